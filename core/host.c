@@ -147,4 +147,5 @@ const VfsHost host_functions = {
     .normalise = normalise,
     .matches = matches,
     .is_utf8 = text_is_utf8,
+    .defer_checks = handle_defer_checks,
 };

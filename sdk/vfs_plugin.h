@@ -17,7 +17,7 @@ extern "C" {
 #endif
 
 /* Rises whenever a struct here grows. A core loads plugins of its own version and older ones. */
-#define VFS_ABI_VERSION 1
+#define VFS_ABI_VERSION 2
 
 typedef struct VfsHost VfsHost;
 typedef struct VfsLayer VfsLayer;
@@ -105,6 +105,10 @@ struct VfsHandle {
     /* `open` sets this if the size is only a claim, and a large one. A load then takes memory as
      * the bytes turn up. */
     bool size_is_doubtful;
+    /* The core sets this, at any time between reads, while the reader either checks the bytes
+     * itself or reads to the end before it uses any. A read may then give bytes that have yet to
+     * pass the device's own check. See `host->defer_checks`. */
+    bool defers_checks;
 };
 
 /* Where a device may stand in a list. A device with no role only publishes extensions. */
@@ -369,6 +373,12 @@ struct VfsHost {
     /* Matches a whole path. `*`, `?` and `[a-z]` stay within a name; `**` spans folders. */
     bool (*matches)(const char *pattern, const char *path);
     bool (*is_utf8)(const char *text, size_t bytes);
+
+    /* ---- From interface version 2 ---- */
+
+    /* Sets `defers_checks` in a file that the caller opened, or in its container, and in those
+     * below it down to the first device that has a `size` slot. No read of it may be under way. */
+    void (*defer_checks)(VfsHandle *file, bool defers);
 };
 
 /* Records why this thread's call fails, and is worth `status`, which it evaluates twice. The core

@@ -61,7 +61,11 @@ enum {
     VFS_NO_SYNC = 1 << 10,
     /* With VFS_WRITE: closing fails with VFS_ERROR_BUSY if another writer has made, changed or
      * removed the file since the open. Open with this first, then read the old file. */
-    VFS_IF_UNCHANGED = 1 << 11
+    VFS_IF_UNCHANGED = 1 << 11,
+    /* With VFS_READ, for a caller that reads to the end and keeps nothing if a read fails. Where
+     * one checksum covers a whole file, as in a zip, the read that completes the file reports
+     * damage. Without this flag the first partial read passes over all of the file to check it. */
+    VFS_DEFER_CHECKS = 1 << 12
 };
 
 typedef enum VfsKind {

@@ -100,3 +100,10 @@ endif
 
 # The list of plugins is compiled in.
 $(tests_run_tests_OBJECTS): Makefile
+
+include %D%/new-tree.inc
+include %D%/new-zip.inc
+include %D%/new-streams.inc
+include %D%/new-archive.inc
+include %D%/new-disk.inc
+include %D%/new-pak.inc

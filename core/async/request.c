@@ -106,6 +106,7 @@ static void load(Request *request, RequestList *finished)
     }
     uint64_t size = 0;
     asked->offset = 0;
+    handle_defer_checks(handle, true);
     if (!handle->size_is_costly)
         status = handle_size(handle, &size);
     bool grows = handle->size_is_costly || (handle->size_is_doubtful && !asked->buffer);

@@ -65,7 +65,8 @@ VfsStatus file_finish(const VfsFile *file, VfsStatus status)
 static VfsStatus check_mode(unsigned mode)
 {
     unsigned synced = mode & ~(unsigned)VFS_NO_SYNC;
-    if (mode == VFS_READ || synced == VFS_APPEND || synced == VFS_UPDATE ||
+    if ((mode & ~(unsigned)VFS_DEFER_CHECKS) == VFS_READ || synced == VFS_APPEND ||
+        synced == VFS_UPDATE ||
         (synced & ~(unsigned)(VFS_CREATE_ONLY | VFS_PRIVATE | VFS_IF_UNCHANGED)) == VFS_WRITE)
         return VFS_OK;
     return fail(VFS_ERROR_ARGUMENT, "the mode must be one of VFS_READ, VFS_WRITE, VFS_APPEND and "
@@ -106,7 +107,10 @@ VfsStatus vfs_open(Vfs *vfs, const char *devices, const char *path, unsigned mod
     if (status == VFS_OK)
         status = check_mode(mode);
     if (status == VFS_OK)
-        status = handle_open(&call.top->public, call.path, mode, &handle);
+        status =
+            handle_open(&call.top->public, call.path, mode & ~(unsigned)VFS_DEFER_CHECKS, &handle);
+    if (status == VFS_OK && (mode & VFS_DEFER_CHECKS))
+        handle_defer_checks(handle, true);
     if (status == VFS_OK)
         status = wrap(vfs, handle, path, out);
     return call_end(&call, status);

@@ -51,6 +51,7 @@ VfsStatus load_of_unknown_size(Vfs *vfs, VfsHandle *file, VfsBlob *out)
 
 static VfsStatus load(Vfs *vfs, VfsHandle *file, VfsBlob *out)
 {
+    handle_defer_checks(file, true);
     if (file->size_is_costly)
         return load_of_unknown_size(vfs, file, out);
     uint64_t size = 0;

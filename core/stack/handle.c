@@ -191,6 +191,16 @@ void handle_expect(VfsHandle *file, uint64_t offset, uint64_t size)
         handle_expect(file->below, offset, size);
 }
 
+/* A filter that changes sizes may skip bytes below it, so it has to decide for itself. */
+void handle_defer_checks(VfsHandle *file, bool defers)
+{
+    for (; file; file = file->below) {
+        file->defers_checks = defers;
+        if (handle_of(file)->table->size)
+            return;
+    }
+}
+
 VfsStatus handle_read(VfsHandle *file, uint64_t offset, void *buffer, size_t size, size_t *got)
 {
     Handle *handle = handle_of(file);

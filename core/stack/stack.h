@@ -64,6 +64,7 @@ VfsStatus handle_size(VfsHandle *file, uint64_t *out);
 VfsStatus handle_read(VfsHandle *file, uint64_t offset, void *buffer, size_t size, size_t *got);
 VfsStatus handle_write(VfsHandle *file, uint64_t offset, const void *buffer, size_t size);
 void handle_expect(VfsHandle *file, uint64_t offset, uint64_t size);
+void handle_defer_checks(VfsHandle *file, bool defers);
 VfsStatus handle_map(VfsHandle *file, const void **out);
 VfsStatus handle_sync(VfsHandle *file);
 VfsStatus handle_commit(VfsHandle *file);

@@ -53,8 +53,12 @@ VfsStatus probe_archive(Vfs *vfs, const char *path, Layer **below, Layer **archi
         Name name;
         VfsStatus status =
             handle_open(&(*below)->public, path, VFS_READ | VFS_STAYS_OPEN, container);
-        if (status == VFS_OK)
+        if (status == VFS_OK) {
+            /* Probing only picks a device, which then reads what it needs with checks. */
+            handle_defer_checks(*container, true);
             status = choose_by_content(vfs, *container, &name);
+            handle_defer_checks(*container, false);
+        }
         if (status == VFS_OK)
             status = layer_new(vfs, name.text, *below, archive);
         if (status != VFS_OK || ((*archive)->table->roles & VFS_ROLE_ARCHIVE))

@@ -134,7 +134,7 @@ TEST(a_mistake_is_reported_with_its_file_line_and_cause)
 
     const char *const loads[][2] = {{"not_a_plugin", "is not a plugin|vfs_plugin_entry"},
                                     {"./text.so", "not a plugin|text.so"},
-                                    {"too_new", "interface 999|has only 1"},
+                                    {"too_new", "interface 999|has only 2"},
                                     {"absent", "no absent" MODULE_SUFFIX " in " MODULE_FOLDER}};
     for (size_t i = 0; i < COUNT(loads); i++)
         CHECK_MENTIONS(

@@ -1,0 +1,1 @@
+# More test files: tests_run_tests_SOURCES += tests/plugins/NAME.c
