@@ -4,7 +4,7 @@ static VfsStatus print_file(const Invocation *call, const char *path)
 {
     static char buffer[COPY_BUFFER_BYTES];
     VfsFile *file = NULL;
-    VfsStatus status = vfs_open(call->vfs, call->devices, path, VFS_READ, &file);
+    VfsStatus status = vfs_open(call->vfs, call->devices, path, VFS_READ | VFS_DEFER_CHECKS, &file);
     for (size_t got = sizeof buffer; status == VFS_OK && got == sizeof buffer;) {
         status = vfs_read(file, buffer, sizeof buffer, &got);
         if (fwrite(buffer, 1, got, stdout) != got)

@@ -313,7 +313,8 @@ static void stream_file(Extraction *extraction, const Item *item)
     uint64_t bytes_before = extraction->done_bytes;
     VfsFile *from = NULL;
     VfsFile *to = NULL;
-    VfsStatus status = vfs_open(vfs, extraction->call->devices, item->path, VFS_READ, &from);
+    VfsStatus status =
+        vfs_open(vfs, extraction->call->devices, item->path, VFS_READ | VFS_DEFER_CHECKS, &from);
     if (status == VFS_OK)
         status = vfs_open(vfs, TARGET, item->path, VFS_WRITE | write_flags(extraction), &to);
     bool is_whole = succeeded(extraction, item->path, status) && copy_pieces(item, from, to);

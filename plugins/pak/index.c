@@ -38,6 +38,9 @@ VfsStatus index_open(Pak *pak, VfsHandle *container, const char *name)
 {
     PakEnds ends;
     *pak = (Pak){.host = container->host, .container = container, .name = name};
+    /* Each byte that a pak uses has a checksum that leads back to its trailer. That also shows
+     * when another pak has been written over this one. */
+    pak->host->defer_checks(container, true);
     VfsStatus status = pak_read_ends(container, &ends);
     if (status != VFS_OK)
         return status;

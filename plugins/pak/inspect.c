@@ -54,6 +54,7 @@ static void describe_id(const char *label, VfsContentId id, const char *name, Vf
 VfsStatus pak_describe(VfsHandle *container, VfsFactFunction *fact, void *context)
 {
     bool is_v1 = false;
+    container->host->defer_checks(container, true); /* each version then sets what it needs */
     VfsStatus status = v1_recognise(container, &is_v1);
     if (status != VFS_OK || is_v1)
         return is_v1 ? v1_describe(container, fact, context) : status;

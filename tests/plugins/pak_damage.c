@@ -86,6 +86,50 @@ TEST(a_pak_cut_or_overwritten_while_mounted_is_an_error)
     CHECK_MENTIONS(load(vfs, NULL, "tiny"), "game.vfs|cut short");
 }
 
+/* With names for many pages, and two blocks a file that the patch turns into deltas. */
+static void pack_build(Vfs *vfs, uint64_t build, const char *base, const char *patch)
+{
+    for (int patched = 0; patched < 2; patched++) {
+        for (uint64_t i = 0; i < 300; i++) {
+            Bytes content = make_bytes(TEXTURE_NOISE, 5000, 1000 * build + i);
+            content.data[0] ^= (uint8_t)patched;
+            put_bytes(text("source/%d", (int)i), content.data, content.size);
+        }
+        VfsPackOptions options = {.source = "source",
+                                  .output = patched ? patch : base,
+                                  .codec = "none",
+                                  .block_bytes = 4096,
+                                  .bases = &base,
+                                  .base_count = (size_t)patched};
+        OK(vfs_pack(vfs, &options, NULL));
+    }
+}
+
+TEST(a_pak_or_patch_overwritten_by_one_of_the_same_layout_gives_old_bytes_or_an_error)
+{
+    Vfs *vfs = start("");
+    const char *const names[] = {"base.vfs", "patch.vfs"};
+    pack_build(vfs, 2, "new/base.vfs", "new/patch.vfs");
+    pack_build(vfs, 1, "old/base.vfs", "old/patch.vfs");
+    for (size_t round = 0; round < 2 * COUNT(names); round++) {
+        const char *path = text("old/%s", names[round / 2]);
+        Bytes old = get_bytes(path);
+        Bytes new = get_bytes(text("new/%s", names[round / 2]));
+        CHECK_EQUAL(new.size, old.size);
+        VfsMount *mount = NULL;
+        OK(vfs_mount(vfs, "old/*.vfs", NULL, &mount));
+        for (int i = 0; round % 2 && i < 300; i++) /* reads the index pages first */
+            CHECK(holds(vfs, NULL, text("%d", i), get_bytes(text("source/%d", i))));
+        overwrite(path, new.data, new.size);
+        for (int i = 0; i < 300; i++) {
+            VfsBlob blob;
+            FAILS(vfs_load(vfs, NULL, text("%d", i), &blob), DAMAGED, "checksum");
+        }
+        OK(vfs_unmount(vfs, mount));
+        overwrite(path, old.data, old.size);
+    }
+}
+
 TEST(nonsense_behind_valid_checksums_is_refused_without_a_crash)
 {
     Vfs *vfs = start("");

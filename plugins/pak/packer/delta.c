@@ -251,8 +251,13 @@ VfsStatus delta_find(const Packer *packer, size_t item, VfsHandle *old, bool *is
 
     uint64_t prefix_bytes = equal_after(matcher, 0, 0, size);
     *is_equal = matcher->status == VFS_OK && size == old_size && prefix_bytes == size;
-    if (!*is_equal && wants_delta)
+    if (!*is_equal && wants_delta && matcher->status == VFS_OK) {
+        /* Matching skips about, so it may never make the read that completes a deferred check. */
+        host->defer_checks(matcher->new.file, false);
+        matcher->new.filled = 0;
+        look_at(matcher, &matcher->new, 0);
         match(matcher, prefix_bytes);
+    }
     const Delta *delta = &matcher->delta;
     status = matcher->status;
     if (status == VFS_OK && out && delta->extents &&

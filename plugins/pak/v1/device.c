@@ -25,6 +25,7 @@ static VfsStatus index_records(PakV1 *pak)
 
 VfsStatus v1_load(PakV1 *pak, const char *names_location)
 {
+    pak->host->defer_checks(pak->container, false); /* version 1 has no checksums of its own */
     VfsStatus status = v1_table_read(&pak->table, pak->container);
     if (status == VFS_OK)
         status = index_records(pak);
