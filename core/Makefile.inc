@@ -9,12 +9,12 @@ libvfs_la_LIBADD = $(DL_LIBS)
 libvfs_la_SOURCES = \
     %D%/host.c %D%/vfs.c %D%/state.h %D%/os/os.h \
     %D%/base/error.c %D%/base/error.h %D%/base/memory.c %D%/base/path.c %D%/base/path.h \
-    %D%/base/pattern.c %D%/base/secrets.c %D%/base/text.c %D%/base/text.h \
+    %D%/base/host_path.c %D%/base/pattern.c %D%/base/secrets.c %D%/base/text.c %D%/base/text.h \
     %D%/registry/alias.c %D%/registry/instance.c %D%/registry/module.c %D%/registry/plugins.c \
     %D%/registry/registry.c %D%/registry/registry.h \
     %D%/config/check.c %D%/config/config.c %D%/config/config.h %D%/config/syntax.c \
     %D%/stack/dispatch.c %D%/stack/handle.c %D%/stack/layer.c %D%/stack/listing.c \
-    %D%/stack/listing.h %D%/stack/rewrite.c %D%/stack/stack.c %D%/stack/stack.h \
+    %D%/stack/listing.h %D%/stack/nesting.c %D%/stack/rewrite.c %D%/stack/stack.c %D%/stack/stack.h \
     %D%/tree/archives.c %D%/tree/inspect.c %D%/tree/locate.c %D%/tree/mount.c \
     %D%/tree/mount_memory.c %D%/tree/name_index.c %D%/tree/overlay.c %D%/tree/overlay_read.c \
     %D%/tree/overlay_write.c %D%/tree/patches.c %D%/tree/probe.c %D%/tree/search.c \

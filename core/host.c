@@ -148,4 +148,5 @@ const VfsHost host_functions = {
     .matches = matches,
     .is_utf8 = text_is_utf8,
     .defer_checks = handle_defer_checks,
+    .expand_host_path = path_expand,
 };

@@ -12,7 +12,10 @@ const char *vfs_version(void)
 static VfsStatus remember_config_path(Vfs *vfs, const char *path)
 {
     char folder[VFS_MAX_PATH_BYTES];
-    VfsStatus status = path_on_host(folder, NULL, path);
+    char scratch[VFS_MAX_PATH_BYTES];
+    VfsStatus status = path_expand(path, scratch, &path);
+    if (status == VFS_OK)
+        status = path_on_host(folder, NULL, path);
     if (status != VFS_OK)
         return status;
     size_t bytes = (size_t)(path_last_name(folder) - folder);

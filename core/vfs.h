@@ -5,6 +5,7 @@
  *
  * `devices` is a device list such as "memory:pak:disk", or an alias; NULL means "default".
  * Paths are UTF-8, with `/` or `\`, and their case is exact.
+ * A host path may start with "${user_data}".
  * In an options struct zero is the default. Set `struct_size` to the struct's sizeof. */
 #ifndef VFS_H
 #define VFS_H
@@ -179,6 +180,12 @@ typedef struct VfsMountOptions {
     int priority;        /* the highest wins, and among equals the later mount */
     bool writable;       /* a missing folder is then made at the first write */
     const char *only;    /* "maps, sounds/level1": it supplies, hides and takes nothing else */
+
+    /* These two count only if `struct_size` is set. */
+    /* Takes archives with no signature, and folders, although "signed" has a public key. */
+    bool allows_unsigned;
+    /* The patches that match beside their base are add-ons, not versions of which one is newest. */
+    bool has_independent_patches;
 } VfsMountOptions;
 
 /* Adds a folder, an archive, or all that a pattern matches, to the device "tree". A missing source

@@ -253,6 +253,12 @@ struct VfsFileDevice {
     /* Archives: checks what reading every file would not. The files of a patch, and of an archive
      * that cannot be listed, are not read. */
     VfsStatus (*verify)(VfsLayer *layer);
+
+    /* ---- From interface version 2 ---- */
+
+    /* Filters that vouch for files: fails if the layer's options demand that what a mount chooses
+     * by content comes through this device. Asked, without `create`, when something did not. */
+    VfsStatus (*allow_bypass)(const VfsLayer *layer);
 };
 
 /* Does job `index`. Jobs that run at the same time have different `worker` numbers. */
@@ -379,6 +385,9 @@ struct VfsHost {
     /* Sets `defers_checks` in a file that the caller opened, or in its container, and in those
      * below it down to the first device that has a `size` slot. No read of it may be under way. */
     void (*defer_checks)(VfsHandle *file, bool defers);
+    /* For a host path that a game has handed to an extension. Gives itself, or a copy in `scratch`
+     * if it starts with ${user_data}. Refuses another program's variable, such as $HOME. */
+    VfsStatus (*expand_host_path)(const char *typed, char *scratch, const char **out);
 };
 
 /* Records why this thread's call fails, and is worth `status`, which it evaluates twice. The core

@@ -52,7 +52,8 @@ tests_run_tests_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_run_tests_LDADD = libvfs.la $(CUNIT_LIBS) $(PAK_LIBS)
 tests_run_tests_SOURCES = \
     %D%/core/async.c %D%/core/config.c %D%/core/file.c %D%/core/layers.c \
-    %D%/core/registry.c %D%/core/text.c \
+    %D%/core/host_paths.c %D%/core/loads.c %D%/core/nesting.c %D%/core/registry.c %D%/core/text.c \
+    %D%/core/versions.c %D%/plugins/crypto_trust.c \
     %D%/core/tree.c %D%/core/watch.c %D%/plugins/catalog.c \
     %D%/plugins/crypto.c %D%/plugins/debug.c %D%/plugins/idtech.c %D%/plugins/idtech_builder.c \
     %D%/plugins/idtech_builder.h %D%/plugins/memory.c \
@@ -86,6 +87,7 @@ else
 # These need sockets, a shell or POSIX files from their first line.
 tests_run_tests_SOURCES += \
     %D%/plugins/archive.c %D%/plugins/archive.h %D%/plugins/archive_damage.c %D%/plugins/disk.c \
+    %D%/plugins/crypto_host.c \
     %D%/plugins/disk_pool.c %D%/plugins/disk_watch.c %D%/plugins/net.c %D%/plugins/net_faults.c \
     %D%/plugins/net_requests.c %D%/plugins/net_webdav.c %D%/plugins/public_files.c %D%/sdk/docs.c \
     %D%/sdk/examples.c %D%/sdk/installed.c %D%/sdk/installed.h %D%/support/nginx.c \

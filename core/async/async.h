@@ -119,10 +119,11 @@ void lane_run(Work *work);
 void request_run(Request *request, RequestList *finished);
 void request_finish(Request *request, VfsStatus status, RequestList *finished);
 
-/* transfer.c: reads `asked.size` bytes at `asked.offset` in pieces, which other workers may share.
- * It closes `handle` if the request is a load. False if it is not worth that, or out of memory. */
-bool transfer_start(Request *request, VfsHandle *handle);
-void request_finish_reading(Request *request, VfsHandle *handle, VfsStatus status, size_t got,
-                            RequestList *finished);
+/* Closes the file if the request is a load. */
+void request_finish_reading(Request *request, Load *read, VfsStatus status, RequestList *finished);
+
+/* transfer.c: reads `stated_size` bytes at `asked.offset` in pieces, which other workers may share,
+ * and finishes the request. False if it is not worth that, or out of memory. */
+bool transfer_start(Request *request, const Load *read);
 
 #endif

@@ -14,84 +14,40 @@ void request_finish(Request *request, VfsStatus status, RequestList *finished)
     request->status = status;
     if (status != VFS_OK)
         request->error = memory_copy_text(vfs_of(request), vfs_last_error());
-    if (status != VFS_OK && request->owns_buffer) {
-        memory_free_detached(request->asked.buffer);
-        request->owns_buffer = false;
-    }
     Gate *gate = operation == VFS_OP_CLOSE ? NULL : request_gate(vfs_of(request), request);
     if (gate)
         gate_leave(vfs_of(request), gate);
     request_list_add(finished, request);
 }
 
-void request_finish_reading(Request *request, VfsHandle *handle, VfsStatus status, size_t got,
-                            RequestList *finished)
+void request_finish_reading(Request *request, Load *read, VfsStatus status, RequestList *finished)
 {
     VfsRequest *asked = &request->asked;
     if (asked->operation == VFS_OP_READ) {
         file_finish(asked->file, status);
     } else {
-        if (status == VFS_OK)
-            status = load_check_whole(got, asked->size);
-        error_finish(status, layer_of(handle->layer)->label, asked->path);
-        handle_close(handle);
+        status = load_end(read, status);
+        error_finish(status, layer_of(read->file->layer)->label, asked->path);
+        handle_close(read->file);
+        asked->buffer = read->data;
+        request->owns_buffer = read->owns_data && status == VFS_OK;
     }
-    asked->size = got;
+    asked->size = read->got;
     request_finish(request, status, finished);
 }
 
-static void read_now_or_in_pieces(Request *request, VfsHandle *handle, RequestList *finished)
+static void read_part(Request *request, RequestList *finished)
 {
     const VfsRequest *asked = &request->asked;
-    size_t got = 0;
-    if (transfer_start(request, handle))
+    Load read = {
+        .file = file_handle(asked->file), .data = asked->buffer, .stated_size = asked->size};
+    if (transfer_start(request, &read))
         return;
-    VfsStatus status = handle_read(handle, asked->offset, asked->buffer, asked->size, &got);
-    request_finish_reading(request, handle, status, got, finished);
+    VfsStatus status = handle_read(read.file, asked->offset, read.data, asked->size, &read.got);
+    request_finish_reading(request, &read, status, finished);
 }
 
-static VfsStatus does_not_fit(size_t room)
-{
-    return fail(VFS_ERROR_LIMIT, "it is larger than the buffer of %zu bytes", room);
-}
-
-static VfsStatus make_room(Request *request, uint64_t size)
-{
-    VfsRequest *asked = &request->asked;
-    VfsStatus status = !asked->buffer       ? load_check_size(size)
-                       : size > asked->size ? does_not_fit(asked->size)
-                                            : VFS_OK;
-    if (status != VFS_OK)
-        return status;
-    asked->size = (size_t)size;
-    if (asked->buffer)
-        return VFS_OK;
-    char *data = asked->buffer = memory_resize_detached(vfs_of(request), NULL, asked->size + 1);
-    if ((request->owns_buffer = data != NULL))
-        data[size] = '\0';
-    return data ? VFS_OK : VFS_ERROR_NO_MEMORY;
-}
-
-static VfsStatus load_to_its_end(Request *request, VfsHandle *handle)
-{
-    VfsRequest *asked = &request->asked;
-    if (!asked->buffer) {
-        VfsBlob blob = {0};
-        VfsStatus status = load_of_unknown_size(vfs_of(request), handle, &blob);
-        asked->buffer = blob.owner;
-        asked->size = blob.size;
-        request->owns_buffer = true;
-        return status;
-    }
-    size_t room = asked->size;
-    size_t more = 0;
-    VfsStatus status = handle_read(handle, 0, asked->buffer, room, &asked->size);
-    if (status == VFS_OK && asked->size == room)
-        status = handle_read(handle, room, &(char){0}, 1, &more);
-    return more > 0 ? does_not_fit(room) : status;
-}
-
-static void load(Request *request, RequestList *finished)
+static void load_whole(Request *request, RequestList *finished)
 {
     VfsRequest *asked = &request->asked;
     Call call;
@@ -101,23 +57,18 @@ static void load(Request *request, RequestList *finished)
         status = handle_open(&call.top->public, call.path, VFS_READ, &handle);
     call_end(&call, status);
     if (status != VFS_OK) {
+        asked->size = 0;
         request_finish(request, status, finished);
         return;
     }
-    uint64_t size = 0;
+    Load load;
     asked->offset = 0;
-    handle_defer_checks(handle, true);
-    if (!handle->size_is_costly)
-        status = handle_size(handle, &size);
-    bool grows = handle->size_is_costly || (handle->size_is_doubtful && !asked->buffer);
-    if (status == VFS_OK && grows) {
-        if ((status = load_check_size(size)) == VFS_OK)
-            status = load_to_its_end(request, handle);
-    } else if (status == VFS_OK && (status = make_room(request, size)) == VFS_OK) {
-        read_now_or_in_pieces(request, handle, finished);
+    status = load_begin(&load, handle, asked->buffer, asked->size);
+    if (status == VFS_OK && load.has_sure_size && transfer_start(request, &load))
         return;
-    }
-    request_finish_reading(request, handle, status, asked->size, finished);
+    if (status == VFS_OK)
+        status = load_read(&load);
+    request_finish_reading(request, &load, status, finished);
 }
 
 static VfsStatus save(Request *request)
@@ -187,10 +138,10 @@ void request_run(Request *request, RequestList *finished)
     error_reset();
     purpose.is_cancelled = &request->is_cancelled;
     if (!is_cancelled && asked->operation == VFS_OP_LOAD)
-        load(request, finished);
+        load_whole(request, finished);
     else if (!is_cancelled && asked->operation == VFS_OP_READ &&
              file_handle(asked->file)->mode == VFS_READ)
-        read_now_or_in_pieces(request, file_handle(asked->file), finished);
+        read_part(request, finished);
     else
         request_finish(request, run_whole(request, is_cancelled), finished);
     purpose.is_cancelled = NULL;

@@ -9,7 +9,8 @@
 typedef struct Transfer {
     Work work;
     Request *request;
-    VfsHandle *handle;
+    Load read;
+    size_t size;
     size_t piece_bytes;
     size_t taken;    /* whoever runs `work` owns this and the next */
     size_t expected; /* what the file has been told of */
@@ -31,7 +32,8 @@ static void leave(Transfer *transfer)
     error_reset();
     if (transfer->error)
         error_set(transfer->status, "%s", transfer->error);
-    request_finish_reading(request, transfer->handle, transfer->status, transfer->got, &finished);
+    transfer->read.got = transfer->got;
+    request_finish_reading(request, &transfer->read, transfer->status, &finished);
     memory_free(vfs, transfer->error);
     memory_free(vfs, transfer);
     purpose.is_cancelled = NULL;
@@ -44,8 +46,8 @@ static void read_piece(Transfer *transfer, size_t start, size_t size)
     size_t got = 0;
     VfsStatus status = request->is_cancelled
                            ? VFS_ERROR_CANCELLED
-                           : handle_read(transfer->handle, request->asked.offset + start,
-                                         (char *)request->asked.buffer + start, size, &got);
+                           : handle_read(transfer->read.file, request->asked.offset + start,
+                                         transfer->read.data + start, size, &got);
     transfer->got += got;
     VfsStatus none = VFS_OK;
     if (status != VFS_OK && atomic_compare_exchange_strong(&transfer->status, &none, status))
@@ -57,7 +59,7 @@ static void read_piece(Transfer *transfer, size_t start, size_t size)
 static void post_if_unfinished(Transfer *transfer)
 {
     const Request *request = transfer->request;
-    if (transfer->has_ended || transfer->taken == request->asked.size)
+    if (transfer->has_ended || transfer->taken == transfer->size)
         return;
     atomic_fetch_add(&transfer->users, 1);
     work_post(request->submission->queue->vfs, &transfer->work, request->asked.priority,
@@ -70,16 +72,16 @@ static void transfer_run(Work *work)
     const VfsRequest *asked = &transfer->request->asked;
     purpose.is_cancelled = &transfer->request->is_cancelled;
     size_t start = transfer->taken;
-    size_t size = vfs_part_size(asked->size, start,
+    size_t size = vfs_part_size(transfer->size, start,
                                 transfer->piece_bytes -
                                     (size_t)((asked->offset + start) % transfer->piece_bytes));
     transfer->taken += size;
-    if (transfer->expected < asked->size && transfer->expected < start + EXPECTED_BYTES) {
-        size_t more = vfs_part_size(asked->size, transfer->expected, EXPECTED_BYTES);
-        handle_expect(transfer->handle, asked->offset + transfer->expected, more);
+    if (transfer->expected < transfer->size && transfer->expected < start + EXPECTED_BYTES) {
+        size_t more = vfs_part_size(transfer->size, transfer->expected, EXPECTED_BYTES);
+        handle_expect(transfer->read.file, asked->offset + transfer->expected, more);
         transfer->expected += more;
     }
-    bool is_shared = transfer->handle->block_bytes > 0;
+    bool is_shared = transfer->read.file->block_bytes > 0;
     if (is_shared)
         post_if_unfinished(transfer);
     read_piece(transfer, start, size);
@@ -88,20 +90,22 @@ static void transfer_run(Work *work)
     leave(transfer);
 }
 
-bool transfer_start(Request *request, VfsHandle *handle)
+bool transfer_start(Request *request, const Load *read)
 {
+    const VfsHandle *handle = read->file;
     size_t block_bytes = handle->block_bytes;
     size_t piece_bytes = block_bytes
                              ? (SHARED_PIECE_BYTES + block_bytes - 1) / block_bytes * block_bytes
                              : LONE_PIECE_BYTES;
-    Transfer *transfer = request->asked.size > piece_bytes && request->asked.offset <= INT64_MAX
+    Transfer *transfer = read->stated_size > piece_bytes && request->asked.offset <= INT64_MAX
                              ? memory_resize(host_vfs(handle->host), NULL, sizeof *transfer)
                              : NULL;
     if (!transfer)
         return false;
     *transfer = (Transfer){.work.run = transfer_run,
                            .request = request,
-                           .handle = handle,
+                           .read = *read,
+                           .size = (size_t)read->stated_size,
                            .piece_bytes = piece_bytes,
                            .users = 1};
     transfer_run(&transfer->work);

@@ -1,7 +1,6 @@
 #include "path.h"
 
 #include "error.h"
-#include "os/os.h"
 #include "vfs_host_path.h"
 
 #include <string.h>
@@ -64,7 +63,7 @@ __attribute__((noinline)) static VfsStatus rebuild(const char *path, char *out)
     return VFS_OK;
 }
 
-static void turn_backslashes(char *path)
+void path_turn_backslashes(char *path)
 {
     while ((path = strchr(path, '\\')) != NULL)
         *path = '/';
@@ -76,12 +75,17 @@ VfsStatus path_normalise(const char *path, bool is_host_path, char *scratch, con
     *out = path;
     if (length >= VFS_MAX_PATH_BYTES)
         return too_long();
+    if (is_host_path) {
+        VfsStatus status = path_expand(path, scratch, out);
+        if (status != VFS_OK || *out == scratch)
+            return status;
+    }
     if (is_plainly_clean(path, length))
         return VFS_OK;
     *out = scratch;
     if (!is_host_path)
         return rebuild(path, scratch);
-    turn_backslashes(memcpy(scratch, path, length + 1));
+    path_turn_backslashes(memcpy(scratch, path, length + 1));
     return VFS_OK;
 }
 
@@ -107,22 +111,6 @@ size_t path_root_bytes(const char *host_path)
 bool path_is_absolute(const char *host_path)
 {
     return path_root_bytes(host_path) > 0;
-}
-
-VfsStatus path_on_host(char *out, const char *base, const char *typed)
-{
-    bool absolute = path_is_absolute(typed);
-    VfsStatus status =
-        absolute || base ? path_join(out, "", absolute ? "" : base) : os_current_folder(out);
-    if (status != VFS_OK)
-        return status;
-    size_t base_bytes = strlen(out);
-    status = path_join(out, out, typed);
-    /* A backslash is a separator typed on Windows, unless something here has that very name. */
-    if (status == VFS_OK && strchr(typed, '\\') &&
-        !(OS_NAMES_HOLD_BACKSLASHES && os_path_exists(out)))
-        turn_backslashes(out + base_bytes);
-    return status;
 }
 
 const char *path_inside(const char *path, const char *folder)

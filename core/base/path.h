@@ -5,7 +5,7 @@
 #include "vfs_types.h"
 
 /* Gives the form that devices receive: `path` itself if it is clean, or else a copy in `scratch`.
- * A host path only has its backslashes turned. */
+ * A host path only has its variable expanded and its backslashes turned. */
 VfsStatus path_normalise(const char *path, bool is_host_path, char *scratch, const char **out);
 
 /* `folder` may be empty, and may be `out` itself. */
@@ -15,7 +15,16 @@ VfsStatus path_join(char *out, const char *folder, const char *name);
 size_t path_root_bytes(const char *host_path);
 bool path_is_absolute(const char *host_path);
 
-/* Makes a typed host path absolute, against `base` or, if that is NULL, the current folder. */
+void path_turn_backslashes(char *path);
+
+#define USER_DATA "${user_data}"
+
+/* The length of the variable of ours that `text` starts with, or 0. */
+size_t path_variable_bytes(const char *text);
+/* Gives a host path as typed, or in `scratch` if it starts with a variable of ours. Another
+ * program's variable there is refused, unless something has that very name. */
+VfsStatus path_expand(const char *typed, char *scratch, const char **out);
+/* The same, and makes it absolute: against `base` or, if that is NULL, the current folder. */
 VfsStatus path_on_host(char *out, const char *base, const char *typed);
 
 /* If normalised `path` is `folder` or lies under it, the rest of it; otherwise NULL. */

@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define USER_DATA "${user_data}"
 #define MAX_VALUE_BYTES ((size_t)64 << 10)
 
 typedef struct Section Section;
@@ -47,11 +46,10 @@ static VfsStatus expand(Reader *reader, const char *text)
     while (*text) {
         char folder[VFS_MAX_PATH_BYTES];
         bool is_variable = text[0] == '$' && text[1] == '{';
-        size_t typed_bytes = is_variable ? strlen(USER_DATA) : 1;
-        for (size_t i = 0; is_variable && i < typed_bytes; i++)
-            if (text_lower(text[i]) != USER_DATA[i])
-                return fail(VFS_ERROR_CONFIG, "unknown variable %.*s; did you mean " USER_DATA "?",
-                            (int)strcspn(text, "/\\ "), text);
+        size_t typed_bytes = is_variable ? path_variable_bytes(text) : 1;
+        if (typed_bytes == 0)
+            return fail(VFS_ERROR_CONFIG, "unknown variable %.*s; did you mean " USER_DATA "?",
+                        (int)strcspn(text, "/\\ "), text);
         VfsStatus status = is_variable ? os_user_data_folder(folder) : VFS_OK;
         if (status != VFS_OK)
             return status;
@@ -149,15 +147,27 @@ static VfsStatus parse_priority(const char *text, int *out)
     return VFS_OK;
 }
 
-static VfsStatus parse_switch(char *text, bool *out)
+/* `words` come in pairs: one for false, then one for true. */
+static VfsStatus parse_either(char *text, const char *const *words, bool *out)
 {
-    static const char *const words[] = {"no", "yes", "false", "true", "off", "on", "0", "1", NULL};
     for (char *letter = text; *letter; letter++)
         *letter = text_lower(*letter);
     size_t word = 0;
     VfsStatus status = choose(text, words, "value", &word);
     *out = word % 2;
     return status;
+}
+
+static VfsStatus parse_switch(char *text, bool *out)
+{
+    static const char *const words[] = {"no", "yes", "false", "true", "off", "on", "0", "1", NULL};
+    return parse_either(text, words, out);
+}
+
+static VfsStatus parse_patches(char *text, bool *out)
+{
+    static const char *const words[] = {"versions", "independent", NULL};
+    return parse_either(text, words, out);
 }
 
 static VfsStatus set_mount(Reader *reader, const ConfigLine *line)
@@ -168,10 +178,12 @@ static VfsStatus set_mount(Reader *reader, const ConfigLine *line)
         AT,
         PRIORITY,
         WRITABLE,
-        ONLY
+        ONLY,
+        UNSIGNED,
+        PATCHES
     };
-    static const char *const keys[] = {"source",   "devices", "at", "priority",
-                                       "writable", "only",    NULL};
+    static const char *const keys[] = {"source", "devices",  "at",      "priority", "writable",
+                                       "only",   "unsigned", "patches", NULL};
     MountSection *mount = reader->mount;
     size_t key = 0;
     VfsStatus status = choose(line->key, keys, "key", &key);
@@ -194,6 +206,8 @@ static VfsStatus set_mount(Reader *reader, const ConfigLine *line)
                                           "or if it is one, put a comma after it");
         return keep(reader, reader->value, &mount->only);
     case PRIORITY: return parse_priority(reader->value, &mount->priority);
+    case UNSIGNED: return parse_switch(reader->value, &mount->allows_unsigned);
+    case PATCHES: return parse_patches(reader->value, &mount->has_independent_patches);
     default: return parse_switch(reader->value, &mount->writable);
     }
 }

@@ -14,9 +14,23 @@ VfsStatus file_spoil(VfsFile *file, VfsStatus status);
 /* submit.c: waits for the requests that were submitted for the file. */
 void gate_drain(Vfs *vfs, Gate *gate);
 
-/* load.c: the parts of a whole load. */
-VfsStatus load_of_unknown_size(Vfs *vfs, VfsHandle *file, VfsBlob *out);
-VfsStatus load_check_size(uint64_t size);
-VfsStatus load_check_whole(size_t got, uint64_t size);
+/* A whole file on its way into memory. Blocking and asynchronous loads share these steps, so that
+ * they end alike. */
+typedef struct Load {
+    VfsHandle *file;
+    char *data;
+    size_t room;
+    size_t got;
+    uint64_t stated_size;
+    bool owns_data;     /* as detached memory; or else it is the caller's buffer */
+    bool has_sure_size; /* then `data` has room for `stated_size` from the start */
+} Load;
+
+/* load.c. With NULL `buffer` the load allocates. Always end a load that was begun. */
+VfsStatus load_begin(Load *load, VfsHandle *file, void *buffer, size_t room);
+/* With a sure size, the caller may read the bytes itself instead, and set `got`. */
+VfsStatus load_read(Load *load);
+/* Takes the result so far. After a failure nothing is left to free. */
+VfsStatus load_end(Load *load, VfsStatus status);
 
 #endif

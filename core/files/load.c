@@ -5,61 +5,120 @@
 
 /* Reading a file whose size is a lie must not ask for all of memory. */
 #define MAX_LOAD_BYTES ((uint64_t)4 << 30)
+/* A growing load takes this much at first, and then about doubles. */
+#define FIRST_STEP_BYTES ((size_t)64 << 10)
 
-/* Reads on to `capacity`, and leaves room for the NUL. */
-static VfsStatus load_more(Vfs *vfs, VfsHandle *file, uint64_t capacity, VfsBlob *blob)
+static VfsStatus check_limit(uint64_t size)
 {
-    char *data =
-        capacity < SIZE_MAX ? memory_resize_detached(vfs, blob->owner, (size_t)capacity + 1) : NULL;
+    if (size > MAX_LOAD_BYTES || size >= SIZE_MAX)
+        return fail(VFS_ERROR_LIMIT, "it is past the limit of 4 GiB for a whole load");
+    return VFS_OK;
+}
+
+static VfsStatus does_not_fit(size_t room)
+{
+    return fail(VFS_ERROR_LIMIT, "it is larger than the buffer of %zu bytes", room);
+}
+
+/* Leaves room for the NUL. */
+static VfsStatus resize(Load *load, uint64_t room)
+{
+    Vfs *vfs = host_vfs(load->file->host);
+    char *data = room < SIZE_MAX ? memory_resize_detached(vfs, load->data, (size_t)room + 1) : NULL;
     if (!data)
         return VFS_ERROR_NO_MEMORY;
-    blob->data = blob->owner = data;
+    load->data = data;
+    load->room = (size_t)room;
+    return VFS_OK;
+}
+
+VfsStatus load_begin(Load *load, VfsHandle *file, void *buffer, size_t room)
+{
+    *load = (Load){.file = file, .data = buffer, .room = room, .owns_data = !buffer};
+    load->has_sure_size = !file->size_is_costly && !file->size_is_doubtful;
+    handle_defer_checks(file, true);
+    if (file->size_is_costly)
+        return VFS_OK;
+    VfsStatus status = handle_size(file, &load->stated_size);
+    if (status != VFS_OK)
+        return status;
+    if (buffer)
+        return load->stated_size > room ? does_not_fit(room) : VFS_OK;
+    status = check_limit(load->stated_size);
+    if (status != VFS_OK || !load->has_sure_size)
+        return status;
+    return resize(load, load->stated_size);
+}
+
+static VfsStatus fill_room(Load *load)
+{
     size_t got = 0;
     VfsStatus status =
-        handle_read(file, blob->size, data + blob->size, (size_t)capacity - blob->size, &got);
-    blob->size += got;
-    data[blob->size] = '\0';
+        handle_read(load->file, load->got, load->data + load->got, load->room - load->got, &got);
+    load->got += got;
     return status;
 }
 
-VfsStatus load_check_size(uint64_t size)
+static VfsStatus read_growing(Load *load)
 {
-    return size <= MAX_LOAD_BYTES && size < SIZE_MAX
-               ? VFS_OK
-               : fail(VFS_ERROR_LIMIT, "it is past the limit of 4 GiB for a whole load");
-}
-
-VfsStatus load_check_whole(size_t got, uint64_t size)
-{
-    return got == size
-               ? VFS_OK
-               : fail(VFS_ERROR_IO, "it ends after %zu of its %" PRIu64 " bytes", got, size);
-}
-
-VfsStatus load_of_unknown_size(Vfs *vfs, VfsHandle *file, VfsBlob *out)
-{
-    VfsStatus status = VFS_OK;
-    for (uint64_t capacity = 0; status == VFS_OK && out->size == capacity;) {
-        if ((status = work_is_cancelled() ? VFS_ERROR_CANCELLED : load_check_size(capacity)) !=
-            VFS_OK)
+    do {
+        VfsStatus status = work_is_cancelled() ? VFS_ERROR_CANCELLED : check_limit(load->got);
+        if (status == VFS_OK)
+            status = resize(load,
+                            vfs_part_size(MAX_LOAD_BYTES + 1, 0, load->got * 2 + FIRST_STEP_BYTES));
+        if (status == VFS_OK)
+            status = fill_room(load);
+        if (status != VFS_OK)
             return status;
-        capacity = vfs_part_size(MAX_LOAD_BYTES + 1, 0, out->size * 2 + (64 << 10));
-        status = load_more(vfs, file, capacity, out);
-    }
-    return status == VFS_OK ? load_more(vfs, file, out->size, out) : status;
+    } while (load->got == load->room);
+    return resize(load, load->got);
 }
 
-static VfsStatus load(Vfs *vfs, VfsHandle *file, VfsBlob *out)
+static VfsStatus read_to_end_of_buffer(Load *load)
 {
-    handle_defer_checks(file, true);
-    if (file->size_is_costly)
-        return load_of_unknown_size(vfs, file, out);
-    uint64_t size = 0;
-    VfsStatus status = handle_size(file, &size);
-    if (status == VFS_OK && (status = load_check_size(size)) == VFS_OK)
-        status = file->size_is_doubtful ? load_of_unknown_size(vfs, file, out)
-                                        : load_more(vfs, file, size, out);
-    return status == VFS_OK ? load_check_whole(out->size, size) : status;
+    VfsStatus status = fill_room(load);
+    if (status != VFS_OK || load->got < load->room)
+        return status;
+    char next = 0;
+    size_t more = 0;
+    status = handle_read(load->file, load->got, &next, 1, &more);
+    return more > 0 ? does_not_fit(load->room) : status;
+}
+
+VfsStatus load_read(Load *load)
+{
+    if (load->has_sure_size)
+        return handle_read(load->file, 0, load->data, (size_t)load->stated_size, &load->got);
+    return load->owns_data ? read_growing(load) : read_to_end_of_buffer(load);
+}
+
+VfsStatus load_end(Load *load, VfsStatus status)
+{
+    if (status == VFS_OK && !load->file->size_is_costly && load->got != load->stated_size)
+        status = fail(VFS_ERROR_IO, "it ends after %zu of its %" PRIu64 " bytes", load->got,
+                      load->stated_size);
+    if (status != VFS_OK)
+        load->got = 0;
+    if (!load->owns_data)
+        return status;
+    if (status == VFS_OK) {
+        load->data[load->got] = '\0';
+    } else {
+        memory_free_detached(load->data);
+        load->data = NULL;
+    }
+    return status;
+}
+
+static VfsStatus load_blob(VfsHandle *file, VfsBlob *out)
+{
+    Load load;
+    VfsStatus status = load_begin(&load, file, NULL, 0);
+    if (status == VFS_OK)
+        status = load_read(&load);
+    status = load_end(&load, status);
+    *out = (VfsBlob){.data = load.data, .size = load.got, .owner = load.data};
+    return status;
 }
 
 VfsStatus vfs_load(Vfs *vfs, const char *devices, const char *path, VfsBlob *out)
@@ -73,9 +132,7 @@ VfsStatus vfs_load(Vfs *vfs, const char *devices, const char *path, VfsBlob *out
     if (status == VFS_OK)
         status = handle_open(&call.top->public, call.path, VFS_READ, &file);
     if (status == VFS_OK)
-        status = load(vfs, file, out);
-    if (status != VFS_OK)
-        vfs_blob_free(out);
+        status = load_blob(file, out);
     handle_close(file);
     return call_end(&call, status);
 }

@@ -135,6 +135,16 @@ static void snapshot_free(Vfs *vfs, Snapshot *snapshot)
     memory_free(vfs, snapshot->devices);
 }
 
+VfsStatus registry_visit(Vfs *vfs, DeviceVisitor *visit, void *context)
+{
+    Snapshot snapshot;
+    VfsStatus status = snapshot_take(vfs, false, &snapshot);
+    for (size_t i = 0; i < snapshot.count && status == VFS_OK; i++)
+        status = visit(context, snapshot.devices[i]);
+    snapshot_free(vfs, &snapshot);
+    return status;
+}
+
 /* Asks the devices from number `*asked` on. */
 static VfsStatus ask_new_devices(Vfs *vfs, Choice *choice, size_t *asked)
 {

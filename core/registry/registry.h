@@ -122,6 +122,9 @@ Device *registry_peek(const Vfs *vfs, const char *name);
 Suggestion registry_suggest(const Vfs *vfs, const char *typed);
 /* Loads an optional plugin if it has to. The caller releases `(*out)->module`. */
 VfsStatus registry_find(Vfs *vfs, const char *name, Device **out);
+/* Visits the devices that are loaded, until one visit fails. */
+typedef VfsStatus DeviceVisitor(void *context, const Device *device);
+VfsStatus registry_visit(Vfs *vfs, DeviceVisitor *visit, void *context);
 /* Raises `choice->best` to the highest score of any device. It loads the optional plugins in turn
  * until a device is certain, so that mounting a zip does not load an HTTP library. */
 VfsStatus registry_choose(Vfs *vfs, Choice *choice);

@@ -8,6 +8,21 @@ static VfsLayer *forward(const VfsLayer *layer)
     return layer->container ? NULL : layer->below;
 }
 
+static VfsStatus begin_slot(Layer *layer)
+{
+    VfsStatus status = nesting_enter(layer);
+    if (status == VFS_OK)
+        layer_enter(layer);
+    return status;
+}
+
+static VfsStatus end_slot(Layer *layer, VfsStatus status)
+{
+    layer_leave(layer);
+    nesting_leave(layer);
+    return status;
+}
+
 static VfsStatus stat_by_opening(VfsLayer *layer, const char *path, VfsStat *out)
 {
     VfsHandle *file = NULL;
@@ -26,9 +41,9 @@ VfsStatus layer_stat(VfsLayer *layer, const char *path, VfsStatDetail detail, Vf
     VfsStatus status;
     *out = (VfsStat){0};
     if (self->table->stat) {
-        layer_enter(self);
-        status = self->table->stat(layer, path, detail, out);
-        layer_leave(self);
+        status = begin_slot(self);
+        if (status == VFS_OK)
+            status = end_slot(self, self->table->stat(layer, path, detail, out));
     } else if (forward(layer)) {
         bool asks_size = detail == VFS_STAT_EXACT && self->table->size;
         status = layer_stat(layer->below, path, asks_size ? VFS_STAT_STORED : detail, out);
@@ -49,10 +64,10 @@ VfsStatus layer_list_into(VfsLayer *layer, const char *path, VfsListBuilder *out
         return forward(layer)
                    ? layer_list_into(layer->below, path, out)
                    : fail(VFS_ERROR_UNSUPPORTED, "%s cannot list folders", self->name.text);
-    layer_enter(self);
-    VfsStatus status = self->table->list(layer, path, out);
-    layer_leave(self);
-    return status;
+    VfsStatus status = begin_slot(self);
+    if (status != VFS_OK)
+        return status;
+    return end_slot(self, self->table->list(layer, path, out));
 }
 
 /* Moves `*layer` down to the first layer that has the slot at this offset, and enters it. */
@@ -62,10 +77,8 @@ static VfsStatus begin_change(VfsLayer **layer, size_t slot_offset)
         Layer *self = layer_of(*layer);
         void (*slot)(void) = NULL;
         memcpy(&slot, (const char *)self->table + slot_offset, sizeof slot);
-        if (slot) {
-            layer_enter(self);
-            return VFS_OK;
-        }
+        if (slot)
+            return begin_slot(self);
         if (!forward(*layer))
             return self->table->write && !(*layer)->container
                        ? fail(VFS_ERROR_UNSUPPORTED, "%s cannot do that", self->name.text)
@@ -75,9 +88,8 @@ static VfsStatus begin_change(VfsLayer **layer, size_t slot_offset)
 
 static VfsStatus end_change(VfsLayer *layer, VfsStatus status)
 {
-    layer_leave(layer_of(layer));
     atomic_fetch_add(&layer_of(layer)->vfs->change_count, 1);
-    return status;
+    return end_slot(layer_of(layer), status);
 }
 
 VfsStatus layer_make_folder(VfsLayer *layer, const char *path)

@@ -80,6 +80,18 @@ static Handle *handle_new(Layer *layer, const VfsFileDevice *table, uint32_t mod
     return handle;
 }
 
+static VfsStatus call_open(Handle *handle, const char *path)
+{
+    const Layer *layer = layer_of(handle->public.layer);
+    VfsStatus status = nesting_enter(layer);
+    if (status != VFS_OK)
+        return status;
+    enter(handle);
+    status = leave(handle, handle->table->open(&handle->public, path));
+    nesting_leave(layer);
+    return status;
+}
+
 static VfsStatus open_as(const VfsFileDevice *table, VfsLayer *layer, const char *path,
                          uint32_t mode, VfsHandle **out)
 {
@@ -89,8 +101,7 @@ static VfsStatus open_as(const VfsFileDevice *table, VfsLayer *layer, const char
     VfsHandle *file = &handle->public;
     VfsStatus status;
     if (table->open) {
-        enter(handle);
-        status = leave(handle, table->open(file, path));
+        status = call_open(handle, path);
     } else {
         status = handle_open(layer->below, path, mode, &file->below);
     }

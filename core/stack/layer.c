@@ -53,7 +53,7 @@ VfsStatus layer_new_of(Vfs *vfs, Device *device, Layer **out)
 static unsigned archives_around(const VfsHandle *file)
 {
     unsigned count = 0;
-    for (; file; file = file->layer->container ? file->layer->container : file->below)
+    for (; file; file = handle_store(file))
         count += file->layer->container != NULL;
     return count;
 }
@@ -78,8 +78,14 @@ VfsStatus layer_start(Layer *layer, const char *location, VfsHandle *container)
     size_t state_bytes = layer->table->layer_bytes;
     if (state_bytes > 0 && !(public->state = memory_zeroed(layer->vfs, state_bytes)))
         return VFS_ERROR_NO_MEMORY;
+    VfsStatus status = nesting_enter(layer);
+    if (status != VFS_OK)
+        return status;
     layer->started = true;
-    return layer->table->create ? layer->table->create(public) : VFS_OK;
+    if (layer->table->create)
+        status = layer->table->create(public);
+    nesting_leave(layer);
+    return status;
 }
 
 Layer *layer_retain(Layer *layer)

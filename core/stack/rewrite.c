@@ -18,6 +18,7 @@ typedef struct Rewrite {
     char *path;
     VfsHandle *old; /* NULL if there was no file */
     VfsStat old_stat;
+    uint64_t old_size;
     uint64_t size;
     Page *pages; /* sorted */
     size_t page_count;
@@ -56,11 +57,9 @@ static VfsStatus rewrite_read(VfsHandle *file, uint64_t offset, void *buffer, si
         memcpy(buffer, page + start, *got);
         return VFS_OK;
     }
-    size_t old_bytes = 0;
-    VfsStatus status =
-        rewrite->old ? handle_read(rewrite->old, offset, buffer, *got, &old_bytes) : VFS_OK;
+    size_t old_bytes = vfs_part_size(rewrite->old_size, offset, *got);
     memset((char *)buffer + old_bytes, 0, *got - old_bytes);
-    return status;
+    return old_bytes > 0 ? vfs_read_exactly(rewrite->old, offset, buffer, old_bytes) : VFS_OK;
 }
 
 static VfsStatus copy_to_replacement(VfsHandle *file)
@@ -103,9 +102,13 @@ static VfsStatus rewrite_open(VfsHandle *file, const char *path)
         return status;
     if ((status = handle_open(file->layer, path, VFS_READ, &rewrite->old)) == VFS_ERROR_NOT_FOUND)
         return overtaken();
-    if (status == VFS_OK)
-        status = handle_size(rewrite->old, &rewrite->size);
-    return status == VFS_OK && (file->mode & VFS_APPEND) ? copy_to_replacement(file) : status;
+    if (status != VFS_OK)
+        return status;
+    bool appends = file->mode & VFS_APPEND;
+    handle_defer_checks(rewrite->old, appends);
+    status = handle_size(rewrite->old, &rewrite->old_size);
+    rewrite->size = rewrite->old_size;
+    return status == VFS_OK && appends ? copy_to_replacement(file) : status;
 }
 
 static VfsStatus rewrite_size(VfsHandle *file, uint64_t *out)

@@ -36,6 +36,16 @@ static inline Layer *layer_of(VfsLayer *layer)
     return (Layer *)layer;
 }
 
+/* The file that this one's bytes come from, or NULL. */
+static inline VfsHandle *handle_store(const VfsHandle *file)
+{
+    return file->layer->container ? file->layer->container : file->below;
+}
+
+/* nesting.c: these bracket a call of a slot that takes a path, or of `create`. */
+VfsStatus nesting_enter(const Layer *layer);
+void nesting_leave(const Layer *layer);
+
 /* layer.c */
 /* Makes a layer whose options can be read but whose device has not been called. */
 VfsStatus layer_new(Vfs *vfs, const char *name, Layer *below, Layer **out);

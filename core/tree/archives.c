@@ -42,8 +42,11 @@ static VfsStatus add_matches(Layer *model, const SourceRequest *request, const c
         status = VFS_OK;
     if (status != VFS_OK)
         error_add_context(status, "%s", typed);
+    size_t first = into->layer_count;
     for (size_t i = 0; i < matches.count && status == VFS_OK; i++)
         status = add_archive(model, request, matches.paths[i], into);
+    if (status == VFS_OK && matches.count > 0)
+        status = patches_check_versions(into, first);
     path_list_free(model->vfs, &matches);
     return status;
 }

@@ -73,6 +73,7 @@ static VfsStatus read_through(Layer *top, const char *path, void *buffer)
 {
     VfsHandle *file = NULL;
     VfsStatus status = handle_open(&top->public, path, VFS_READ, &file);
+    handle_defer_checks(file, true);
     size_t got = VERIFY_BUFFER_BYTES;
     for (uint64_t offset = 0; status == VFS_OK && got == VERIFY_BUFFER_BYTES; offset += got)
         status = handle_read(file, offset, buffer, VERIFY_BUFFER_BYTES, &got);
@@ -126,7 +127,7 @@ VfsStatus vfs_verify(Vfs *vfs, const char *devices, const char *source)
     Supply *supply = NULL;
     void *buffer = memory_resize(vfs, NULL, VERIFY_BUFFER_BYTES);
     VfsStatus status =
-        buffer ? source_open_each(vfs, devices, &source, 1, &supply) : VFS_ERROR_NO_MEMORY;
+        buffer ? source_open_each(vfs, devices, &source, 1, false, &supply) : VFS_ERROR_NO_MEMORY;
     if (status == VFS_OK && !supply->layers[0]->public.below)
         status = fail(VFS_ERROR_IS_FOLDER,
                       "%s: is a folder, so there is nothing to check it against", source);

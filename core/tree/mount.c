@@ -56,6 +56,8 @@ static VfsStatus describe(Vfs *vfs, const char *source, const VfsMountOptions *o
         return VFS_ERROR_NO_MEMORY;
     mount->priority = options->priority;
     mount->writable = options->writable;
+    mount->allows_unsigned = options->allows_unsigned;
+    mount->has_independent_patches = options->has_independent_patches;
     return options->only ? limit_to_subtrees(vfs, mount, options->only) : VFS_OK;
 }
 
@@ -86,7 +88,9 @@ VfsStatus mount_section(Vfs *vfs, MountSection *section)
                                .at = section->at,
                                .priority = section->priority,
                                .writable = section->writable,
-                               .only = section->only};
+                               .only = section->only,
+                               .allows_unsigned = section->allows_unsigned,
+                               .has_independent_patches = section->has_independent_patches};
     VfsMount *mount = NULL;
     VfsStatus status = describe(vfs, section->source, &options, &mount);
     if (status == VFS_OK) {
@@ -137,8 +141,11 @@ VfsStatus mount_add(Vfs *vfs, SourceRequest *request, const VfsMountOptions *opt
                     VfsMount **out)
 {
     VfsMountOptions known = {0};
-    if (options)
-        vfs_copy_sized(&known, sizeof known, options, options->struct_size);
+    if (options) {
+        size_t first_layout_bytes = offsetof(VfsMountOptions, allows_unsigned);
+        size_t bytes = options->struct_size ? options->struct_size : first_layout_bytes;
+        vfs_copy_sized(&known, sizeof known, options, bytes);
+    }
     VfsMount *mount = NULL;
     bool is_empty = false;
     VfsStatus status = describe(vfs, request->location, &known, &mount);

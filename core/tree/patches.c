@@ -62,6 +62,55 @@ VfsStatus patches_order(Supply *supply)
                : VFS_OK;
 }
 
+static bool builds_on(const Layer *patch, const Layer *other)
+{
+    for (size_t i = 0; i < base_count(patch); i++)
+        if (has_id(other, &patch->archive->public.bases[i].id))
+            return true;
+    return false;
+}
+
+/* Two copies of one patch are one version. */
+static bool are_in_one_chain(const Layer *patch, const Layer *other)
+{
+    return has_id(other, &patch->archive->public.id) || builds_on(patch, other) ||
+           builds_on(other, patch);
+}
+
+static const Layer *common_base(Layer *const *layers, size_t count, const Layer *patch,
+                                const Layer *other)
+{
+    for (size_t i = 0; i < count; i++)
+        if (builds_on(patch, layers[i]) && builds_on(other, layers[i]))
+            return layers[i];
+    return NULL;
+}
+
+VfsStatus patches_check_versions(const Supply *supply, size_t first)
+{
+    Layer *const *layers = supply->layers + first;
+    size_t count = supply->layer_count - first;
+    for (size_t i = 0; i < count && !supply->mount->has_independent_patches; i++) {
+        const Layer *patch = layers[i];
+        /* Mods whose base is in another mount, perhaps thousands, need no comparing in pairs. */
+        if (base_count(patch) == 0 || !common_base(layers, count, patch, patch))
+            continue;
+        for (size_t j = 0; j < i; j++) {
+            const Layer *other = layers[j];
+            if (base_count(other) == 0 || are_in_one_chain(patch, other))
+                continue;
+            const Layer *base = common_base(layers, count, patch, other);
+            if (base)
+                return fail(VFS_ERROR_CONFIG,
+                            "%s and %s both patch %s, and neither builds on the other, so together "
+                            "they would mix two versions; remove the older one, or if both are "
+                            "add-ons, mount them with \"patches = independent\"",
+                            layer_origin(other), layer_origin(patch), layer_origin(base));
+        }
+    }
+    return VFS_OK;
+}
+
 static bool is_base_at(const Member *member, const Member *patch, const VfsBase *base)
 {
     return has_id(member->layer, &base->id) && strcmp(member->mount->at, patch->mount->at) == 0;
@@ -128,10 +177,9 @@ static VfsStatus link_patch(const Overlay *overlay, size_t rank)
 
 static bool relies_on(const Layer *patch, const Supply *supply)
 {
-    for (size_t i = 0; i < base_count(patch); i++)
-        for (size_t j = 0; j < supply->layer_count; j++)
-            if (has_id(supply->layers[j], &patch->archive->public.bases[i].id))
-                return true;
+    for (size_t i = 0; i < supply->layer_count && base_count(patch) > 0; i++)
+        if (builds_on(patch, supply->layers[i]))
+            return true;
     return false;
 }
 

@@ -74,3 +74,41 @@ VfsStatus probe_archive(Vfs *vfs, const char *path, Layer **below, Layer **archi
     return fail(VFS_ERROR_LIMIT, "it is wrapped more than the limit of %d times",
                 MAX_STACK_DEPTH - 1);
 }
+
+static bool passes_through(const VfsFileDevice *device, const Layer *top,
+                           const VfsHandle *container)
+{
+    for (const Layer *layer = top; layer; layer = layer_of(layer->public.below))
+        if (&layer->device->table == device)
+            return true;
+    /* An archive within the tree is as trustworthy as the one that it lies in. */
+    for (const VfsHandle *file = container; file; file = handle_store(file))
+        if (&layer_of(file->layer)->device->table == device)
+            return true;
+    return false;
+}
+
+typedef struct Content {
+    const Layer *top;
+    const VfsHandle *container;
+} Content;
+
+static VfsStatus ask_about_bypass(void *context, const Device *device)
+{
+    const Content *content = context;
+    const VfsFileDevice *table = &device->table;
+    if (!table->allow_bypass || passes_through(table, content->top, content->container))
+        return VFS_OK;
+    Layer *layer = NULL;
+    VfsStatus status = layer_new(content->top->vfs, table->name, NULL, &layer);
+    if (status == VFS_OK && layer->table == table)
+        status = table->allow_bypass(&layer->public);
+    layer_release(layer);
+    return status;
+}
+
+VfsStatus probe_check_trust(const Layer *top, const VfsHandle *container)
+{
+    Content content = {top, container};
+    return registry_visit(top->vfs, ask_about_bypass, &content);
+}

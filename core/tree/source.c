@@ -12,6 +12,8 @@ typedef struct Source {
     DeviceList list;
     Layer *bottom; /* the last device, in which `location` is a path */
     const char *location;
+    bool checks_trust; /* of what its content has to choose the devices for */
+    bool is_pattern;
     char scratch[VFS_MAX_PATH_BYTES];
 } Source;
 
@@ -82,6 +84,8 @@ static VfsStatus source_begin(Source *source, Vfs *vfs, const SourceRequest *req
     source->vfs = vfs;
     source->request = request;
     source->bottom = NULL;
+    source->checks_trust = false;
+    source->is_pattern = false;
     source->location = request->location;
     if (request->bottom)
         return stand_on(source, request->devices, request->bottom);
@@ -98,8 +102,10 @@ static VfsStatus source_begin(Source *source, Vfs *vfs, const SourceRequest *req
                               source->scratch, &source->location);
     if (request->location[0] == '\0')
         return fail(VFS_ERROR_BAD_PATH, "the path is empty");
-    if (strstr(request->location, "://") || (!request->base && !strchr(request->location, '\\')))
+    if (strstr(request->location, "://"))
         return VFS_OK;
+    if (!request->base && !strchr(request->location, '\\'))
+        return path_expand(request->location, source->scratch, &source->location);
     source->location = source->scratch;
     return path_on_host(source->scratch, request->base, request->location);
 }
@@ -133,12 +139,15 @@ static VfsStatus find_archive(const Source *source, const char *path, size_t *le
     Layer *below = layer_retain(source->bottom);
     *left = source->list.count - 1;
     VfsStatus status = push_devices(source, left, true, &below);
-    if (status == VFS_OK && *left == 0)
+    if (status == VFS_OK && *left == 0) {
         status = probe_archive(source->vfs, path, &below, archive, container);
-    else if (status == VFS_OK &&
-             (status = handle_open(&below->public, path, VFS_READ | VFS_STAYS_OPEN, container)) ==
-                 VFS_OK)
-        status = layer_new(source->vfs, source->list.names[--*left].text, below, archive);
+        if (status == VFS_OK && source->checks_trust)
+            status = probe_check_trust(*archive, *container);
+    } else if (status == VFS_OK) {
+        status = handle_open(&below->public, path, VFS_READ | VFS_STAYS_OPEN, container);
+        if (status == VFS_OK)
+            status = layer_new(source->vfs, source->list.names[--*left].text, below, archive);
+    }
     layer_release(below);
     return status;
 }
@@ -181,6 +190,13 @@ static VfsStatus open_archive(const Source *source, const char *path, size_t *le
     return status;
 }
 
+static bool has_archive_device(const Layer *layer)
+{
+    while (layer && !(layer->device->table.roles & VFS_ROLE_ARCHIVE))
+        layer = layer_of(layer->public.below);
+    return layer != NULL;
+}
+
 static VfsStatus open_match(Source *source, const char *path, Supply *into)
 {
     VfsStat stat;
@@ -199,7 +215,12 @@ static VfsStatus open_match(Source *source, const char *path, Supply *into)
         status = fail(VFS_ERROR_READ_ONLY, "only a folder can be mounted for writing");
     else if (status == VFS_OK)
         status = open_archive(source, path, &left, &top);
-    if (status == VFS_OK && (status = push_devices(source, &left, false, &top)) == VFS_OK) {
+    if (status == VFS_OK)
+        status = push_devices(source, &left, false, &top);
+    /* Anyone who can swap a pak can as well put a folder of its name there. */
+    if (status == VFS_OK && source->is_pattern && source->checks_trust && !has_archive_device(top))
+        status = probe_check_trust(top, NULL);
+    if (status == VFS_OK) {
         top->fingerprint = source_fingerprint(path, &stat);
         return supply_add(source->vfs, into, top);
     }
@@ -213,6 +234,7 @@ static VfsStatus open_matches(Source *source, Supply *into)
     if (request->is_literal || into->mount->writable || !pattern_has_wildcard(into->mount->source))
         return open_match(source, source->location, into);
     PathList matches = {0};
+    source->is_pattern = true;
     VfsStatus status = glob_sources(source->bottom, source->location, &matches);
     if (status == VFS_OK && matches.count == 0 && !request->may_be_empty)
         status = fail(VFS_ERROR_NOT_FOUND, "nothing matches");
@@ -220,6 +242,8 @@ static VfsStatus open_matches(Source *source, Supply *into)
         error_add_context(status, "%s", source->location);
     for (size_t i = 0; i < matches.count && status == VFS_OK; i++)
         status = open_match(source, matches.paths[i], into);
+    if (status == VFS_OK && into->layer_count > 0)
+        status = patches_check_versions(into, 0);
     path_list_free(source->vfs, &matches);
     return status;
 }
@@ -242,6 +266,7 @@ VfsStatus source_open(Vfs *vfs, const SourceRequest *request, Supply *into)
 {
     Source source;
     VfsStatus status = source_begin(&source, vfs, request);
+    source.checks_trust = !into->mount->allows_unsigned;
     if (status == VFS_OK && !into->source)
         status = remember_origin(&source, into);
     status =

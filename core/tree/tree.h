@@ -17,6 +17,8 @@ struct VfsMount {
     uint64_t serial; /* a later mount has a higher one */
     int priority;
     bool writable;
+    bool allows_unsigned;
+    bool has_independent_patches;
     char *source;      /* as typed */
     char *devices;     /* NULL to probe */
     char *at;          /* normalised */
@@ -103,6 +105,8 @@ typedef struct MountSection {
     char *only;
     int priority;
     bool writable;
+    bool allows_unsigned;
+    bool has_independent_patches;
     uint64_t serial;
     bool mounted;
     bool matched_nothing;
@@ -192,6 +196,8 @@ VfsStatus layer_translate(Layer *layer, const char *path, VfsPathFunction *found
 
 /* patches.c */
 VfsStatus patches_order(Supply *supply);
+/* Fails if the layers from `first` on, which one pattern matched, hold two versions of one game. */
+VfsStatus patches_check_versions(const Supply *supply, size_t first);
 /* Gives the patches of `added` their bases, and checks those that `replaced` served. */
 VfsStatus patches_link(const Overlay *overlay, const Supply *added, const Supply *replaced);
 
@@ -228,13 +234,16 @@ VfsStatus source_open_location(const VfsHost *host, const char *devices, const c
 VfsStatus probe_archive(Vfs *vfs, const char *path, Layer **below, Layer **archive,
                         VfsHandle **container);
 
+/* Fails if a device demands that all content comes through it, and that of `top` does not. */
+VfsStatus probe_check_trust(const Layer *top, const VfsHandle *container);
+
 /* archives.c: opens what the `archives` option of `model` matches below it. */
 VfsStatus archives_open(Layer *model, const SourceRequest *request, Supply *into);
 VfsStatus archives_start(Layer *layer, const char *patterns);
 
 /* unmounted.c: a supply with a layer for each source. Release it whatever the result. */
 VfsStatus source_open_each(Vfs *vfs, const char *devices, const char *const *sources, size_t count,
-                           Supply **out);
+                           bool allows_unsigned, Supply **out);
 /* VfsHost has the contracts of these two. */
 VfsStatus source_open_tree(const VfsHost *host, const char *devices, const char *source,
                            VfsLayer **out);

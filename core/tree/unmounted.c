@@ -2,10 +2,12 @@
 #include "tree.h"
 
 VfsStatus source_open_each(Vfs *vfs, const char *devices, const char *const *sources, size_t count,
-                           Supply **out)
+                           bool allows_unsigned, Supply **out)
 {
     VfsMount *mount = mount_new(vfs, sources[0], "");
     VfsStatus status = (*out = supply_new(vfs, mount)) != NULL ? VFS_OK : VFS_ERROR_NO_MEMORY;
+    if (mount)
+        mount->allows_unsigned = allows_unsigned;
     mount_release(vfs, mount);
     for (size_t i = 0; i < count && status == VFS_OK; i++)
         status = source_open(
@@ -18,7 +20,7 @@ VfsStatus source_open_tree(const VfsHost *host, const char *devices, const char 
                            VfsLayer **out)
 {
     Supply *supply = NULL;
-    VfsStatus status = source_open_each(host_vfs(host), devices, &source, 1, &supply);
+    VfsStatus status = source_open_each(host_vfs(host), devices, &source, 1, true, &supply);
     const Layer *archive = status == VFS_OK ? supply->layers[0]->archive : NULL;
     if (archive && archive->public.base_count > 0)
         status = fail(VFS_ERROR_CONFIG, "%s: is a patch, which cannot be used or changed by itself",
@@ -34,8 +36,8 @@ VfsStatus source_open_overlay(const VfsHost *host, const char *devices, const ch
     Vfs *vfs = host_vfs(host);
     Supply *supply = NULL;
     Layer *layer = NULL;
-    VfsStatus status =
-        count > 0 ? source_open_each(vfs, devices, sources, count, &supply) : VFS_ERROR_ARGUMENT;
+    VfsStatus status = count > 0 ? source_open_each(vfs, devices, sources, count, true, &supply)
+                                 : VFS_ERROR_ARGUMENT;
     if (status == VFS_OK && (status = layer_new(vfs, TREE_NAME, NULL, &layer)) == VFS_OK)
         status = overlay_start(layer, supply);
     for (size_t i = 0; i < count && status == VFS_OK; i++) {

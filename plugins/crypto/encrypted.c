@@ -221,6 +221,7 @@ static VfsStatus open_for_reading(VfsHandle *file)
 {
     EncryptedFile *state = file->state;
     uint64_t below_bytes = 0;
+    file->host->defer_checks(file->below, true); /* each chunk has its tag */
     VfsStatus status = check_header(file);
     if (status != VFS_OK || (status = file->host->size(file->below, &below_bytes)) != VFS_OK)
         return status;

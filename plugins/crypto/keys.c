@@ -202,7 +202,10 @@ static VfsStatus prepare_file(const VfsHost *host, const char *path, KeyKind kin
     int bytes = snprintf(line, sizeof line, "%s %s\n", labels[kind], hex);
     uint32_t mode = VFS_WRITE | VFS_CREATE_ONLY | (kind == KEY_PUBLIC ? 0 : VFS_PRIVATE);
     VfsLayer *layer = NULL;
-    VfsStatus status = host->open_location(host, NULL, path, &layer);
+    char scratch[VFS_MAX_PATH_BYTES];
+    VfsStatus status = host->expand_host_path(path, scratch, &path);
+    if (status == VFS_OK)
+        status = host->open_location(host, NULL, path, &layer);
     if (status == VFS_OK && (status = host->open(layer, path, mode, out)) == VFS_OK)
         status = host->write(*out, 0, line, (size_t)bytes);
     host->release_layer(layer);

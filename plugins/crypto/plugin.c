@@ -15,17 +15,18 @@ static void stop(VfsPlugin *plugin)
     keyring_free(plugin->host, plugin->context);
 }
 
-/* Initialising libgcrypt is the application's business, so we only finish what it has not. Its
- * secure memory is left off: setting that up can drop the process's privileges. */
+/* Setting libgcrypt up is the program's business, before we start or after. So we neither touch its
+ * secure memory nor declare the set-up finished, which would make a careful program skip its own.
+ */
 static void prepare_gcrypt(void)
 {
-    if (gcry_control(GCRYCTL_INITIALIZATION_FINISHED_P))
-        return;
     /* Straight from the system: libgcrypt's own pool takes milliseconds to fill. */
-    gcry_control(GCRYCTL_SET_PREFERRED_RNG_TYPE, GCRY_RNG_TYPE_SYSTEM);
+    if (!gcry_control(GCRYCTL_ANY_INITIALIZATION_P))
+        gcry_control(GCRYCTL_SET_PREFERRED_RNG_TYPE, GCRY_RNG_TYPE_SYSTEM);
     gcry_check_version(NULL);
-    gcry_control(GCRYCTL_DISABLE_SECMEM, 0);
-    gcry_control(GCRYCTL_INITIALIZATION_FINISHED, 0);
+    /* In FIPS mode the first use runs self-tests, during which other threads' calls would fail. */
+    uint8_t unused[DIGEST_BYTES];
+    digest(0, "", 0, unused);
 }
 
 static VfsStatus start(VfsPlugin *plugin)

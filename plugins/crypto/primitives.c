@@ -6,6 +6,10 @@ VfsStatus gcrypt_status(const VfsHost *host, gcry_error_t error)
         return VFS_OK;
     if (gcry_err_code(error) == GPG_ERR_ENOMEM)
         return VFS_ERROR_NO_MEMORY;
+    if (gcry_fips_mode_active())
+        return vfs_fail(host, VFS_ERROR_UNSUPPORTED,
+                        "this system's libgcrypt is in FIPS mode, and refuses an algorithm that "
+                        "the file needs");
     /* A number, since gcry_strerror is not thread-safe. */
     return vfs_fail(host, VFS_ERROR_PLUGIN, "libgcrypt failed with code %d",
                     (int)gcry_err_code(error));
@@ -94,6 +98,16 @@ bool ed25519_is_plausible(const Key *public_key)
     return top != 0 && top != INT64_MAX;
 }
 
+/* A signature that is no point or number at all fails with various codes, and is damage too. */
+static VfsStatus verdict(const VfsHost *host, gcry_error_t error)
+{
+    gcry_err_code_t code = gcry_err_code(error);
+    bool is_refusal = gcry_fips_mode_active() && code != GPG_ERR_BAD_SIGNATURE;
+    if (error == 0 || code == GPG_ERR_ENOMEM || is_refusal)
+        return gcrypt_status(host, error);
+    return VFS_ERROR_DAMAGED;
+}
+
 VfsStatus ed25519_verify(const VfsHost *host, const Key *public_key, const void *message,
                          size_t size, const uint8_t *signature)
 {
@@ -107,9 +121,9 @@ VfsStatus ed25519_verify(const VfsHost *host, const Key *public_key, const void 
     if (!error && !(error = message_expression(message, size, &data)))
         error = gcry_sexp_build(&claimed, NULL, "(sig-val (eddsa (r %b) (s %b)))", half, signature,
                                 half, signature + half);
-    VfsStatus status = error                                     ? gcrypt_status(host, error)
-                       : gcry_pk_verify(claimed, data, key) == 0 ? VFS_OK
-                                                                 : VFS_ERROR_DAMAGED;
+    VfsStatus status = gcrypt_status(host, error);
+    if (status == VFS_OK)
+        status = verdict(host, gcry_pk_verify(claimed, data, key));
     gcry_sexp_release(claimed);
     gcry_sexp_release(data);
     gcry_sexp_release(key);

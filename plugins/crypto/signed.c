@@ -100,6 +100,28 @@ static VfsStatus signed_create(VfsLayer *layer)
     return VFS_OK;
 }
 
+/* Whoever has the secret key makes paks, and has to read unsigned ones to do so. */
+static VfsStatus signed_allow_bypass(const VfsLayer *layer)
+{
+    const VfsHost *host = layer->host;
+    bool has_public_key = host->option(layer, "key") != NULL;
+    if (host->option(layer, "key_file")) {
+        Key key;
+        KeyKind kind = KEY_PUBLIC;
+        VfsStatus status = key_from_file(layer, "key_file", &kind, &key);
+        vfs_wipe(&key, sizeof key);
+        if (status != VFS_OK)
+            return status;
+        has_public_key |= kind != KEY_SIGNING;
+    }
+    if (!has_public_key)
+        return VFS_OK;
+    return vfs_fail(host, VFS_ERROR_DENIED,
+                    "it is not signed, but %s has a public key; to accept that, as for mods, mount "
+                    "it with \"unsigned = yes\" or name its devices",
+                    layer->name);
+}
+
 static void signed_destroy(VfsLayer *layer)
 {
     vfs_wipe(layer->state, sizeof(Signer));
@@ -253,6 +275,7 @@ static VfsStatus open_for_reading(VfsHandle *file)
     uint8_t message[HEADER_BYTES + TRAILER_BYTES];
     uint64_t below_bytes = 0;
     size_t got = 0;
+    host->defer_checks(file->below, true); /* each chunk has its digest */
     file->block_bytes = file->below->block_bytes ? CHUNK_BYTES : 0;
     VfsStatus status = host->read(file->below, 0, message, sizeof message, &got);
     if (status == VFS_OK && probe_magic(MAGIC, message, got) == VFS_MATCH_NONE)
@@ -407,4 +430,5 @@ const VfsFileDevice signed_device = {
     .commit = signed_commit,
     .close = signed_close,
     .probe = signed_probe,
+    .allow_bypass = signed_allow_bypass,
 };

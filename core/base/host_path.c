@@ -1,0 +1,98 @@
+/* Host paths as people type them: relative, with either separator, or starting with a variable. */
+#include "error.h"
+#include "os/os.h"
+#include "path.h"
+#include "text.h"
+
+#include <string.h>
+
+#define SEPARATORS "/\\"
+#define VARIABLE_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
+
+size_t path_variable_bytes(const char *text)
+{
+    for (size_t i = 0; USER_DATA[i] != '\0'; i++)
+        if (text_lower(text[i]) != USER_DATA[i])
+            return 0;
+    return strlen(USER_DATA);
+}
+
+/* Whether a whole name is spelt as a shell, make, PowerShell or cmd spells a variable. */
+static bool is_foreign_variable(const char *name, size_t bytes)
+{
+    if (name[0] == '~')
+        return bytes == 1;
+    if (bytes < 2 || text_is_digit(name[1]))
+        return false;
+    if (name[0] == '%')
+        return name[bytes - 1] == '%' && strspn(name + 1, VARIABLE_LETTERS "()") + 2 == bytes;
+    if (name[0] != '$')
+        return false;
+    return name[1] == '{' || name[1] == '(' || strspn(name + 1, VARIABLE_LETTERS ":") + 1 == bytes;
+}
+
+static VfsStatus copy_base(char *out, const char *base)
+{
+    return base ? path_join(out, "", base) : os_current_folder(out);
+}
+
+/* Taken as a name, "$HOME" would get a player's saves put in a folder that nobody looks in. */
+static VfsStatus refuse_foreign_variable(const char *base, const char *typed)
+{
+    size_t name_bytes = strcspn(typed, SEPARATORS);
+    if (!is_foreign_variable(typed, name_bytes))
+        return VFS_OK;
+    char path[VFS_MAX_PATH_BYTES];
+    VfsStatus status = copy_base(path, base);
+    if (status != VFS_OK)
+        return status;
+    size_t used = strlen(path);
+    (void)snprintf(path + used, sizeof path - used, "/%.*s", (int)name_bytes, typed);
+    if (os_path_exists(path))
+        return VFS_OK;
+    return fail(VFS_ERROR_BAD_PATH,
+                "\"%.*s\" is not expanded; use " USER_DATA
+                " or a full path, or put ./ in front if that is really its name",
+                (int)name_bytes, typed);
+}
+
+/* Gives the folder that `*typed` starts from, and steps past the variable that names it, if any. */
+static VfsStatus find_start(char *out, const char *base, const char **typed)
+{
+    size_t variable_bytes = path_variable_bytes(*typed);
+    if (variable_bytes > 0) {
+        *typed += variable_bytes;
+        return os_user_data_folder(out);
+    }
+    out[0] = '\0';
+    if (path_is_absolute(*typed))
+        return VFS_OK;
+    VfsStatus status = refuse_foreign_variable(base, *typed);
+    return status == VFS_OK ? copy_base(out, base) : status;
+}
+
+VfsStatus path_on_host(char *out, const char *base, const char *typed)
+{
+    VfsStatus status = find_start(out, base, &typed);
+    if (status != VFS_OK)
+        return status;
+    size_t start_bytes = strlen(out);
+    if (start_bytes > 0)
+        typed += strspn(typed, SEPARATORS);
+    status = path_join(out, out, typed);
+    if (status != VFS_OK || !strchr(typed, '\\'))
+        return status;
+    /* A backslash is a separator typed on Windows, unless something here has that very name. */
+    if (!OS_NAMES_HOLD_BACKSLASHES || !os_path_exists(out))
+        path_turn_backslashes(out + start_bytes);
+    return VFS_OK;
+}
+
+VfsStatus path_expand(const char *typed, char *scratch, const char **out)
+{
+    *out = typed;
+    if (path_variable_bytes(typed) == 0)
+        return refuse_foreign_variable(NULL, typed);
+    *out = scratch;
+    return path_on_host(scratch, NULL, typed);
+}
