@@ -36,6 +36,30 @@ static VfsStatus disk_size(VfsHandle *file, uint64_t *out)
     return VFS_OK;
 }
 
+static VfsStatus disk_write(VfsHandle *file, uint64_t offset, const void *buffer, size_t size)
+{
+    DiskFile *state = file->state;
+    uint64_t end = offset + size;
+    VfsStatus status = state->edit.path ? edit_prepare_write(file, end) : VFS_OK;
+    if (status == VFS_OK)
+        status = file_write(file, offset, buffer, size);
+    if (status == VFS_OK && end > state->size)
+        state->size = end;
+    return status;
+}
+
+static VfsStatus disk_sync(VfsHandle *file)
+{
+    const DiskFile *state = file->state;
+    return state->edit.path ? edit_sync(file) : file_sync(file);
+}
+
+static VfsStatus disk_commit(VfsHandle *file)
+{
+    const DiskFile *state = file->state;
+    return state->edit.path ? edit_commit(file) : replacement_commit(file);
+}
+
 static VfsMatch disk_claim(const char *location)
 {
     return strstr(location, "://") ? VFS_MATCH_NONE : VFS_MATCH_CERTAIN;

@@ -23,18 +23,22 @@ typedef struct Disk {
     struct Pin *pin; /* what the platform keeps to reach the root quickly, or NULL */
 } Disk;
 
+/* What is known of a file that is edited in place. */
+typedef struct Edit {
+    char *path;            /* NULL for any other file */
+    uint64_t kept_size;    /* what closing cuts the file back to */
+    uint64_t reached_size; /* the end of the furthest write, even if that failed; 0 before any */
+} Edit;
+
 /* The handle's state. */
 typedef struct DiskFile {
     Descriptor descriptor;
-    uint64_t size;      /* when it was opened, and then as our own writes make it */
-    bool undoes_append; /* until it is committed */
-    bool was_written;
-    uint64_t opened_size;
+    uint64_t size; /* when it was opened, and then as our own writes make it */
     uint64_t unsent_bytes;
     struct Replacement *replacement; /* NULL for a file that is read, or edited in place */
-    char *edited_path;               /* NULL unless it is edited in place */
-    struct Pooled *pooled;           /* if set, it has the descriptor */
-    _Atomic(void *) mapping;         /* of all of it, from the first request on */
+    Edit edit;
+    struct Pooled *pooled;   /* if set, it has the descriptor */
+    _Atomic(void *) mapping; /* of all of it, from the first request on */
 } DiskFile;
 
 /* `kind` is VFS_KIND_UNUSABLE for a link, for a name with a problem, and where it is not known. */
@@ -97,7 +101,12 @@ VfsStatus disk_make_folder(VfsLayer *layer, const char *path);
 VfsStatus disk_open_for_editing(VfsHandle *file, const char *path);
 /* VFS_ERROR_BUSY if its path no longer leads to the open file. */
 VfsStatus edit_check_name(VfsHandle *file);
+/* Comes before each write, which will end at `end`. */
+VfsStatus edit_prepare_write(VfsHandle *file, uint64_t end);
+VfsStatus edit_sync(VfsHandle *file);
 VfsStatus edit_commit(VfsHandle *file);
+/* Whether the file ends in bytes of ours that closing has to cut off. */
+bool edit_has_tail(VfsHandle *file);
 
 /* ---- Each platform implements the rest ---- */
 
@@ -123,6 +132,8 @@ typedef struct Facts {
 
 Facts file_facts(const Attributes *attributes);
 uint64_t file_identity(const Attributes *attributes);
+/* Leaves the thread's error message alone, so it suits cleaning up after a failure. */
+bool descriptor_examine(Descriptor descriptor, Attributes *out);
 VfsStatus file_attributes(VfsHandle *file, Attributes *out);
 /* Sets the size of a file that has just been opened, and refuses what is not a file. */
 VfsStatus file_measure(VfsHandle *file, const char *path, Attributes *out);
@@ -154,9 +165,9 @@ void disk_expect(VfsHandle *file, uint64_t offset, uint64_t size);
 VfsStatus disk_map(VfsHandle *file, const void **out);
 
 VfsStatus disk_open_for_writing(VfsHandle *file, const char *path);
-VfsStatus disk_write(VfsHandle *file, uint64_t offset, const void *buffer, size_t size);
-VfsStatus disk_sync(VfsHandle *file);
-VfsStatus disk_commit(VfsHandle *file);
+VfsStatus file_write(VfsHandle *file, uint64_t offset, const void *buffer, size_t size);
+VfsStatus file_sync(VfsHandle *file);
+VfsStatus replacement_commit(VfsHandle *file);
 void disk_close(VfsHandle *file);
 
 VfsStatus disk_remove(VfsLayer *layer, const char *path);

@@ -27,12 +27,12 @@ VfsStatus edit_open_locked(VfsHandle *file, const char *path)
 void edit_close(VfsHandle *file)
 {
     const DiskFile *state = file->state;
-    while (state->undoes_append &&
-           was_interrupted(ftruncate(state->descriptor, (off_t)state->opened_size)))
+    bool has_tail = edit_has_tail(file);
+    while (has_tail && was_interrupted(ftruncate(state->descriptor, (off_t)state->edit.kept_size)))
         continue;
     /* The file system's own time may not have moved, and VFS_IF_UNCHANGED has to see the edit. */
     struct timespec times[2] = {{.tv_nsec = UTIME_OMIT}};
-    if (state->was_written && clock_gettime(CLOCK_REALTIME, &times[1]) == 0)
+    if (state->edit.reached_size > 0 && clock_gettime(CLOCK_REALTIME, &times[1]) == 0)
         (void)futimens(state->descriptor, times);
-    file->host->release(file->host, state->edited_path);
+    file->host->release(file->host, state->edit.path);
 }

@@ -4,6 +4,11 @@
 #include <string.h>
 #include <sys/mman.h>
 
+bool descriptor_examine(int descriptor, struct stat *out)
+{
+    return fstat(descriptor, out) == 0;
+}
+
 VfsStatus file_attributes(VfsHandle *file, struct stat *out)
 {
     const DiskFile *state = file->state;
@@ -16,7 +21,7 @@ VfsStatus file_measure(VfsHandle *file, const char *path, struct stat *out)
     DiskFile *state = file->state;
     if (fstat(state->descriptor, out) != 0)
         return host_error(file->layer->state, errno, path);
-    state->size = state->opened_size = (uint64_t)out->st_size;
+    state->size = (uint64_t)out->st_size;
     return file_check_kind(file->layer->state, file_facts(out).kind);
 }
 

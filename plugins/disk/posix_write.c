@@ -162,10 +162,9 @@ VfsStatus disk_open_for_writing(VfsHandle *file, const char *path)
     return error == 0 ? VFS_OK : host_error(file->layer->state, error, path);
 }
 
-VfsStatus disk_write(VfsHandle *file, uint64_t offset, const void *buffer, size_t size)
+VfsStatus file_write(VfsHandle *file, uint64_t offset, const void *buffer, size_t size)
 {
     DiskFile *state = file->state;
-    state->was_written = true;
     for (size_t done = 0; done < size;) {
         ssize_t count = pwrite(state->descriptor, (const char *)buffer + done, size - done,
                                (off_t)(offset + done));
@@ -173,7 +172,6 @@ VfsStatus disk_write(VfsHandle *file, uint64_t offset, const void *buffer, size_
             return host_error(file->layer->state, count == 0 ? ENOSPC : errno, NULL);
         done += count > 0 ? (size_t)count : 0;
     }
-    state->size = offset + size > state->size ? offset + size : state->size;
     state->unsent_bytes += size;
     if (is_synced(file) && state->unsent_bytes >= WRITEBACK_BYTES) {
         state->unsent_bytes = 0;
@@ -191,7 +189,7 @@ static int close_a_copy(int descriptor)
     return close(copy) == 0 || errno == EINTR ? 0 : errno;
 }
 
-VfsStatus disk_sync(VfsHandle *file)
+VfsStatus file_sync(VfsHandle *file)
 {
     int descriptor = ((const DiskFile *)file->state)->descriptor;
     int error = is_synced(file) ? descriptor_sync(descriptor) : close_a_copy(descriptor);
@@ -270,13 +268,13 @@ static int put_in_place(DiskFile *state, bool may_replace)
     return error;
 }
 
-VfsStatus disk_commit(VfsHandle *file)
+VfsStatus replacement_commit(VfsHandle *file)
 {
     DiskFile *state = file->state;
     const Replacement *replacement = state->replacement;
-    VfsStatus status = disk_sync(file);
-    if (status != VFS_OK || !replacement)
-        return status == VFS_OK ? edit_commit(file) : status;
+    VfsStatus status = file_sync(file);
+    if (status != VFS_OK)
+        return status;
     bool creates = file->mode & VFS_CREATE_ONLY;
     bool is_checked = !creates && (file->mode & VFS_IF_UNCHANGED);
     int error = put_in_place(state, is_checked ? replacement->old >= 0 : !creates);
@@ -298,7 +296,7 @@ void disk_close(VfsHandle *file)
         munmap(state->mapping, (size_t)state->size);
     if (state->pooled)
         pool_leave(file->layer->state, state->pooled);
-    if (state->edited_path)
+    if (state->edit.path)
         edit_close(file);
     /* The name goes before the lock does, or it might be another writer's by then. */
     if (replacement && replacement->temporary[0] != '\0')

@@ -24,7 +24,7 @@ static DWORD open_and_lock(void *context)
     const Disk *disk = file->layer->state;
     DiskFile *state = file->state;
     DWORD access = GENERIC_WRITE | (file->mode & VFS_APPEND ? FILE_READ_ATTRIBUTES : GENERIC_READ);
-    DWORD error = path_open(disk, state->edited_path, access, 0, &state->descriptor);
+    DWORD error = path_open(disk, state->edit.path, access, 0, &state->descriptor);
     return error == 0 && !file_lock(state->descriptor) ? OUR_ERROR_LOCKED : error;
 }
 
@@ -37,15 +37,15 @@ VfsStatus edit_open_locked(VfsHandle *file, const char *path)
 void edit_close(VfsHandle *file)
 {
     const DiskFile *state = file->state;
-    FILE_END_OF_FILE_INFO end = {.EndOfFile.QuadPart = (int64_t)state->opened_size};
-    if (state->undoes_append)
+    FILE_END_OF_FILE_INFO end = {.EndOfFile.QuadPart = (int64_t)state->edit.kept_size};
+    if (edit_has_tail(file))
         (void)SetFileInformationByHandle(state->descriptor, FileEndOfFileInfo, &end, sizeof end);
     /* The file system's own time may not have moved, and VFS_IF_UNCHANGED has to see the edit. */
     FILETIME now;
     GetSystemTimePreciseAsFileTime(&now);
-    if (state->was_written)
+    if (state->edit.reached_size > 0)
         (void)SetFileTime(state->descriptor, NULL, NULL, &now);
     if (state->descriptor)
         file_unlock(state->descriptor); /* closing does so too, but in its own time */
-    file->host->release(file->host, state->edited_path);
+    file->host->release(file->host, state->edit.path);
 }

@@ -62,6 +62,11 @@ uint64_t file_identity(const Attributes *attributes)
     return attributes->identity;
 }
 
+bool descriptor_examine(HANDLE descriptor, Attributes *out)
+{
+    return attributes_of(descriptor, out) == 0;
+}
+
 VfsStatus file_attributes(VfsHandle *file, Attributes *out)
 {
     const DiskFile *state = file->state;
@@ -74,7 +79,7 @@ VfsStatus file_measure(VfsHandle *file, const char *path, Attributes *out)
     DWORD error = measure(state->descriptor, out);
     if (error != 0)
         return host_error(file->layer->state, error, path);
-    state->size = state->opened_size = file_facts(out).size;
+    state->size = file_facts(out).size;
     return file_check_kind(file->layer->state, file_facts(out).kind);
 }
 

@@ -186,10 +186,9 @@ VfsStatus disk_open_for_writing(VfsHandle *file, const char *path)
     return host_error(disk, error, path);
 }
 
-VfsStatus disk_write(VfsHandle *file, uint64_t offset, const void *buffer, size_t size)
+VfsStatus file_write(VfsHandle *file, uint64_t offset, const void *buffer, size_t size)
 {
-    DiskFile *state = file->state;
-    state->was_written = true;
+    const DiskFile *state = file->state;
     for (size_t done = 0; done < size;) {
         OVERLAPPED position = at_offset(offset + done);
         size_t part_bytes = size - done < MAX_TRANSFER_BYTES ? size - done : MAX_TRANSFER_BYTES;
@@ -200,11 +199,10 @@ VfsStatus disk_write(VfsHandle *file, uint64_t offset, const void *buffer, size_
             return host_error(file->layer->state, error ? error : ERROR_DISK_FULL, NULL);
         done += count;
     }
-    state->size = offset + size > state->size ? offset + size : state->size;
     return VFS_OK;
 }
 
-VfsStatus disk_sync(VfsHandle *file)
+VfsStatus file_sync(VfsHandle *file)
 {
     const DiskFile *state = file->state;
     return host_error(file->layer->state,
@@ -243,19 +241,19 @@ static DWORD put_in_place(void *context)
     return error == ERROR_ALREADY_EXISTS && is_checked(file) ? OUR_ERROR_CHANGED : error;
 }
 
-VfsStatus disk_commit(VfsHandle *file)
+VfsStatus replacement_commit(VfsHandle *file)
 {
     const Disk *disk = file->layer->state;
     DiskFile *state = file->state;
-    VfsStatus status = disk_sync(file);
-    if (status != VFS_OK || !state->replacement)
-        return status == VFS_OK ? edit_commit(file) : status;
+    VfsStatus status = file_sync(file);
+    if (status != VFS_OK)
+        return status;
     DWORD error = names_locked(disk, put_in_place, file);
     if (error_means_absent(error))
         return vfs_fail(file->host, VFS_ERROR_IO, "its folder was removed while it was written");
     if (error != 0)
         return host_error(disk, error, NULL);
-    status = disk_sync(file);             /* which takes its new name to the drive too */
+    status = file_sync(file);             /* which takes its new name to the drive too */
     descriptor_close(&state->descriptor); /* most programs cannot open it until then */
     if (status == VFS_OK && is_synced(file))
         place_sync_folder(&state->replacement->target);
@@ -268,7 +266,7 @@ void disk_close(VfsHandle *file)
     Replacement *replacement = state->replacement;
     if (state->mapping)
         UnmapViewOfFile(state->mapping);
-    if (state->edited_path)
+    if (state->edit.path)
         edit_close(file);
     if (replacement && state->descriptor && !replacement->is_in_place)
         (void)file_delete(state->descriptor);

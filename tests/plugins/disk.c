@@ -1,5 +1,4 @@
-/* Each test runs on the plugin as built, and on one built without Linux's shortcuts. */
-#include "test.h"
+#include "disk.h"
 #include "vfs_plugin.h"
 
 #include <grp.h>
@@ -7,30 +6,6 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#define DISK_TEST(name)                                                                            \
-    static void name##_on(Vfs *vfs);                                                               \
-    TEST(name)                                                                                     \
-    {                                                                                              \
-        name##_on(start_disk("disk"));                                                             \
-    }                                                                                              \
-    TEST(name##_with_plain_posix)                                                                  \
-    {                                                                                              \
-        name##_on(start_disk("generic_disk"));                                                     \
-    }                                                                                              \
-    static void name##_on(Vfs *vfs)
-
-static Vfs *start_disk(const char *plugin)
-{
-    put_text("root/folder/file", "inside");
-    put_text("root-sibling/secret", "outside");
-    put_text("vfs.conf", text("[plugins]\npath = " PLUGIN_FOLDER ", " MODULE_FOLDER "\nload = %s\n"
-                              "[device disk]\nroot = root\n[device host]\ntype = disk\n",
-                              plugin));
-    Vfs *vfs = NULL;
-    OK(vfs_create("vfs.conf", &vfs));
-    return adopt(vfs);
-}
 
 DISK_TEST(nothing_leads_out_of_the_root)
 {
@@ -218,7 +193,8 @@ static const VfsFileDevice host_finder = {.struct_size = sizeof(VfsFileDevice),
                                           .roles = VFS_ROLE_FILTER,
                                           .create = find_host};
 
-DISK_TEST(syncing_an_append_does_not_commit_it)
+/* Opens folder/file as a plugin does, adds "!", syncs, adds "?" and closes without a commit. */
+static void sync_midway_and_discard(Vfs *vfs, uint32_t mode)
 {
     VfsLayer *layer = NULL;
     VfsHandle *file = NULL;
@@ -226,11 +202,51 @@ DISK_TEST(syncing_an_append_does_not_commit_it)
     OK(vfs_add_device(vfs, &host_finder, &host));
     CHECK_TEXT(load(vfs, "finder:disk", "folder/file"), "inside");
     OK(host->open_tree(host, NULL, "root", &layer));
-    OK(host->open(layer, "folder/file", VFS_APPEND, &file));
+    OK(host->open(layer, "folder/file", mode, &file));
     OK(host->write(file, 6, "!", 1));
     OK(host->sync(file));
-    CHECK_TEXT(get_text("root/folder/file"), "inside!");
+    OK(host->write(file, 7, "?", 1));
+    CHECK_TEXT(get_text("root/folder/file"), "inside!?");
     host->close(file);
     host->release_layer(layer);
+}
+
+DISK_TEST(syncing_an_append_does_not_commit_it)
+{
+    sync_midway_and_discard(vfs, VFS_APPEND);
     CHECK_TEXT(get_text("root/folder/file"), "inside");
+}
+
+DISK_TEST(a_discarded_update_keeps_only_the_growth_that_was_synced)
+{
+    sync_midway_and_discard(vfs, VFS_UPDATE);
+    CHECK_TEXT(get_text("root/folder/file"), "inside!");
+}
+
+DISK_TEST(an_edit_that_runs_out_of_room_gives_its_tail_back)
+{
+    const unsigned modes[] = {VFS_APPEND, VFS_UPDATE};
+    struct rlimit limit;
+    CHECK(getrlimit(RLIMIT_FSIZE, &limit) == 0 && signal(SIGXFSZ, SIG_IGN) != SIG_ERR);
+    for (size_t i = 0; i < COUNT(modes); i++) {
+        VfsFile *file = NULL;
+        OK(vfs_open(vfs, "disk", "folder/file", modes[i], &file));
+        OK(vfs_seek(file, 0, SEEK_END));
+        setrlimit(RLIMIT_FSIZE, &(struct rlimit){5000, limit.rlim_max});
+        (void)vfs_write(file, scratch(100000), 100000);
+        VfsStatus status = vfs_close(file);
+        setrlimit(RLIMIT_FSIZE, &limit);
+        FAILS(status, NO_SPACE, "");
+        CHECK_EQUAL(get_bytes("root/folder/file").size, 6);
+    }
+}
+
+DISK_TEST(an_append_neither_overwrites_nor_cuts_off_what_another_program_added)
+{
+    VfsFile *file = NULL;
+    OK(vfs_open(vfs, "disk", "folder/file", VFS_APPEND, &file));
+    SHELL("printf ' theirs' >> root/folder/file");
+    (void)vfs_write(file, " ours, which is longer", 22);
+    FAILS(vfs_close(file), BUSY, "another writer");
+    CHECK_TEXT(get_text("root/folder/file"), "inside theirs");
 }
