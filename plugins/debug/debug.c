@@ -38,11 +38,22 @@ static void pass_expectation(VfsHandle *file, uint64_t offset, uint64_t size)
     file->host->expect(file->below, offset, size);
 }
 
+/* The lock is for the first reads after a change, which may come on several threads. */
+static void pass_deferral(VfsHandle *file)
+{
+    VfsLock *lock = file->layer->plugin->context;
+    file->host->lock(lock);
+    if (file->below->defers_checks != file->defers_checks)
+        file->host->defer_checks(file->below, file->defers_checks);
+    file->host->unlock(lock);
+}
+
 static VfsStatus observed_read(VfsHandle *file, uint64_t offset, void *buffer, size_t size,
                                size_t *got)
 {
     Event event = {
         .operation = OPERATION_READ, .path = file->state, .offset = offset, .size = size};
+    pass_deferral(file);
     VfsStatus status = before(file->layer, &event);
     if (status == VFS_OK)
         status = file->host->read(file->below, offset, buffer, size, got);
@@ -146,8 +157,17 @@ static VfsStatus add_with_slots(VfsPlugin *plugin, VfsFileDevice device)
     return plugin->host->add_device(plugin, &device);
 }
 
+static void stop(VfsPlugin *plugin)
+{
+    plugin->host->destroy_lock(plugin->host, plugin->context);
+}
+
 static VfsStatus start(VfsPlugin *plugin)
 {
+    plugin->context = plugin->host->create_lock(plugin->host);
+    if (!plugin->context)
+        return VFS_ERROR_NO_MEMORY;
+    plugin->stop = stop;
     VfsStatus status = add_with_slots(plugin, trace_device);
     if (status == VFS_OK)
         status = add_with_slots(plugin, fault_device);

@@ -106,15 +106,47 @@ static VfsStatus read_stretch(VfsHandle *file, uint64_t offset, void *buffer, si
     return VFS_OK;
 }
 
+/* What was fetched while checks were deferred is dropped with the deferral. */
+static void follow_deferral(VfsHandle *file)
+{
+    BufferedFile *state = file->state;
+    if (file->below->defers_checks == file->defers_checks)
+        return;
+    for (Stretch *half = state->halves; half < state->halves + 2; half++) {
+        file->host->cancel_task(file->host, &half->fetch);
+        half->state = EMPTY;
+    }
+    file->host->defer_checks(file->below, file->defers_checks);
+}
+
 static VfsStatus buffered_read(VfsHandle *file, uint64_t offset, void *buffer, size_t size,
                                size_t *got)
 {
     BufferedFile *state = file->state;
+    follow_deferral(file);
     VfsStatus status = file->mode == VFS_READ
                            ? read_stretch(file, offset, buffer, size, got)
                            : file->host->read(file->below, offset, buffer, size, got);
     state->next_offset = offset + *got;
     return status;
+}
+
+/* With this slot, the core leaves it to us to defer checks below, where a worker may be reading. It
+ * then passes on neither of the next two. */
+static VfsStatus buffered_size(VfsHandle *file, uint64_t *out)
+{
+    return file->host->size(file->below, out);
+}
+
+static void buffered_expect(VfsHandle *file, uint64_t offset, uint64_t size)
+{
+    file->host->expect(file->below, offset, size);
+}
+
+static VfsStatus buffered_stat(VfsLayer *layer, const char *path, VfsStatDetail detail,
+                               VfsStat *out)
+{
+    return layer->host->stat(layer->below, path, detail, out);
 }
 
 static VfsStatus buffered_write(VfsHandle *file, uint64_t offset, const void *buffer, size_t size)
@@ -147,7 +179,10 @@ const VfsFileDevice buffered_device = {
     .options = options,
     .create = buffered_create,
     .open = buffered_open,
+    .size = buffered_size,
     .read = buffered_read,
+    .expect = buffered_expect,
     .write = buffered_write,
     .close = buffered_close,
+    .stat = buffered_stat,
 };

@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+#define FIRST_READ_BYTES ((size_t)64 << 10)
+
 static uint64_t cost(size_t path_bytes, uint64_t size)
 {
     return sizeof(Node) + sizeof(Content) + path_bytes + size;
@@ -50,29 +52,71 @@ static void keep(Store *store, const char *path, Content *content)
     store->host->unlock(store->lock);
 }
 
+/* Reads on until the content is full or the file ends. */
+static VfsStatus read_on(VfsHandle *file, size_t capacity)
+{
+    MemoryFile *state = file->state;
+    Content *content = content_resize(file->host, state->content, capacity);
+    if (!content)
+        return VFS_ERROR_NO_MEMORY;
+    state->content = content;
+    size_t got = 0;
+    VfsStatus status = file->host->read(file->below, content->size, content->bytes + content->size,
+                                        capacity - content->size, &got);
+    content->size += got;
+    return status;
+}
+
+/* Where finding the size would take a pass of its own. Leaves no content if there is too much. */
+static VfsStatus read_growing(VfsHandle *file, size_t most_bytes)
+{
+    MemoryFile *state = file->state;
+    size_t capacity = 0;
+    do {
+        capacity = vfs_part_size(most_bytes + 1, 0, 2 * capacity + FIRST_READ_BYTES);
+        VfsStatus status = read_on(file, capacity);
+        if (status != VFS_OK)
+            return status;
+    } while (state->content->size == capacity && capacity <= most_bytes);
+    if (state->content->size <= most_bytes)
+        return read_on(file, state->content->size);
+    content_release(file->host, state->content);
+    state->content = NULL;
+    return VFS_OK;
+}
+
+/* Leaves no content if there is too much. */
+static VfsStatus read_whole(VfsHandle *file, size_t most_bytes)
+{
+    if (file->below->size_is_costly)
+        return read_growing(file, most_bytes);
+    uint64_t size = 0;
+    VfsStatus status = file->host->size(file->below, &size);
+    if (status != VFS_OK || size > most_bytes)
+        return status;
+    status = read_on(file, (size_t)size);
+    if (status == VFS_OK && ((MemoryFile *)file->state)->content->size != size)
+        return vfs_fail(file->host, VFS_ERROR_IO, "it ends before its stated size");
+    return status;
+}
+
+/* A file past the budget stays open below, and is read from there as it is needed. */
 static VfsStatus load(VfsHandle *file, const char *path, uint64_t version)
 {
     const VfsHost *host = file->host;
     Store *store = file->layer->state;
-    MemoryFile *state = file->state;
-    uint64_t size = 0;
     VfsStatus status = vfs_open_below(file, path);
-    if (status == VFS_OK)
-        status = host->size(file->below, &size);
-    /* A file past the budget is read from below as it is needed. */
-    if (status != VFS_OK || size > SIZE_MAX / 2 || cost(strlen(path), size) > store->budget_bytes)
+    uint64_t overhead_bytes = cost(strlen(path), 0);
+    if (status != VFS_OK || overhead_bytes > store->budget_bytes)
         return status;
-
-    Content *content = state->content = content_new(host, (size_t)size);
-    if (!content)
-        return VFS_ERROR_NO_MEMORY;
+    /* Nothing is kept unless the read that reaches the end succeeds. */
+    host->defer_checks(file->below, true);
+    status = read_whole(file, vfs_part_size(store->budget_bytes, overhead_bytes, SIZE_MAX / 4));
+    Content *content = ((MemoryFile *)file->state)->content;
+    if (status != VFS_OK || !content)
+        return status;
     content->version = version;
     content->is_decrypted = file->is_decrypted = file->below->is_decrypted;
-    status = host->read(file->below, 0, content->bytes, content->capacity, &content->size);
-    if (status == VFS_OK && content->size != size)
-        return vfs_fail(host, VFS_ERROR_IO, "it ends before its stated size");
-    if (status != VFS_OK)
-        return status;
     host->close(file->below);
     file->below = NULL;
     keep(store, path, content);

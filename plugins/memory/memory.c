@@ -40,12 +40,24 @@ static VfsStatus memory_size(VfsHandle *file, uint64_t *out)
     return VFS_OK;
 }
 
+/* The file below, for one that is too large to keep. Its checks are deferred just when ours are.
+ * The lock is for the first reads after a change, which may come on several threads. */
+static VfsHandle *source_of(VfsHandle *file)
+{
+    const Store *store = file->layer->state;
+    file->host->lock(store->lock);
+    if (file->below->defers_checks != file->defers_checks)
+        file->host->defer_checks(file->below, file->defers_checks);
+    file->host->unlock(store->lock);
+    return file->below;
+}
+
 static VfsStatus memory_read(VfsHandle *file, uint64_t offset, void *buffer, size_t size,
                              size_t *got)
 {
     const Content *content = ((MemoryFile *)file->state)->content;
     if (!content)
-        return file->host->read(file->below, offset, buffer, size, got);
+        return file->host->read(source_of(file), offset, buffer, size, got);
     *got = vfs_part_size(content->size, offset, size);
     if (*got > 0)
         memcpy(buffer, content->bytes + offset, *got);
@@ -62,7 +74,7 @@ static VfsStatus memory_map(VfsHandle *file, const void **out)
 {
     const Content *content = ((MemoryFile *)file->state)->content;
     if (!content)
-        return file->host->map(file->below, out);
+        return file->host->map(source_of(file), out);
     *out = content->bytes;
     return VFS_OK;
 }

@@ -79,12 +79,9 @@ VfsStatus ram_open(VfsHandle *file, const char *path)
 static bool set_capacity(VfsHandle *file, size_t capacity)
 {
     MemoryFile *state = file->state;
-    Content *content =
-        file->host->reallocate(file->host, state->content, sizeof *content + capacity);
-    if (content) {
-        content->capacity = capacity;
+    Content *content = content_resize(file->host, state->content, capacity);
+    if (content)
         state->content = content;
-    }
     return content != NULL;
 }
 

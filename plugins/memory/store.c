@@ -11,6 +11,16 @@ Content *content_new(const VfsHost *host, size_t capacity)
     return content;
 }
 
+Content *content_resize(const VfsHost *host, Content *content, size_t capacity)
+{
+    if (!content)
+        return content_new(host, capacity);
+    content = host->reallocate(host, content, sizeof *content + capacity);
+    if (content)
+        content->capacity = capacity;
+    return content;
+}
+
 Content *content_retain(Content *content)
 {
     atomic_fetch_add(&content->references, 1);
