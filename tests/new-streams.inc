@@ -1,1 +1,3 @@
-# More test files: tests_run_tests_SOURCES += tests/plugins/NAME.c
+if !WINDOWS
+tests_run_tests_SOURCES += tests/plugins/stream_checks.c
+endif

@@ -87,7 +87,8 @@ static VfsMatch probe(VfsHandle *container, const uint8_t *head, size_t head_byt
 
 static VfsStatus begin(void *stream, const uint8_t *head, size_t head_bytes)
 {
-    (void)head, (void)head_bytes;
+    if (!stream_has_magic(head, head_bytes, (StreamMarker)STREAM_MARKER("BZh")))
+        return VFS_ERROR_FORMAT;
     BZ2_bzDecompressEnd(stream);
     return status_of(BZ2_bzDecompressInit(stream, 0, 0));
 }

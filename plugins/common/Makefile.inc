@@ -1,8 +1,9 @@
 # Linked into each compression plugin.
 noinst_LTLIBRARIES = %D%/libstream.la
 plugins_common_libstream_la_SOURCES = \
-    %D%/skippable.c %D%/stream.h %D%/stream_blocks.c %D%/stream_device.c %D%/stream_index.c \
-    %D%/stream_input.c %D%/stream_method.c %D%/stream_sequence.c %D%/stream_snapshots.c
+    %D%/skippable.c %D%/stream.h %D%/stream_blocks.c %D%/stream_checks.c \
+    %D%/stream_device.c %D%/stream_index.c %D%/stream_input.c %D%/stream_method.c \
+    %D%/stream_sequence.c %D%/stream_snapshots.c
 
 noinst_HEADERS = \
     %D%/claimed_size.h \

@@ -24,6 +24,14 @@ bool skippable_has_magic(uint32_t magic)
     return magic >> 4 == OUR_MAGIC >> 4;
 }
 
+/* It may have been cut short. */
+bool skippable_starts(const uint8_t *head, size_t head_bytes)
+{
+    const StreamMarker rest_of_magic = STREAM_MARKER("\x2A\x4D\x18");
+    return head_bytes > 0 && head[0] >> 4 == 5 &&
+           stream_has_magic(head + 1, head_bytes - 1, rest_of_magic);
+}
+
 VfsMatch skippable_probe(const uint8_t *head, size_t head_bytes, uint32_t magic,
                          uint32_t other_magic)
 {

@@ -20,6 +20,9 @@
 #define STREAM_MAX_BLOCK_BYTES ((size_t)8 << 20)
 /* What a decoder's dictionary may take; `xz -9` needs 65 MiB and `zstd --long` 128. */
 #define STREAM_MAX_WINDOW_LOG 28
+/* In every format, a member's checksum lies within this many bytes of its end. */
+#define STREAM_ENDING_BYTES 8
+#define STREAM_ALL UINT64_MAX
 
 typedef struct StreamBuffers {
     const uint8_t *in;
@@ -29,9 +32,16 @@ typedef struct StreamBuffers {
     bool member_ended;
 } StreamBuffers;
 
+/* What our index holds for each block. */
+typedef enum StreamLayout {
+    LAYOUT_SIZES, /* as version 0.1.0 wrote it */
+    LAYOUT_SIZES_AND_MARKS,
+    LAYOUT_COUNT
+} StreamLayout;
+
 /* What decoding in order has seen of a file of ours, to hold against its footer. */
 typedef struct StreamTally {
-    uint32_t checksum; /* of the blocks' sizes */
+    uint32_t checksums[LAYOUT_COUNT]; /* of the index that each layout would have */
     bool awaits_closing;
 } StreamTally;
 
@@ -41,7 +51,7 @@ typedef struct StreamBlock {
     uint32_t packed_bytes;
     uint32_t raw_bytes;
     union {
-        uint32_t tag;      /* the format's own */
+        uint32_t tag;      /* its mark in our index, or else the format's own */
         StreamTally tally; /* at a member to restart at */
     };
 } StreamBlock;
@@ -51,9 +61,13 @@ typedef struct StreamFile StreamFile;
 /* What a format puts around the blocks, and how it finds them again. */
 typedef struct StreamIndexing {
     bool frames_single_block; /* if not, a file of one small block is written as just that */
+    /* For an index that holds only sizes: no two blocks then hold the same number of bytes, so that
+     * none can stand in another's place. */
+    bool needs_unequal_blocks;
     VfsStatus (*write_head)(StreamFile *file);
     VfsStatus (*write_tail)(StreamFile *file);
-    /* Adds the blocks and sets the size, or does neither if the file is to be decoded in order. */
+    /* Adds the blocks and sets the size, or does neither if the file is to be decoded in order.
+     * Sets `has_lost_index` if there should have been one. */
     VfsStatus (*read)(StreamFile *file, const uint8_t *head, size_t head_bytes);
 } StreamIndexing;
 
@@ -97,7 +111,9 @@ typedef struct StreamFormat {
     bool allows_padding;          /* zeroes may lie between members too */
 
     VfsMatch (*probe)(VfsHandle *container, const uint8_t *head, size_t head_bytes);
-    /* Starts on a member. */
+    /* Optional: whether the member that starts here has content but no checksum of it. */
+    bool (*lacks_checksum)(const uint8_t *head, size_t head_bytes);
+    /* Starts on a member. VFS_ERROR_FORMAT if none starts here. */
     VfsStatus (*begin)(void *context, const uint8_t *head, size_t head_bytes);
     /* Decodes what it can, and stops at the member's end. */
     VfsStatus (*step)(void *context, StreamBuffers *buffers);
@@ -115,6 +131,8 @@ typedef struct StreamFormat {
     {                                                                                              \
         {"level", VFS_OPTION_SIZE, level, "how hard to compress files that are written"},          \
             {"block_size", VFS_OPTION_SIZE, block_size, "what a seek in such a file decodes"},     \
+            {"check_limit", VFS_OPTION_SIZE, NULL, "a larger frame is read before it is checked"}, \
+            {"trailing_bytes", VFS_OPTION_TEXT, "refuse", "or ignore: other data at the end"},     \
         {                                                                                          \
             0                                                                                      \
         }                                                                                          \
@@ -155,16 +173,30 @@ typedef struct StreamSnapshots {
     bool are_in_demand; /* the reader has gone back */
 } StreamSnapshots;
 
+/* How far decoding in order has come, in bytes of content. */
+typedef struct StreamChecks {
+    uint64_t checked_bytes; /* have passed every check that covers them, or STREAM_ALL */
+    uint64_t decoded_bytes;
+    uint64_t limit_bytes; /* how far apart those two may get for the sake of a check */
+    bool lacks_checksum;  /* some member or block does */
+    bool has_seen_tail;
+    bool waits_for_end; /* nothing counts as checked until the file has ended */
+} StreamChecks;
+
 /* The handle's state, or an entry's. */
 struct StreamFile {
     const VfsHost *host;
     const StreamFormat *format;
+    const char *instance; /* for messages about options */
     VfsHandle *below;
     const StreamMethod *method; /* for an entry, which has `input` in place of `below` */
     VfsMethodInput input;
     uint64_t packed_size; /* of the file below, or written to it so far */
     uint64_t size;
     bool size_is_known;
+    bool has_lost_index;
+    bool has_marks; /* in the blocks' tags */
+    bool ignores_trailing_bytes;
     StreamBlock *blocks; /* the index or, without one, members to restart at */
     size_t block_count;
     size_t block_capacity;
@@ -174,6 +206,7 @@ struct StreamFile {
     struct StreamPieces *pieces;     /* its input */
     VfsReader in;                    /* what is at hand of that */
     StreamSnapshots snapshots;
+    StreamChecks checks;
 };
 
 /* stream_device.c */
@@ -197,11 +230,18 @@ void ring_close(StreamFile *file);
 
 /* stream_sequence.c */
 VfsStatus sequence_open(StreamFile *file);
+/* Short only at the end. What it gives of a large member has yet to be checked. */
 VfsStatus sequence_read(StreamFile *file, uint64_t offset, void *buffer, size_t size, size_t *got);
+/* Takes a step from the furthest place that has been decoded. */
+VfsStatus sequence_decode_on(StreamFile *file);
 VfsStatus sequence_measure(StreamFile *file);
 /* Forgets all that was read, and keeps the memory. */
 void sequence_reset(StreamFile *file);
 void sequence_close(StreamFile *file);
+
+/* stream_checks.c */
+/* As sequence_read, for a reader that has not deferred checks. */
+VfsStatus checked_read(StreamFile *file, uint64_t offset, void *buffer, size_t size, size_t *got);
 
 /* stream_input.c */
 VfsStatus input_open(StreamFile *file);
@@ -234,10 +274,14 @@ void method_close(VfsMethodReader *reader);
 /* stream_index.c */
 extern const StreamIndexing marked_indexing;
 bool index_is_promised(const StreamFile *file, const uint8_t *head, size_t head_bytes);
+/* Whether the file ends in a closing, or it would be costly to find out. */
+VfsStatus index_may_end_file(const StreamFile *file, bool *out);
+/* Stands for a block's content, given the last STREAM_ENDING_BYTES of its member. */
+uint32_t index_mark(const uint8_t *ending);
 /* For decoding in order, between members: takes an opening, or a footer and its closing, off
  * `file->in` if one is next. Fails unless the blocks between them were those that were written. */
 VfsStatus index_pass_marker(StreamFile *file, StreamTally *tally, bool *has_passed);
-void index_tally_block(StreamTally *tally, uint64_t packed_bytes);
+void index_tally_block(StreamTally *tally, uint64_t packed_bytes, uint32_t mark);
 
 /* skippable.c: the frames that zstd and lz4 both define for other data. */
 #define SKIPPABLE_CLOSING "\x5D\x2A\x4D\x18\x04\0\0\0VFS)"
@@ -245,9 +289,16 @@ size_t skippable_wrapped_bytes(size_t payload_bytes);
 void skippable_wrap(const uint8_t *payload, size_t payload_bytes, uint8_t *wrapped);
 void skippable_unwrap(const uint8_t *wrapped, size_t payload_bytes, uint8_t *payload);
 bool skippable_has_magic(uint32_t magic);
+bool skippable_starts(const uint8_t *head, size_t head_bytes);
 /* Probes for a frame with either magic number, behind any skippable ones. */
 VfsMatch skippable_probe(const uint8_t *head, size_t head_bytes, uint32_t magic,
                          uint32_t other_magic);
+
+/* Whether `head` starts with this magic number, or is a part of it that was cut short. */
+static inline bool stream_has_magic(const uint8_t *head, size_t head_bytes, StreamMarker magic)
+{
+    return memcmp(head, magic.bytes, vfs_part_size(head_bytes, 0, magic.size)) == 0;
+}
 
 /* Moves `buffers` on by what a library used of each side. */
 static inline void stream_advance(StreamBuffers *buffers, size_t consumed, size_t produced)

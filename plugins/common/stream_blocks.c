@@ -9,6 +9,9 @@
 /* A bare block reads like another tool's frame, which is checked first only if it fits the window.
  * This leaves room for damage to swell it. */
 #define MOST_BARE_BYTES ((size_t)1 << 20)
+/* Where blocks must be unequal, each full one holds this much more than the one before. That leaves
+ * the sizes between them to the last. */
+#define GROWTH_BYTES 2
 
 typedef struct Slot {
     VfsTask task;
@@ -22,15 +25,16 @@ typedef struct Slot {
     bool is_prepared;
     void *context;
     uint8_t *raw;
+    size_t raw_capacity;
     uint8_t *packed;
     size_t packed_capacity;
 } Slot;
 
 typedef struct StreamRing {
-    size_t block_bytes;
-    int32_t level; /* to write at, or STREAM_READING */
-    size_t next;   /* the block being filled, or the one that a reader in order wants next */
-    size_t streak; /* how many blocks in a row were read in order */
+    size_t block_bytes; /* of the first that is written */
+    int32_t level;      /* to write at, or STREAM_READING */
+    size_t next;        /* the block being filled, or the one that a reader in order wants next */
+    size_t streak;      /* how many blocks in a row were read in order */
     size_t slot_count;
     Slot slots[];
 } StreamRing;
@@ -46,23 +50,34 @@ static void start(Slot *slot)
     slot->file->host->start_task(slot->file->host, &slot->task);
 }
 
+static bool make_room(const VfsHost *host, uint8_t **bytes, size_t *capacity, size_t size)
+{
+    uint8_t *room = host->reserve(host, *bytes, capacity, size > 0 ? size : 1, 1);
+    if (room)
+        *bytes = room;
+    return room != NULL;
+}
+
 /* Slots get their memory at first use: most files need only one. */
-static VfsStatus prepare(Slot *slot, size_t packed_bytes)
+static VfsStatus prepare(Slot *slot, size_t raw_bytes, size_t packed_bytes)
 {
     const VfsHost *host = slot->file->host;
     const VfsCodec *codec = slot->file->format->codec;
-    VfsStatus status =
-        slot->is_prepared || !codec->create ? VFS_OK : codec->create(host, &slot->context);
-    if (status != VFS_OK)
-        return status;
+    if (!slot->is_prepared && codec->create) {
+        VfsStatus status = codec->create(host, &slot->context);
+        if (status != VFS_OK)
+            return status;
+    }
     slot->is_prepared = true;
-    if (!slot->raw)
-        slot->raw = vfs_allocate(host, slot->file->ring->block_bytes);
-    uint8_t *packed =
-        host->reserve(host, slot->packed, &slot->packed_capacity, packed_bytes + 1, 1);
-    if (packed)
-        slot->packed = packed;
-    return slot->raw && packed ? VFS_OK : VFS_ERROR_NO_MEMORY;
+    if (!make_room(host, &slot->raw, &slot->raw_capacity, raw_bytes) ||
+        !make_room(host, &slot->packed, &slot->packed_capacity, packed_bytes))
+        return VFS_ERROR_NO_MEMORY;
+    return VFS_OK;
+}
+
+static uint32_t mark_of(const Slot *slot)
+{
+    return index_mark(slot->packed + slot->block.packed_bytes - STREAM_ENDING_BYTES);
 }
 
 static VfsStatus decode_member(const StreamFormat *format, const Slot *slot)
@@ -84,7 +99,7 @@ static VfsStatus decode_slot(void *context)
     Slot *slot = context;
     const StreamFormat *format = slot->file->format;
     const StreamBlock *block = &slot->block;
-    VfsStatus status = prepare(slot, block->packed_bytes);
+    VfsStatus status = prepare(slot, block->raw_bytes, block->packed_bytes);
     if (status == VFS_OK)
         status = vfs_read_exactly(slot->file->below, block->packed_offset, slot->packed,
                                   block->packed_bytes);
@@ -92,6 +107,9 @@ static VfsStatus decode_slot(void *context)
         return status;
     status = format->decode ? format->decode(slot->context, block, slot->packed, slot->raw)
                             : decode_member(format, slot);
+    if (status == VFS_OK && slot->file->has_marks && mark_of(slot) != block->tag)
+        return vfs_fail(slot->file->host, VFS_ERROR_DAMAGED,
+                        "the %s data is damaged: a block is in another's place", format->file_kind);
     return stream_decoder_error(slot->file, status);
 }
 
@@ -144,11 +162,14 @@ static VfsStatus encode_slot(void *context)
 {
     Slot *slot = context;
     const StreamFormat *format = slot->file->format;
-    VfsStatus status = prepare(slot, format->bound(slot->block.raw_bytes));
+    VfsStatus status = prepare(slot, slot->block.raw_bytes, format->bound(slot->block.raw_bytes));
     if (status != VFS_OK)
         return status;
-    return format->encode(slot->context, slot->file->ring->level, slot->raw, slot->packed,
-                          &slot->block);
+    status = format->encode(slot->context, slot->file->ring->level, slot->raw, slot->packed,
+                            &slot->block);
+    if (status == VFS_OK && format->carrier)
+        slot->block.tag = mark_of(slot);
+    return status;
 }
 
 static VfsStatus write_out(StreamFile *file, Slot *slot)
@@ -171,32 +192,65 @@ static VfsStatus turn(StreamFile *file, Slot *full)
     return status == VFS_OK && next->state == BUSY ? write_out(file, next) : status;
 }
 
+/* What the block that is being filled holds when it is full. */
+static size_t full_bytes(const StreamFile *file)
+{
+    const StreamRing *ring = file->ring;
+    if (file->format->indexing->needs_unequal_blocks)
+        return ring->block_bytes + ring->next * GROWTH_BYTES;
+    return ring->block_bytes;
+}
+
 VfsStatus ring_write(StreamFile *file, const uint8_t *bytes, size_t size)
 {
-    StreamRing *ring = file->ring;
-    VfsStatus status = VFS_OK;
-    while (size > 0 && status == VFS_OK) {
-        Slot *slot = slot_of(file, ring->next);
-        size_t part = vfs_part_size(ring->block_bytes, slot->block.raw_bytes, size);
-        if (part == 0) {
+    while (size > 0) {
+        Slot *slot = slot_of(file, file->ring->next);
+        size_t part = vfs_part_size(full_bytes(file), slot->block.raw_bytes, size);
+        VfsStatus status = VFS_OK;
+        if (part == 0)
             status = turn(file, slot);
-        } else if (slot->raw || (status = prepare(slot, 0)) == VFS_OK) {
-            memcpy(slot->raw + slot->block.raw_bytes, bytes, part);
-            slot->block.raw_bytes += (uint32_t)part;
-            file->size += part;
-            bytes += part;
-            size -= part;
-        }
+        else if (slot->block.raw_bytes == 0)
+            status = prepare(slot, full_bytes(file), 0);
+        if (status != VFS_OK)
+            return status;
+        if (part == 0)
+            continue;
+        memcpy(slot->raw + slot->block.raw_bytes, bytes, part);
+        slot->block.raw_bytes += (uint32_t)part;
+        file->size += part;
+        bytes += part;
+        size -= part;
     }
-    return status;
+    return VFS_OK;
+}
+
+/* If the last block is as large as an earlier one, its last byte becomes a block of its own. */
+static VfsStatus make_last_unequal(StreamFile *file)
+{
+    size_t first_bytes = file->ring->block_bytes;
+    Slot *slot = slot_of(file, file->ring->next);
+    size_t size = slot->block.raw_bytes;
+    if (size < first_bytes || size == full_bytes(file) || (size - first_bytes) % GROWTH_BYTES != 0)
+        return VFS_OK;
+    uint8_t last_byte = slot->raw[size - 1];
+    slot->block.raw_bytes--;
+    file->size--;
+    VfsStatus status = turn(file, slot);
+    if (status != VFS_OK)
+        return status;
+    return ring_write(file, &last_byte, 1);
 }
 
 VfsStatus ring_commit(StreamFile *file)
 {
     const StreamIndexing *indexing = file->format->indexing;
+    VfsStatus status = make_last_unequal(file);
+    if (status != VFS_OK)
+        return status;
     size_t last = file->ring->next;
     bool is_framed = last > 0 || indexing->frames_single_block || file->size > MOST_BARE_BYTES;
-    VfsStatus status = is_framed && last == 0 ? indexing->write_head(file) : VFS_OK;
+    if (is_framed && last == 0)
+        status = indexing->write_head(file);
     if (last > 0)
         start(slot_of(file, last));
     while (status == VFS_OK && file->block_count <= last)

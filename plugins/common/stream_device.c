@@ -17,10 +17,24 @@ static VfsStatus stream_create(VfsLayer *layer)
                         (int)codec->fastest_level, (int)codec->smallest_level);
     if (block_bytes < LEAST_BLOCK_BYTES || block_bytes > VFS_MAX_BLOCK_BYTES)
         return vfs_fail(host, VFS_ERROR_CONFIG, "%s.block_size must be from 4K to 4M", layer->name);
+    const char *trailing_bytes = host->option(layer, "trailing_bytes");
+    if (strcmp(trailing_bytes, "refuse") != 0 && strcmp(trailing_bytes, "ignore") != 0)
+        return vfs_fail(host, VFS_ERROR_CONFIG, "%s.trailing_bytes must be refuse or ignore",
+                        layer->name);
     return VFS_OK;
 }
 
-static VfsStatus open_for_reading(StreamFile *file)
+static void take_reading_options(StreamFile *file, const VfsLayer *layer)
+{
+    const VfsHost *host = file->host;
+    file->instance = layer->name;
+    file->ignores_trailing_bytes = strcmp(host->option(layer, "trailing_bytes"), "ignore") == 0;
+    file->checks.limit_bytes = STREAM_ALL;
+    if (host->option(layer, "check_limit"))
+        file->checks.limit_bytes = host->option_size(layer, "check_limit");
+}
+
+static VfsStatus find_index(StreamFile *file)
 {
     const VfsHost *host = file->host;
     const StreamFormat *format = file->format;
@@ -30,23 +44,45 @@ static VfsStatus open_for_reading(StreamFile *file)
     if (status != VFS_OK)
         return status;
     if (format->probe(file->below, head, got) == VFS_MATCH_NONE)
-        return vfs_fail(host, VFS_ERROR_FORMAT, "it is not %s data%s", format->file_kind,
-                        got ? ", or its start is damaged" : ": it is empty");
+        return vfs_fail(host, VFS_ERROR_FORMAT, "it is not %s data: %s", format->file_kind,
+                        got ? "it starts with other bytes" : "it is empty");
     /* An index is at the end. A pass over the file below to find that is worth it only if the start
      * says that there is one. */
-    if ((!file->below->size_is_costly || index_is_promised(file, head, got)) &&
-        ((status = host->size(file->below, &file->packed_size)) != VFS_OK ||
-         (status = format->indexing->read(file, head, got)) != VFS_OK))
+    if (file->below->size_is_costly && !index_is_promised(file, head, got))
+        return VFS_OK;
+    status = host->size(file->below, &file->packed_size);
+    if (status != VFS_OK)
         return status;
+    return format->indexing->read(file, head, got);
+}
 
+static size_t largest_block_bytes(const StreamFile *file)
+{
     size_t largest = 0;
     for (size_t i = 0; i < file->block_count; i++)
-        largest = file->blocks[i].raw_bytes > largest ? file->blocks[i].raw_bytes : largest;
-    if (largest > 0)
-        return ring_open(file, largest, STREAM_READING);
-    /* Blocks that follow a lost one are sound but misplaced, and only the footer shows that. */
+        if (file->blocks[i].raw_bytes > largest)
+            largest = file->blocks[i].raw_bytes;
+    return largest;
+}
+
+static VfsStatus open_for_reading(StreamFile *file)
+{
+    /* The format's own checksums cover what is read below. Where it turns out to have none, this is
+     * taken back. */
+    file->host->defer_checks(file->below, true);
+    VfsStatus status = find_index(file);
+    if (status != VFS_OK)
+        return status;
+    size_t block_bytes = largest_block_bytes(file);
+    if (block_bytes > 0) {
+        file->host->defer_checks(file->below, !file->checks.lacks_checksum);
+        return ring_open(file, block_bytes, STREAM_READING);
+    }
     status = sequence_open(file);
-    return status == VFS_OK && index_is_promised(file, head, got) ? sequence_measure(file) : status;
+    /* The file may be cut, joined to others or followed by other data. Only a pass tells which. */
+    if (status == VFS_OK && file->has_lost_index)
+        return sequence_measure(file);
+    return status;
 }
 
 static VfsStatus stream_open(VfsHandle *handle, const char *path)
@@ -61,6 +97,7 @@ static VfsStatus stream_open(VfsHandle *handle, const char *path)
     if (handle->mode != VFS_READ)
         return ring_open(file, (size_t)host->option_size(handle->layer, "block_size"),
                          (int32_t)host->option_size(handle->layer, "level"));
+    take_reading_options(file, handle->layer);
     status = open_for_reading(file);
     handle->size_is_costly = !file->size_is_known;
     handle->size_is_doubtful = size_is_doubtful(file->size, file->packed_size);
@@ -83,7 +120,11 @@ static VfsStatus stream_read(VfsHandle *handle, uint64_t offset, void *buffer, s
     StreamFile *file = handle->state;
     if (file->size_is_known && offset >= file->size)
         return VFS_OK;
-    return (file->sequence ? sequence_read : ring_read)(file, offset, buffer, size, got);
+    if (!file->sequence)
+        return ring_read(file, offset, buffer, size, got);
+    if (handle->defers_checks)
+        return sequence_read(file, offset, buffer, size, got);
+    return checked_read(file, offset, buffer, size, got);
 }
 
 static VfsStatus stream_write(VfsHandle *handle, uint64_t offset, const void *buffer, size_t size)
@@ -165,11 +206,18 @@ VfsStatus stream_emit(StreamFile *file, const void *bytes, size_t size)
 
 VfsStatus stream_decoder_error(const StreamFile *file, VfsStatus status)
 {
-    const char *how = status == VFS_ERROR_DAMAGED ? "is damaged"
-                      : status == VFS_ERROR_LIMIT ? "needs a dictionary past the limit of 256 MiB"
-                      : status == VFS_ERROR_UNSUPPORTED
-                          ? "needs a dictionary or a filter that we lack"
-                          : NULL;
-    return how ? vfs_fail(file->host, status, "the %s data %s", file->format->file_kind, how)
-               : status;
+    const VfsHost *host = file->host;
+    const char *kind = file->format->file_kind;
+    switch (status) {
+    case VFS_ERROR_FORMAT: /* where a member has to be */
+    case VFS_ERROR_DAMAGED:
+        return vfs_fail(host, VFS_ERROR_DAMAGED, "the %s data is damaged", kind);
+    case VFS_ERROR_LIMIT:
+        return vfs_fail(host, status, "the %s data needs a dictionary past the limit of 256 MiB",
+                        kind);
+    case VFS_ERROR_UNSUPPORTED:
+        return vfs_fail(host, status,
+                        "the %s data needs a dictionary, a filter or a setting that we lack", kind);
+    default: return status;
+    }
 }

@@ -1,19 +1,32 @@
 /* The index of formats that have none of their own:
  *
- *   opening | blocks | the blocks' sizes, wrapped in pieces | footer, wrapped | closing
+ *   opening | blocks | an entry for each block, wrapped in pieces | footer, wrapped | closing
+ *
+ * An entry is a block's size and its mark, which keeps any other block out of its place.
  *
  * A file with no sound index at its end, and files that were joined, are decoded in order.
- * The sizes of the blocks that turn up must then give the footer's checksum. */
+ * The entries of the blocks that turn up must then give the footer's checksum. */
 #include "stream.h"
 
 #define SIZE_BYTES 4
-#define PIECE_BLOCKS 4096
-#define PIECE_BYTES (PIECE_BLOCKS * SIZE_BYTES)
+#define MARK_BYTES 4
+#define ENTRY_BYTES (SIZE_BYTES + MARK_BYTES)
+#define PIECE_BYTES ((size_t)16 << 10)
+#define PIECE_BLOCKS (PIECE_BYTES / ENTRY_BYTES)
 #define FOOTER_BYTES 16
 #define CHECKED_FOOTER_BYTES 12
 #define FIRST_CHECKSUM 0x811C9DC5U
 /* Shorter than this, the start of an opening might be a file of another tool's. */
 #define TELLING_PREFIX_BYTES 16
+
+typedef struct Footer {
+    uint64_t size;
+    uint32_t block_bytes;
+    StreamLayout layout;
+    uint8_t bytes[FOOTER_BYTES];
+} Footer;
+
+static const size_t entry_bytes[LAYOUT_COUNT] = {SIZE_BYTES, ENTRY_BYTES};
 
 /* FNV-1a */
 static uint32_t add_to_checksum(uint32_t checksum, const uint8_t *bytes, size_t size)
@@ -23,10 +36,34 @@ static uint32_t add_to_checksum(uint32_t checksum, const uint8_t *bytes, size_t 
     return checksum;
 }
 
-static bool footer_agrees(const uint8_t *footer, uint32_t sizes_checksum)
+uint32_t index_mark(const uint8_t *ending)
 {
-    VfsReader stated = vfs_reader(footer + CHECKED_FOOTER_BYTES, 4);
-    return add_to_checksum(sizes_checksum, footer, CHECKED_FOOTER_BYTES) == vfs_take_u32(&stated);
+    return add_to_checksum(FIRST_CHECKSUM, ending, STREAM_ENDING_BYTES);
+}
+
+static void put_entry(uint8_t *out, uint64_t packed_bytes, uint32_t mark)
+{
+    out = vfs_put_number(out, packed_bytes, SIZE_BYTES);
+    vfs_put_number(out, mark, MARK_BYTES);
+}
+
+/* Fills in the fields from the bytes. False if no footer has such fields. */
+static bool footer_parse(Footer *footer)
+{
+    VfsReader fields = vfs_reader(footer->bytes, FOOTER_BYTES);
+    footer->size = vfs_take_u64(&fields);
+    uint32_t word = vfs_take_u32(&fields);
+    footer->block_bytes = word & 0xFFFFFF;
+    footer->layout = (StreamLayout)(word >> 24);
+    return footer->size > 0 && footer->block_bytes > 0 &&
+           footer->block_bytes <= VFS_MAX_BLOCK_BYTES && footer->layout < LAYOUT_COUNT;
+}
+
+static bool footer_agrees(const Footer *footer, uint32_t entries_checksum)
+{
+    VfsReader stated = vfs_reader(footer->bytes + CHECKED_FOOTER_BYTES, 4);
+    return add_to_checksum(entries_checksum, footer->bytes, CHECKED_FOOTER_BYTES) ==
+           vfs_take_u32(&stated);
 }
 
 static bool starts_with(VfsReader bytes, StreamMarker marker, size_t least_bytes)
@@ -62,14 +99,15 @@ static VfsStatus write_tail(StreamFile *file)
     VfsStatus status = VFS_OK;
     for (size_t first = 0; first < file->block_count && status == VFS_OK; first += PIECE_BLOCKS) {
         size_t count = vfs_part_size(file->block_count, first, PIECE_BLOCKS);
+        const StreamBlock *blocks = file->blocks + first;
         for (size_t i = 0; i < count; i++)
-            vfs_put_number(payload + i * SIZE_BYTES, file->blocks[first + i].packed_bytes,
-                           SIZE_BYTES);
-        checksum = add_to_checksum(checksum, payload, count * SIZE_BYTES);
-        status = emit_wrapped(file, payload, count * SIZE_BYTES);
+            put_entry(payload + i * ENTRY_BYTES, blocks[i].packed_bytes, blocks[i].tag);
+        checksum = add_to_checksum(checksum, payload, count * ENTRY_BYTES);
+        status = emit_wrapped(file, payload, count * ENTRY_BYTES);
     }
-    uint8_t *end =
-        vfs_put_number(vfs_put_number(payload, file->size, 8), file->blocks[0].raw_bytes, 4);
+    uint8_t *end = vfs_put_number(payload, file->size, 8);
+    end = vfs_put_number(end, file->blocks[0].raw_bytes, 3);
+    end = vfs_put_number(end, LAYOUT_SIZES_AND_MARKS, 1);
     vfs_put_number(end, add_to_checksum(checksum, payload, CHECKED_FOOTER_BYTES), 4);
     if (status == VFS_OK)
         status = emit_wrapped(file, payload, FOOTER_BYTES);
@@ -94,37 +132,42 @@ static VfsStatus fetch_wrapped(const StreamFile *file, uint64_t offset, uint8_t 
 }
 
 /* Adds the blocks, and sets the size only if they lead exactly up to `list_offset`. */
-static VfsStatus read_list(StreamFile *file, const uint8_t *footer, uint64_t list_offset,
-                           size_t count)
+static VfsStatus read_list(StreamFile *file, const Footer *footer, uint64_t list_offset,
+                           uint64_t list_bytes)
 {
     const StreamCarrier *carrier = file->format->carrier;
-    VfsReader fields = vfs_reader(footer, FOOTER_BYTES);
-    uint64_t size = vfs_take_u64(&fields);
-    uint32_t block_bytes = vfs_take_u32(&fields);
+    bool has_marks = footer->layout == LAYOUT_SIZES_AND_MARKS;
     uint32_t checksum = FIRST_CHECKSUM;
     StreamBlock block = {.packed_offset = carrier->opening.size};
-    VfsStatus status = VFS_OK;
-    for (uint64_t at = list_offset; file->block_count < count && status == VFS_OK;) {
+    uint64_t piece_offset = list_offset;
+    for (uint64_t done = 0; done < list_bytes; done += PIECE_BYTES) {
         uint8_t payload[PIECE_BYTES];
-        size_t bytes = vfs_part_size(count, file->block_count, PIECE_BLOCKS) * SIZE_BYTES;
-        if ((status = fetch_wrapped(file, at, payload, bytes)) != VFS_OK)
-            break;
-        at += carrier->wrapped_bytes(bytes);
+        size_t bytes = vfs_part_size(list_bytes, done, PIECE_BYTES);
+        VfsStatus status = fetch_wrapped(file, piece_offset, payload, bytes);
+        if (status != VFS_OK)
+            return status;
+        piece_offset += carrier->wrapped_bytes(bytes);
         checksum = add_to_checksum(checksum, payload, bytes);
-        for (VfsReader sizes = vfs_reader(payload, bytes); sizes.left > 0 && status == VFS_OK;) {
-            block.packed_bytes = vfs_take_u32(&sizes);
-            block.raw_bytes = (uint32_t)vfs_part_size(size, block.raw_offset, block_bytes);
-            if (block.packed_bytes < 8 || block.packed_bytes > 2 * block_bytes)
+        for (VfsReader entries = vfs_reader(payload, bytes); entries.left > 0;) {
+            block.packed_bytes = vfs_take_u32(&entries);
+            block.tag = has_marks ? vfs_take_u32(&entries) : 0;
+            block.raw_bytes =
+                (uint32_t)vfs_part_size(footer->size, block.raw_offset, footer->block_bytes);
+            if (block.packed_bytes < STREAM_ENDING_BYTES ||
+                block.packed_bytes > 2 * footer->block_bytes)
                 return VFS_OK;
             status = stream_add_block(file, block);
+            if (status != VFS_OK)
+                return status;
             block.packed_offset += block.packed_bytes;
             block.raw_offset += block.raw_bytes;
         }
     }
-    if (status != VFS_OK || !footer_agrees(footer, checksum) || block.packed_offset != list_offset)
-        return status;
-    file->size = size;
+    if (!footer_agrees(footer, checksum) || block.packed_offset != list_offset)
+        return VFS_OK;
+    file->size = footer->size;
     file->size_is_known = true;
+    file->has_marks = has_marks;
     return VFS_OK;
 }
 
@@ -135,32 +178,52 @@ bool index_is_promised(const StreamFile *file, const uint8_t *head, size_t head_
            starts_with(vfs_reader(head, head_bytes), carrier->opening, carrier->opening.size);
 }
 
-static VfsStatus read_index(StreamFile *file, const uint8_t *head, size_t head_bytes)
+static VfsStatus read_tail(StreamFile *file)
 {
     const StreamCarrier *carrier = file->format->carrier;
     size_t tail_bytes = carrier->wrapped_bytes(FOOTER_BYTES) + carrier->closing.size;
-    if (!index_is_promised(file, head, head_bytes) || file->packed_size < tail_bytes)
+    if (file->packed_size < tail_bytes)
         return VFS_OK;
-    uint8_t footer[FOOTER_BYTES];
+    Footer footer;
     uint64_t footer_offset = file->packed_size - tail_bytes;
-    VfsStatus status = fetch_wrapped(file, footer_offset, footer, sizeof footer);
-    if (status != VFS_OK)
+    VfsStatus status = fetch_wrapped(file, footer_offset, footer.bytes, FOOTER_BYTES);
+    if (status != VFS_OK || !footer_parse(&footer))
         return status;
 
-    VfsReader fields = vfs_reader(footer, sizeof footer);
-    uint64_t size = vfs_take_u64(&fields);
-    uint32_t block_bytes = vfs_take_u32(&fields);
-    uint64_t count = block_bytes > 0 && size > 0 ? (size - 1) / block_bytes + 1 : 0;
-    if (count == 0 || block_bytes > VFS_MAX_BLOCK_BYTES || count > footer_offset / 8 ||
-        count > UINT32_MAX)
+    uint64_t count = (footer.size - 1) / footer.block_bytes + 1;
+    if (count > footer_offset / STREAM_ENDING_BYTES || count > UINT32_MAX)
         return VFS_OK;
-    size_t last_piece_bytes = (size_t)((count - 1) % PIECE_BLOCKS + 1) * SIZE_BYTES;
-    uint64_t list_bytes = (count - 1) / PIECE_BLOCKS * carrier->wrapped_bytes(PIECE_BYTES) +
-                          carrier->wrapped_bytes(last_piece_bytes);
-    if (list_bytes < footer_offset)
-        status = read_list(file, footer, footer_offset - list_bytes, (size_t)count);
-    if (!file->size_is_known)
+    uint64_t list_bytes = count * entry_bytes[footer.layout];
+    uint64_t earlier_pieces = (list_bytes - 1) / PIECE_BYTES;
+    size_t last_piece_bytes = (size_t)(list_bytes - earlier_pieces * PIECE_BYTES);
+    uint64_t wrapped_list_bytes = earlier_pieces * carrier->wrapped_bytes(PIECE_BYTES) +
+                                  carrier->wrapped_bytes(last_piece_bytes);
+    if (wrapped_list_bytes >= footer_offset)
+        return VFS_OK;
+    return read_list(file, &footer, footer_offset - wrapped_list_bytes, list_bytes);
+}
+
+static VfsStatus read_index(StreamFile *file, const uint8_t *head, size_t head_bytes)
+{
+    if (!index_is_promised(file, head, head_bytes))
+        return VFS_OK;
+    VfsStatus status = read_tail(file);
+    file->has_lost_index = !file->size_is_known;
+    if (file->has_lost_index)
         file->block_count = 0;
+    return status;
+}
+
+VfsStatus index_may_end_file(const StreamFile *file, bool *out)
+{
+    const StreamCarrier *carrier = file->format->carrier;
+    *out = carrier && (file->below->size_is_costly || file->below->seek_is_costly);
+    if (!carrier || *out || file->packed_size < carrier->closing.size)
+        return VFS_OK;
+    uint8_t tail[STREAM_HEAD_BYTES];
+    size_t size = carrier->closing.size;
+    VfsStatus status = vfs_read_exactly(file->below, file->packed_size - size, tail, size);
+    *out = status == VFS_OK && memcmp(tail, carrier->closing.bytes, size) == 0;
     return status;
 }
 
@@ -172,23 +235,25 @@ const StreamIndexing marked_indexing = {
 
 /* ---- Meeting it in order ---- */
 
-void index_tally_block(StreamTally *tally, uint64_t packed_bytes)
+void index_tally_block(StreamTally *tally, uint64_t packed_bytes, uint32_t mark)
 {
-    uint8_t size[SIZE_BYTES];
-    vfs_put_number(size, packed_bytes, sizeof size);
-    tally->checksum = add_to_checksum(tally->checksum, size, sizeof size);
+    uint8_t entry[ENTRY_BYTES];
+    put_entry(entry, packed_bytes, mark);
+    for (size_t layout = 0; layout < LAYOUT_COUNT; layout++)
+        tally->checksums[layout] =
+            add_to_checksum(tally->checksums[layout], entry, entry_bytes[layout]);
 }
 
-static bool take_tail(StreamFile *file, uint32_t sizes_checksum)
+static bool take_tail(StreamFile *file, const StreamTally *tally)
 {
     const StreamCarrier *carrier = file->format->carrier;
     VfsReader rest = file->in;
     const uint8_t *wrapped = vfs_take_bytes(&rest, carrier->wrapped_bytes(FOOTER_BYTES));
     if (!starts_with(rest, carrier->closing, carrier->closing.size))
         return false;
-    uint8_t footer[FOOTER_BYTES];
-    carrier->unwrap(wrapped, sizeof footer, footer);
-    if (!footer_agrees(footer, sizes_checksum))
+    Footer footer;
+    carrier->unwrap(wrapped, FOOTER_BYTES, footer.bytes);
+    if (!footer_parse(&footer) || !footer_agrees(&footer, tally->checksums[footer.layout]))
         return false;
     vfs_take_bytes(&rest, carrier->closing.size);
     file->in = rest;
@@ -204,9 +269,9 @@ VfsStatus index_pass_marker(StreamFile *file, StreamTally *tally, bool *has_pass
     if (starts_with(file->in, carrier->opening, TELLING_PREFIX_BYTES)) {
         if (tally->awaits_closing || !vfs_take_bytes(&file->in, carrier->opening.size))
             return stream_truncated(file);
-        *tally = (StreamTally){FIRST_CHECKSUM, .awaits_closing = true};
+        *tally = (StreamTally){{FIRST_CHECKSUM, FIRST_CHECKSUM}, .awaits_closing = true};
         *has_passed = true;
-    } else if (tally->awaits_closing && take_tail(file, tally->checksum)) {
+    } else if (tally->awaits_closing && take_tail(file, tally)) {
         tally->awaits_closing = false;
         *has_passed = true;
     } else if (starts_with(file->in, carrier->closing, carrier->closing.size)) {

@@ -42,16 +42,7 @@ VfsStatus method_read(VfsMethodReader *reader, uint64_t offset, void *buffer, si
     /* An empty entry has no last byte to hold back, and is checked all the same. */
     if (file->size == 0 && file->input.packed_bytes > 0)
         return sequence_measure(file);
-    size = vfs_part_size(file->size, offset, size);
-    while (*got < size) {
-        size_t part = 0;
-        VfsStatus status =
-            sequence_read(file, offset + *got, (uint8_t *)buffer + *got, size - *got, &part);
-        if (status != VFS_OK)
-            return status;
-        *got += part;
-    }
-    return VFS_OK;
+    return sequence_read(file, offset, buffer, vfs_part_size(file->size, offset, size), got);
 }
 
 void method_close(VfsMethodReader *reader)

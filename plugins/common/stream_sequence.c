@@ -3,7 +3,8 @@
  * The window holds a whole member, checked before any of it is handed out. A member too large for
  * that can only be checked at its end, so the last byte decoded is always held back: no reader gets
  * a member's last byte unless all of it was sound. Going back restarts at an earlier member, or
- * at a snapshot of the decoder within a large one.
+ * at a snapshot of the decoder within a large one. stream_checks.c guards the rest of such a
+ * member.
  *
  * A zip's entry is checked as a whole by the archive, so all its members are treated as large. */
 #include "stream.h"
@@ -22,8 +23,9 @@ typedef struct StreamSequence {
     bool in_member;
     bool at_end;
     StreamTally tally;
-    uint64_t member_packed_offset; /* these two hold while the tally awaits a closing */
+    uint64_t member_packed_offset; /* these three hold while the tally awaits a closing */
     uint64_t member_raw_offset;
+    uint8_t ending[STREAM_ENDING_BYTES]; /* the last that the decoder has taken */
 
     uint64_t window_offset;
     size_t window_bytes; /* while `in_member`, the last is held back */
@@ -56,6 +58,9 @@ void sequence_reset(StreamFile *file)
     snapshots_drop(file, 0, UINT64_MAX);
     file->block_count = 1;
     file->sequence->is_lost = true;
+    file->checks.checked_bytes = 0;
+    file->checks.decoded_bytes = 0;
+    input_seek(file, 0);
 }
 
 void sequence_close(StreamFile *file)
@@ -78,59 +83,114 @@ static VfsStatus wrong_size(const StreamFile *file, const char *how)
                     file->format->file_kind, how, file->size);
 }
 
+/* Passes what is left of the file, so that a check below still comes to its end. */
+static VfsStatus skip_rest(StreamFile *file)
+{
+    VfsStatus status = VFS_OK;
+    while (status == VFS_OK && file->in.left > 0) {
+        vfs_take_bytes(&file->in, file->in.left);
+        status = input_want(file, 1);
+    }
+    return status;
+}
+
+/* Nothing tells such bytes from members whose start is lost, so to pass them in silence could give
+ * a shorter file. */
+static VfsStatus meet_other_bytes(StreamFile *file, uint64_t packed_offset)
+{
+    if (file->method || file->sequence->tally.awaits_closing)
+        return stream_decoder_error(file, VFS_ERROR_DAMAGED);
+    if (file->ignores_trailing_bytes)
+        return skip_rest(file);
+    return vfs_fail(file->host, VFS_ERROR_FORMAT,
+                    "other bytes follow the %s data, from byte %" PRIu64
+                    " on; if they are no part of it, set %s.trailing_bytes = ignore",
+                    file->format->file_kind, packed_offset, file->instance);
+}
+
+/* Zeroes may end any format: bsdtar fills its last record with them. */
+static VfsStatus skip_padding(StreamFile *file)
+{
+    uint64_t start = input_offset(file);
+    VfsStatus status = input_want(file, STREAM_HEAD_BYTES);
+    if (file->sequence->tally.awaits_closing)
+        return status;
+    while (status == VFS_OK && file->in.left > 0 && file->in.next[0] == 0) {
+        vfs_take_u8(&file->in);
+        status = input_want(file, STREAM_HEAD_BYTES);
+    }
+    bool is_between_members = input_offset(file) > start && file->in.left > 0;
+    if (status == VFS_OK && is_between_members && !file->format->allows_padding)
+        return meet_other_bytes(file, start);
+    return status;
+}
+
+static VfsStatus end_file(StreamFile *file, uint64_t size)
+{
+    if (file->sequence->tally.awaits_closing || (file->size_is_known && file->size != size))
+        return stream_truncated(file);
+    file->sequence->at_end = true;
+    file->size_is_known = true;
+    file->size = size;
+    file->checks.checked_bytes = STREAM_ALL;
+    return VFS_OK;
+}
+
 /* After a member: finds the next one, or the end of the file. `offset` is the content's so far. */
 static VfsStatus find_member(StreamFile *file, uint64_t offset)
 {
     StreamSequence *sequence = file->sequence;
-    if (file->method && offset == file->size) {
-        sequence->at_end = true;
-        return VFS_OK;
-    }
-    /* Zeroes may end any format: bsdtar fills its last record with them. */
-    VfsStatus status;
-    bool is_padded = false;
-    while ((status = input_want(file, STREAM_HEAD_BYTES)) == VFS_OK && file->in.left > 0 &&
-           !sequence->tally.awaits_closing && file->in.next[0] == 0) {
-        is_padded = true;
-        vfs_take_u8(&file->in);
-    }
+    StreamChecks *checks = &file->checks;
+    if (file->method && offset == file->size)
+        return end_file(file, offset);
+    VfsStatus status = skip_padding(file);
     if (status != VFS_OK)
         return status;
-    if (is_padded && file->in.left > 0 && !file->format->allows_padding)
-        return stream_decoder_error(file, VFS_ERROR_DAMAGED);
     if (file->method && (file->in.left == 0 || !file->method->joins_members))
         return wrong_size(file, "shorter");
-    if (file->in.left == 0) {
-        if (sequence->tally.awaits_closing || (file->size_is_known && file->size != offset))
-            return stream_truncated(file);
-        sequence->at_end = file->size_is_known = true;
-        file->size = offset;
-    } else if (offset >=
-               file->blocks[file->block_count - 1].raw_offset + CHECKPOINT_SPACING_BYTES) {
-        return stream_add_block(file, (StreamBlock){.packed_offset = input_offset(file),
-                                                    .raw_offset = offset,
-                                                    .tally = sequence->tally});
-    }
-    return VFS_OK;
+    if (file->in.left == 0)
+        return end_file(file, offset);
+
+    /* Blocks of ours that follow a lost one are sound but misplaced, which only the footer shows.
+     */
+    if (!sequence->tally.awaits_closing && !checks->waits_for_end && offset > checks->checked_bytes)
+        checks->checked_bytes = offset;
+    if (offset < file->blocks[file->block_count - 1].raw_offset + CHECKPOINT_SPACING_BYTES)
+        return VFS_OK;
+    return stream_add_block(file, (StreamBlock){.packed_offset = input_offset(file),
+                                                .raw_offset = offset,
+                                                .tally = sequence->tally});
 }
 
-/* Starts the decoder on the next member, or else passes a marker of ours. */
+static VfsStatus begin_decoder(StreamFile *file)
+{
+    if (file->method && file->method->begin)
+        return file->method->begin(file->decoder, &file->in, file->size);
+    return file->format->begin(file->decoder, file->in.next, file->in.left);
+}
+
+/* Starts the decoder on the next member, or else passes what is no member of the content. */
 static VfsStatus begin_member(StreamFile *file, uint64_t offset)
 {
     StreamSequence *sequence = file->sequence;
+    const StreamFormat *format = file->format;
     bool has_passed = false;
-    VfsStatus status = file->format->carrier && !file->method
+    VfsStatus status = format->carrier && !file->method
                            ? index_pass_marker(file, &sequence->tally, &has_passed)
                            : input_want(file, STREAM_HEAD_BYTES);
     if (status != VFS_OK || has_passed)
         return status;
+    status = begin_decoder(file);
+    if (file->in.overrun)
+        return stream_truncated(file);
+    if (status == VFS_ERROR_FORMAT)
+        return meet_other_bytes(file, input_offset(file));
+    if (format->lacks_checksum && format->lacks_checksum(file->in.next, file->in.left))
+        file->checks.lacks_checksum = true;
     sequence->in_member = true;
     sequence->member_packed_offset = input_offset(file);
     sequence->member_raw_offset = offset;
-    status = file->method && file->method->begin
-                 ? file->method->begin(file->decoder, &file->in, file->size)
-                 : file->format->begin(file->decoder, file->in.next, file->in.left);
-    return file->in.overrun ? stream_truncated(file) : stream_decoder_error(file, status);
+    return stream_decoder_error(file, status);
 }
 
 static void end_member(const StreamFile *file, uint64_t offset)
@@ -138,7 +198,16 @@ static void end_member(const StreamFile *file, uint64_t offset)
     StreamSequence *sequence = file->sequence;
     sequence->in_member = false;
     if (sequence->tally.awaits_closing && offset > sequence->member_raw_offset)
-        index_tally_block(&sequence->tally, input_offset(file) - sequence->member_packed_offset);
+        index_tally_block(&sequence->tally, input_offset(file) - sequence->member_packed_offset,
+                          index_mark(sequence->ending));
+}
+
+static void keep_ending(StreamSequence *sequence, const uint8_t *taken, size_t size)
+{
+    size_t new_bytes = vfs_part_size(size, 0, STREAM_ENDING_BYTES);
+    size_t old_bytes = STREAM_ENDING_BYTES - new_bytes;
+    memmove(sequence->ending, sequence->ending + new_bytes, old_bytes);
+    memcpy(sequence->ending + old_bytes, taken + size - new_bytes, new_bytes);
 }
 
 /* One call of the decoder, which has to get somewhere. */
@@ -151,6 +220,8 @@ static VfsStatus step(StreamFile *file, StreamBuffers *buffers)
     buffers->in_left = file->in.left;
     size_t before = buffers->in_left + buffers->out_left;
     status = file->format->step(file->decoder, buffers);
+    if (file->sequence->tally.awaits_closing)
+        keep_ending(file->sequence, file->in.next, file->in.left - buffers->in_left);
     file->in = vfs_reader(buffers->in, buffers->in_left);
     if (status != VFS_OK || buffers->member_ended || buffers->in_left + buffers->out_left < before)
         return stream_decoder_error(file, status);
@@ -181,7 +252,11 @@ static VfsStatus decode(StreamFile *file, uint64_t offset, uint8_t *out, size_t 
                                                             .raw_offset = offset + *made,
                                                             .last_byte = out[*made - 1]});
     }
-    return status != VFS_OK || sequence->in_member ? status : find_member(file, offset + *made);
+    if (offset + *made > file->checks.decoded_bytes)
+        file->checks.decoded_bytes = offset + *made;
+    if (status != VFS_OK || sequence->in_member)
+        return status;
+    return find_member(file, offset + *made);
 }
 
 /* Moves the window on, past all that it has handed out. */
@@ -274,7 +349,16 @@ static VfsStatus read_directly(StreamFile *file, uint8_t *buffer, size_t size, s
     return status == VFS_OK && sequence->in_member ? fill_window(file, 1) : status;
 }
 
-VfsStatus sequence_read(StreamFile *file, uint64_t offset, void *buffer, size_t size, size_t *got)
+/* Fills the window, which has been emptied. */
+static VfsStatus refill_window(StreamFile *file)
+{
+    if (file->sequence->in_member || file->method)
+        return fill_window(file, RUNNING_WINDOW_BYTES);
+    return fill_with_member(file);
+}
+
+static VfsStatus read_some(StreamFile *file, uint64_t offset, uint8_t *buffer, size_t size,
+                           size_t *got)
 {
     StreamSequence *sequence = file->sequence;
     VfsStatus status = go_towards(file, offset);
@@ -286,14 +370,34 @@ VfsStatus sequence_read(StreamFile *file, uint64_t offset, void *buffer, size_t 
         if (*got > 0 || sequence->at_end)
             break;
         empty_window(sequence);
-        if (sequence->in_member && offset == sequence->window_offset && size >= DIRECT_BYTES) {
-            status = read_directly(file, buffer, size, got);
-            break;
-        }
-        status = sequence->in_member || file->method ? fill_window(file, RUNNING_WINDOW_BYTES)
-                                                     : fill_with_member(file);
+        if (sequence->in_member && offset == sequence->window_offset && size >= DIRECT_BYTES)
+            return read_directly(file, buffer, size, got);
+        status = refill_window(file);
     }
-    sequence->is_lost = status != VFS_OK;
+    return status;
+}
+
+VfsStatus sequence_read(StreamFile *file, uint64_t offset, void *buffer, size_t size, size_t *got)
+{
+    *got = 0;
+    for (size_t part = 1; part > 0 && *got < size; *got += part) {
+        VfsStatus status =
+            read_some(file, offset + *got, (uint8_t *)buffer + *got, size - *got, &part);
+        file->sequence->is_lost = status != VFS_OK;
+        if (status != VFS_OK)
+            return status;
+    }
+    return VFS_OK;
+}
+
+VfsStatus sequence_decode_on(StreamFile *file)
+{
+    VfsStatus status = go_towards(file, file->checks.decoded_bytes);
+    if (status == VFS_OK) {
+        empty_window(file->sequence);
+        status = refill_window(file);
+    }
+    file->sequence->is_lost = status != VFS_OK;
     return status;
 }
 

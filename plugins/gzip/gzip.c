@@ -111,7 +111,8 @@ static VfsStatus begin_stream(Context *context, int window_bits)
 
 static VfsStatus begin(void *context, const uint8_t *head, size_t head_bytes)
 {
-    (void)head, (void)head_bytes;
+    if (!stream_has_magic(head, head_bytes, (StreamMarker)STREAM_MARKER("\x1F\x8B")))
+        return VFS_ERROR_FORMAT;
     return begin_stream(context, ZLIB_GZIP);
 }
 

@@ -6,17 +6,22 @@
 #define MOST_RAW_BYTES (8 << 20)
 #define MOST_PACKED_BYTES (WORD_BYTES + LZ4_COMPRESSBOUND(MOST_RAW_BYTES))
 
-VfsStatus legacy_begin(Legacy *legacy, uint32_t word)
+VfsStatus legacy_begin(Legacy *legacy, const uint8_t *head, size_t head_bytes)
 {
-    if (word == LEGACY_MAGIC && !legacy->packed &&
-        !(legacy->packed = vfs_allocate(legacy->host, MOST_PACKED_BYTES + MOST_RAW_BYTES)))
-        return VFS_ERROR_NO_MEMORY;
+    VfsReader reader = vfs_reader(head, head_bytes);
+    uint32_t word = vfs_take_u32(&reader);
+    if (word == LEGACY_MAGIC && !legacy->packed) {
+        legacy->packed = vfs_allocate(legacy->host, MOST_PACKED_BYTES + MOST_RAW_BYTES);
+        if (!legacy->packed)
+            return VFS_ERROR_NO_MEMORY;
+    }
     uint32_t block_bytes = word == LEGACY_MAGIC ? 0 : word;
+    if (!legacy->packed || reader.overrun || block_bytes > MOST_PACKED_BYTES - WORD_BYTES)
+        return VFS_ERROR_FORMAT;
     legacy->wanted_bytes = WORD_BYTES + (size_t)block_bytes;
     legacy->gathered_bytes = 0;
     legacy->raw = NULL;
-    return legacy->packed && block_bytes <= MOST_PACKED_BYTES - WORD_BYTES ? VFS_OK
-                                                                           : VFS_ERROR_DAMAGED;
+    return VFS_OK;
 }
 
 VfsStatus legacy_step(Legacy *legacy, StreamBuffers *buffers)

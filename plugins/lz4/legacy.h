@@ -17,8 +17,8 @@ typedef struct Legacy {
     size_t raw_bytes;
 } Legacy;
 
-/* `word` is the member's first four bytes. */
-VfsStatus legacy_begin(Legacy *legacy, uint32_t word);
+/* VFS_ERROR_FORMAT if neither the magic number nor a block starts here. */
+VfsStatus legacy_begin(Legacy *legacy, const uint8_t *head, size_t head_bytes);
 VfsStatus legacy_step(Legacy *legacy, StreamBuffers *buffers);
 
 #endif

@@ -2,16 +2,23 @@
 #include "../common/stream.h"
 #include "legacy.h"
 
+#define LZ4F_STATIC_LINKING_ONLY /* for the names of its errors */
 #include <lz4.h>
 #include <lz4frame.h>
 #include <lz4hc.h>
 
 #define FRAME_MAGIC 0x184D2204U
+/* In the byte after the magic number. */
+#define DICTIONARY_FLAG 0x01
+#define CONTENT_CHECKSUM_FLAG 0x04
+
+static const StreamMarker frame_magic = STREAM_MARKER("\x04\x22\x4D\x18");
 
 _Static_assert(VFS_MAX_BLOCK_BYTES <= LZ4_MAX_INPUT_SIZE, "block sizes are cast to int");
 
 typedef struct Context {
     LZ4F_dctx *frames; /* made at first use */
+    bool names_dictionary;
     bool in_legacy_block;
     Legacy legacy;
 } Context;
@@ -75,15 +82,26 @@ static VfsMatch probe(VfsHandle *container, const uint8_t *head, size_t head_byt
     return skippable_probe(head, head_bytes, FRAME_MAGIC, LEGACY_MAGIC);
 }
 
+static bool frame_has_flag(const uint8_t *head, size_t head_bytes, uint8_t flag)
+{
+    return stream_has_magic(head, head_bytes, frame_magic) && head_bytes > frame_magic.size &&
+           (head[frame_magic.size] & flag);
+}
+
+static bool lacks_checksum(const uint8_t *head, size_t head_bytes)
+{
+    return !skippable_starts(head, head_bytes) &&
+           !frame_has_flag(head, head_bytes, CONTENT_CHECKSUM_FLAG);
+}
+
 static VfsStatus begin(void *opaque, const uint8_t *head, size_t head_bytes)
 {
     Context *context = opaque;
-    VfsReader reader = vfs_reader(head, head_bytes);
-    uint32_t magic = vfs_take_u32(&reader);
     context->in_legacy_block =
-        magic != FRAME_MAGIC && !skippable_has_magic(magic) && !reader.overrun;
+        !stream_has_magic(head, head_bytes, frame_magic) && !skippable_starts(head, head_bytes);
     if (context->in_legacy_block)
-        return legacy_begin(&context->legacy, magic);
+        return legacy_begin(&context->legacy, head, head_bytes);
+    context->names_dictionary = frame_has_flag(head, head_bytes, DICTIONARY_FLAG);
     /* A new context each time: a reset one keeps the size that an unfinished frame declared. */
     LZ4F_freeDecompressionContext(context->frames);
     context->frames = NULL;
@@ -101,6 +119,10 @@ static VfsStatus step(void *opaque, StreamBuffers *buffers)
     size_t produced = buffers->out_left;
     size_t result =
         LZ4F_decompress(context->frames, buffers->out, &produced, buffers->in, &consumed, NULL);
+    if (result == (size_t)-LZ4F_ERROR_allocation_failed)
+        return VFS_ERROR_NO_MEMORY;
+    if (result == (size_t)-LZ4F_ERROR_decompressionFailed && context->names_dictionary)
+        return VFS_ERROR_UNSUPPORTED;
     if (LZ4F_isError(result))
         return VFS_ERROR_DAMAGED;
     stream_advance(buffers, consumed, produced);
@@ -159,6 +181,7 @@ static const StreamFormat format = {
     .indexing = &marked_indexing,
     .carrier = &carrier,
     .probe = probe,
+    .lacks_checksum = lacks_checksum,
     .begin = begin,
     .step = step,
     .bound = frame_bound,

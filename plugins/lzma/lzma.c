@@ -99,12 +99,30 @@ static VfsMatch probe(VfsHandle *container, const uint8_t *head, size_t head_byt
                                                : VFS_MATCH_NONE;
 }
 
+/* A .lzma file has none. */
+static bool lacks_checksum(const uint8_t *head, size_t head_bytes)
+{
+    lzma_stream_flags flags;
+    return head_bytes < LZMA_STREAM_HEADER_SIZE ||
+           lzma_stream_header_decode(&flags, head) != LZMA_OK || !xz_can_check(flags.check);
+}
+
+/* Whether liblzma reads the properties that this byte holds. */
+static bool has_supported_properties(uint8_t properties)
+{
+    return properties % 9 + properties / 9 % 5 <= LZMA_LCLP_MAX;
+}
+
 static VfsStatus begin(void *stream, const uint8_t *head, size_t head_bytes)
 {
     uint64_t memory_limit = ((uint64_t)1 << STREAM_MAX_WINDOW_LOG) + (1 << 20);
-    return xz_status(looks_like_lzma(head, head_bytes)
-                         ? lzma_alone_decoder(stream, memory_limit)
-                         : lzma_stream_decoder(stream, memory_limit, 0));
+    if (stream_has_magic(head, head_bytes, (StreamMarker)STREAM_MARKER(XZ_MAGIC)))
+        return xz_status(lzma_stream_decoder(stream, memory_limit, 0));
+    if (!looks_like_lzma(head, head_bytes))
+        return VFS_ERROR_FORMAT;
+    if (!has_supported_properties(head[0]))
+        return VFS_ERROR_UNSUPPORTED;
+    return xz_status(lzma_alone_decoder(stream, memory_limit));
 }
 
 static VfsStatus step(void *context, StreamBuffers *buffers)
@@ -142,7 +160,7 @@ static VfsStatus begin_zip_entry(void *stream, VfsReader *head, uint64_t raw_byt
         .pb = properties / (9 * 5),
         .ext_flags = LZMA_LZMA1EXT_ALLOW_EOPM,
     };
-    if (options.lc + options.lp > LZMA_LCLP_MAX)
+    if (!has_supported_properties(properties))
         return VFS_ERROR_UNSUPPORTED;
     lzma_set_ext_size(options, raw_bytes);
     const lzma_filter filters[] = {{LZMA_FILTER_LZMA1EXT, &options}, {LZMA_VLI_UNKNOWN, NULL}};
@@ -183,6 +201,7 @@ static const StreamFormat format = {
     .indexing = &xz_indexing,
     .allows_padding = true,
     .probe = probe,
+    .lacks_checksum = lacks_checksum,
     .begin = begin,
     .step = step,
     .bound = lzma_block_buffer_bound,

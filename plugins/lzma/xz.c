@@ -17,7 +17,12 @@ VfsStatus xz_status(lzma_ret result)
 
 bool xz_has_magic(const uint8_t *head, size_t head_bytes)
 {
-    return head_bytes >= 6 && memcmp(head, "\3757zXZ", 6) == 0;
+    return head_bytes >= 6 && memcmp(head, XZ_MAGIC, 6) == 0;
+}
+
+bool xz_can_check(lzma_check check)
+{
+    return check != LZMA_CHECK_NONE && lzma_check_is_supported(check);
 }
 
 lzma_options_lzma xz_options(int32_t level, size_t raw_bytes)
@@ -33,7 +38,8 @@ VfsStatus xz_encode(void *context, int32_t level, const uint8_t *raw, uint8_t *p
                     StreamBlock *block)
 {
     (void)context;
-    lzma_options_lzma options = xz_options(level, block->raw_bytes);
+    /* The few bytes by which blocks grow are not worth a dictionary of twice the size. */
+    lzma_options_lzma options = xz_options(level, block->raw_bytes - block->raw_bytes / 16);
     lzma_filter filters[] = {{LZMA_FILTER_LZMA2, &options}, {LZMA_VLI_UNKNOWN, NULL}};
     lzma_block header = {.check = OUR_CHECK, .filters = filters};
     size_t made = 0;
@@ -106,8 +112,7 @@ static VfsStatus write_tail(StreamFile *file)
     return status;
 }
 
-/* Leaves `*out` NULL if the index is too large to hold. An unsound one is an error: decoding in
- * order would hand out the bytes of a large stream before their block's check. */
+/* Leaves `*out` NULL if no sound index ends the file, or it is too large to hold. */
 static VfsStatus decode_index(const StreamFile *file, lzma_index **out)
 {
     uint8_t buffer[8192];
@@ -128,12 +133,7 @@ static VfsStatus decode_index(const StreamFile *file, lzma_index **out)
         result = lzma_code(&stream, LZMA_RUN);
     }
     lzma_end(&stream);
-    if (status != VFS_OK || result == LZMA_MEMLIMIT_ERROR)
-        return status;
-    if (xz_status(result) == VFS_ERROR_DAMAGED)
-        return vfs_fail(file->host, VFS_ERROR_DAMAGED,
-                        "the xz data is truncated, or its header or index is damaged");
-    return stream_decoder_error(file, xz_status(result));
+    return result == LZMA_MEM_ERROR ? VFS_ERROR_NO_MEMORY : status;
 }
 
 static VfsStatus add_blocks(StreamFile *file, const lzma_index *index)
@@ -147,6 +147,8 @@ static VfsStatus add_blocks(StreamFile *file, const lzma_index *index)
             file->block_count = 0;
             break;
         }
+        if (!xz_can_check(at.stream.flags->check))
+            file->checks.lacks_checksum = true;
         status =
             stream_add_block(file, (StreamBlock){.packed_offset = at.block.compressed_file_offset,
                                                  .raw_offset = at.block.uncompressed_file_offset,
@@ -159,8 +161,11 @@ static VfsStatus add_blocks(StreamFile *file, const lzma_index *index)
 
 static VfsStatus read_index(StreamFile *file, const uint8_t *head, size_t head_bytes)
 {
+    if (!xz_has_magic(head, head_bytes))
+        return VFS_OK;
     lzma_index *index = NULL;
-    VfsStatus status = xz_has_magic(head, head_bytes) ? decode_index(file, &index) : VFS_OK;
+    VfsStatus status = decode_index(file, &index);
+    file->has_lost_index = !index;
     if (index && status == VFS_OK) {
         file->size = lzma_index_uncompressed_size(index);
         file->size_is_known = true;
@@ -172,6 +177,7 @@ static VfsStatus read_index(StreamFile *file, const uint8_t *head, size_t head_b
 
 const StreamIndexing xz_indexing = {
     .frames_single_block = true,
+    .needs_unequal_blocks = true,
     .write_head = write_head,
     .write_tail = write_tail,
     .read = read_index,

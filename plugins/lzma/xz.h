@@ -8,10 +8,13 @@
 
 #include <lzma.h>
 
+#define XZ_MAGIC "\3757zXZ\0"
+
 extern const StreamIndexing xz_indexing;
 
 VfsStatus xz_status(lzma_ret result);
 bool xz_has_magic(const uint8_t *head, size_t head_bytes);
+bool xz_can_check(lzma_check check);
 /* A level's settings, with a dictionary that just holds the block. A decoder must size its own like
  * this too, never from a file: liblzma's block and raw decoders have no memory limit. */
 lzma_options_lzma xz_options(int32_t level, size_t raw_bytes);

@@ -4,6 +4,10 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
+#define CONTENT_CHECKSUM_FLAG 0x04 /* in the byte after the magic number */
+
+static const StreamMarker frame_magic = STREAM_MARKER("\x28\xB5\x2F\xFD");
+
 /* Each half is made at its first use: a game never pays for the compressor. */
 typedef struct Context {
     ZSTD_CCtx *compressor;
@@ -98,9 +102,16 @@ static VfsMatch probe(VfsHandle *container, const uint8_t *head, size_t head_byt
     return skippable_probe(head, head_bytes, ZSTD_MAGICNUMBER, ZSTD_MAGICNUMBER);
 }
 
+static bool lacks_checksum(const uint8_t *head, size_t head_bytes)
+{
+    return stream_has_magic(head, head_bytes, frame_magic) && head_bytes > frame_magic.size &&
+           !(head[frame_magic.size] & CONTENT_CHECKSUM_FLAG);
+}
+
 static VfsStatus begin(void *context, const uint8_t *head, size_t head_bytes)
 {
-    (void)head, (void)head_bytes;
+    if (!stream_has_magic(head, head_bytes, frame_magic) && !skippable_starts(head, head_bytes))
+        return VFS_ERROR_FORMAT;
     if (!decompressor(context))
         return VFS_ERROR_NO_MEMORY;
     ZSTD_DCtx_reset(decompressor(context), ZSTD_reset_session_only);
@@ -176,6 +187,7 @@ static const StreamFormat format = {
     .indexing = &marked_indexing,
     .carrier = &carrier,
     .probe = probe,
+    .lacks_checksum = lacks_checksum,
     .begin = begin,
     .step = step,
     .bound = ZSTD_compressBound,

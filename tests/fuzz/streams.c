@@ -95,10 +95,12 @@ static void repair_index(Bytes file, const Format *format)
         footer[i] = flip(format, wrapped, i, 0);
     VfsReader fields = vfs_reader(footer, sizeof footer);
     uint64_t size = vfs_take_u64(&fields);
-    uint32_t block_bytes = vfs_take_u32(&fields);
-    if (block_bytes == 0 || (size - 1) / block_bytes >= 4096)
+    uint32_t word = vfs_take_u32(&fields);
+    uint32_t block_bytes = word & 0xFFFFFF;
+    size_t entry_bytes = word >> 24 ? 8 : 4;
+    if (block_bytes == 0 || (size - 1) / block_bytes >= 2048)
         return;
-    size_t list_bytes = 4 * (size_t)((size - 1) / block_bytes + 1);
+    size_t list_bytes = entry_bytes * (size_t)((size - 1) / block_bytes + 1);
     if (wrapped_bytes(format, list_bytes) > file.size - tail_bytes)
         return;
     uint32_t sizes =
@@ -223,10 +225,10 @@ static Bytes written(Vfs *vfs, const Format *format, Bytes content)
 
 static void make_originals(Vfs *vfs)
 {
-    /* No two blocks pack to one size: those could change places unseen. */
+    /* The first three blocks pack to about one size, so that they can change places. */
     Bytes content = fuzz_keep((Bytes){scratch(4 * BLOCK_BYTES - 100), 4 * BLOCK_BYTES - 100});
     for (size_t i = 0; i < 4; i++)
-        memcpy(content.data + i * BLOCK_BYTES, make_bytes(TEXTURE_NOISE, 200, i).data, 10 + 30 * i);
+        memcpy(content.data + i * BLOCK_BYTES, make_bytes(TEXTURE_NOISE, 200, i).data, 40);
     for (size_t i = 0; i < COUNT(formats); i++) {
         const Format *format = &formats[i];
         OK(vfs_set_option(vfs, format->name, "block_size", "4K"));

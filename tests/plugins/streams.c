@@ -93,7 +93,7 @@ TEST(zeroes_may_end_any_format_but_stand_for_no_frame)
         if (strcmp(*device, "gzip") == 0 || strcmp(*device, "lzma") == 0)
             continue;
         SHELL(text("(%s; %s) > files/packed", padded, padded));
-        CHECK_MENTIONS(load(vfs, text("%s:disk", *device), "packed"), "damaged");
+        CHECK_MENTIONS(load(vfs, text("%s:disk", *device), "packed"), "other bytes follow");
     }
 }
 
@@ -202,7 +202,7 @@ TEST(an_xz_file_with_a_damaged_index_or_footer_fails_at_open)
         VfsFile *file = NULL;
         packed.data[at] ^= 1;
         overwrite("files/packed", packed.data, packed.size);
-        FAILS(vfs_open(vfs, "lzma:disk", "packed", VFS_READ, &file), DAMAGED, "index is damaged");
+        FAILS(vfs_open(vfs, "lzma:disk", "packed", VFS_READ, &file), DAMAGED, "the xz data is");
         packed.data[at] ^= 1;
     }
 }
@@ -218,6 +218,8 @@ TEST(a_block_that_is_lost_repeated_or_zeroed_is_an_error)
     for (const char *const *device = built_codecs(); *device; device++) {
         const char *devices = text("%s:disk", *device);
         OK(vfs_save(vfs, devices, "packed", sample.data, sample.size));
+        if (strcmp(*device, "lzma") == 0) /* of which we write no equal blocks */
+            SHELL("xz -d < files/packed > plain; xz -0 --block-size=8192 < plain > files/packed");
         Bytes packed = get_bytes("files/packed");
         const uint8_t *inside = packed.data + 4000;
         const uint8_t *again = memmem(inside + 1, packed.size - 4001, inside, 32);
@@ -309,7 +311,7 @@ TEST(the_last_byte_of_a_large_foreign_member_waits_for_its_checksum)
     overwrite("files/packed", packed.data, packed.size);
     VfsFile *file = NULL;
     uint8_t *buffer = scratch(size);
-    OK(vfs_open(vfs, "gzip:disk", "packed", VFS_READ, &file));
+    OK(vfs_open(vfs, "gzip:disk", "packed", VFS_READ | VFS_DEFER_CHECKS, &file));
     FAILS(vfs_read(file, buffer, size, NULL), DAMAGED, "gzip data is damaged");
     FAILS(vfs_read_at(file, size - 1, buffer, 1, NULL), DAMAGED, "gzip data is damaged");
 }
@@ -377,7 +379,7 @@ TEST(a_restart_within_a_gzip_member_does_not_get_round_its_checksum)
         packed.data[packed.size - 6] ^= 1;
         overwrite("files/packed", packed.data, packed.size);
         VfsFile *file = NULL;
-        OK(vfs_open(vfs, "gzip:disk", "packed", VFS_READ, &file));
+        OK(vfs_open(vfs, "gzip:disk", "packed", VFS_READ | VFS_DEFER_CHECKS, &file));
         for (int attempt = 0; attempt < 3; attempt++)
             FAILS(vfs_read_at(file, cases[i][1], scratch(1), 1, NULL), DAMAGED, "is damaged");
     }
