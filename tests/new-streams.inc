@@ -1,3 +1,3 @@
 if !WINDOWS
-tests_run_tests_SOURCES += tests/plugins/stream_checks.c
+tests_run_tests_SOURCES += tests/plugins/net_versions.c tests/plugins/stream_checks.c
 endif

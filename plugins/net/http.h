@@ -71,6 +71,7 @@ typedef struct Spool {
     uint8_t *bytes;
     size_t capacity;
     Temporary file;
+    int64_t process; /* that made the file */
 } Spool;
 
 /* Both give an errno value, or 0. Any threads may read at once, within `size`. */

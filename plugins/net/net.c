@@ -46,7 +46,7 @@ static VfsStatus open_for_reading(VfsHandle *file, const CURLU *url)
     file->is_remote = true;
     file->block_bytes = BLOCK_BYTES;
     if (status == VFS_OK)
-        status = remote_settle(*remote, is_container);
+        status = remote_settle(*remote);
     state->was_statted &= status == VFS_OK;
     return status;
 }
@@ -77,7 +77,9 @@ static VfsStatus net_size(VfsHandle *file, uint64_t *out)
 static VfsStatus net_read(VfsHandle *file, uint64_t offset, void *buffer, size_t size, size_t *got)
 {
     Remote *remote = ((NetFile *)file->state)->remote;
-    return remote ? remote_read(remote, offset, buffer, size, got) : VFS_ERROR_ARGUMENT;
+    if (!remote)
+        return VFS_ERROR_ARGUMENT;
+    return remote_read(remote, file->defers_checks, offset, buffer, size, got);
 }
 
 static void net_expect(VfsHandle *file, uint64_t offset, uint64_t size)
@@ -85,14 +87,30 @@ static void net_expect(VfsHandle *file, uint64_t offset, uint64_t size)
     ahead_notice(((NetFile *)file->state)->remote, offset, size);
 }
 
+/* A forked child has the very temporary file that its parent goes on writing to. */
+static VfsStatus check_own_upload(const VfsHandle *file)
+{
+    const Spool *content = &((NetFile *)file->state)->upload.content;
+    if (!content->file.is_open || content->process == os_process())
+        return VFS_OK;
+    return vfs_fail(file->host, VFS_ERROR_UNSUPPORTED,
+                    "it was being written before this process was forked; open it anew");
+}
+
 static VfsStatus net_write(VfsHandle *file, uint64_t offset, const void *buffer, size_t size)
 {
     Spool *content = &((NetFile *)file->state)->upload.content;
+    VfsStatus status = check_own_upload(file);
+    if (status != VFS_OK)
+        return status;
     return spool_report(content, spool_write(content, offset, buffer, size));
 }
 
 static VfsStatus net_commit(VfsHandle *file)
 {
+    VfsStatus status = check_own_upload(file);
+    if (status != VFS_OK)
+        return status;
     swap_statted(file->layer->state, NULL, NULL);
     return upload_commit(file->layer->state, &((NetFile *)file->state)->upload, file->mode);
 }

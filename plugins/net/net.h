@@ -91,6 +91,14 @@ struct Remote {
     bool is_whole; /* `start` holds all of it */
     Spool start;
     Track tracks[TRACK_COUNT]; /* the latest first */
+
+    /* Range requests are numbered from 1. A reply of this version vouches for all the bytes that
+     * had come before its request was made. */
+    _Atomic uint64_t request_count;
+    _Atomic uint64_t vouching_number; /* the highest that has had such a reply */
+    /* While the reader defers checks: */
+    _Atomic uint64_t deferred_bytes;
+    _Atomic uint64_t owed_number; /* must vouch for what was given, before the file is complete */
 };
 
 /* How much of the content the first request brings. */
@@ -104,8 +112,9 @@ typedef enum Want {
 /* Free `*out` whatever the result. */
 VfsStatus remote_ask(Net *net, const CURLU *url, Want want, Remote **out);
 /* Makes sure that every read will be of one version, which may be a later one than was asked. */
-VfsStatus remote_settle(Remote *remote, bool is_container);
-VfsStatus remote_read(Remote *remote, uint64_t offset, void *buffer, size_t size, size_t *got);
+VfsStatus remote_settle(Remote *remote);
+VfsStatus remote_read(Remote *remote, bool defers_checks, uint64_t offset, void *buffer,
+                      size_t size, size_t *got);
 void remote_free(Remote *remote);
 
 /* ---- spans.c: the ranges that are in memory, or on their way. Offsets are within the file. ----
@@ -113,8 +122,12 @@ void remote_free(Remote *remote);
 
 /* Starts to fetch what is missing, as far as there is room, and returns how far that is. */
 uint64_t spans_fetch(Remote *remote, uint64_t offset, uint64_t end);
-VfsStatus spans_read(Remote *remote, uint64_t offset, uint64_t useful_end, void *buffer,
-                     size_t size, size_t *got);
+/* With `defers_checks`, it may give bytes that no reply has vouched for, and raises `owed_number`.
+ */
+VfsStatus spans_read(Remote *remote, bool defers_checks, uint64_t offset, uint64_t useful_end,
+                     void *buffer, size_t size, size_t *got);
+/* Makes a request for no other purpose, unless that of this number or a later one has vouched. */
+VfsStatus spans_vouch(Remote *remote, uint64_t number);
 void spans_keep_start(Remote *remote);
 void spans_forget(Remote *remote);
 

@@ -121,19 +121,23 @@ VfsStatus remote_ask(Net *net, const CURLU *url, Want want, Remote **out)
     return status == VFS_OK ? ask(remote, want) : status;
 }
 
-/* A container is not held up for being new: that would make the first mount after every build a
- * download, and an archive's own checksums find what a time in seconds misses. */
-VfsStatus remote_settle(Remote *remote, bool is_container)
+static VfsStatus ask_again_later(Remote *remote)
 {
-    VfsStatus status = VFS_OK;
-    if (!remote->is_whole && remote->trust == TRUST_LATER && !is_container &&
-        remote->version.size > MOST_UNSETTLED_BYTES &&
-        (status = engine_sleep(remote->net->shared->engine, SETTLING_MS)) == VFS_OK)
-        status = ask(remote, WANT_START_OR_ALL);
+    VfsStatus status = engine_sleep(remote->net->shared->engine, SETTLING_MS);
     if (status != VFS_OK)
         return status;
-    if (!remote->is_whole &&
-        (!remote->has_ranges || remote->trust < (is_container ? TRUST_LATER : TRUST_FULL)))
+    return ask(remote, WANT_START_OR_ALL);
+}
+
+VfsStatus remote_settle(Remote *remote)
+{
+    if (!remote->is_whole && remote->trust == TRUST_LATER &&
+        remote->version.size > MOST_UNSETTLED_BYTES) {
+        VfsStatus status = ask_again_later(remote);
+        if (status != VFS_OK)
+            return status;
+    }
+    if (!remote->is_whole && (!remote->has_ranges || remote->trust != TRUST_FULL))
         return ask(remote, WANT_ALL);
 
     if (remote->start.size == vfs_part_size(remote->version.size, 0, BLOCK_BYTES) &&
@@ -144,7 +148,15 @@ VfsStatus remote_settle(Remote *remote, bool is_container)
     return VFS_OK;
 }
 
-VfsStatus remote_read(Remote *remote, uint64_t offset, void *buffer, size_t size, size_t *got)
+/* Whether all of the file may have been read now, in order or not. */
+static bool may_complete(Remote *remote, uint64_t offset, size_t size)
+{
+    uint64_t deferred_bytes = atomic_fetch_add(&remote->deferred_bytes, size) + size;
+    return offset + size == remote->version.size || deferred_bytes >= remote->version.size;
+}
+
+VfsStatus remote_read(Remote *remote, bool defers_checks, uint64_t offset, void *buffer,
+                      size_t size, size_t *got)
 {
     if ((size = vfs_part_size(remote->version.size, offset, size)) == 0)
         return VFS_OK;
@@ -152,7 +164,11 @@ VfsStatus remote_read(Remote *remote, uint64_t offset, void *buffer, size_t size
         *got = size;
         return spool_report(&remote->start, spool_read(&remote->start, offset, buffer, size));
     }
-    return spans_read(remote, offset, ahead_notice(remote, offset, size), buffer, size, got);
+    uint64_t useful_end = ahead_notice(remote, offset, size);
+    VfsStatus status = spans_read(remote, defers_checks, offset, useful_end, buffer, size, got);
+    if (status == VFS_OK && defers_checks && may_complete(remote, offset, *got))
+        return spans_vouch(remote, remote->owed_number);
+    return status;
 }
 
 void remote_free(Remote *remote)

@@ -1,7 +1,14 @@
 /* A span is the bytes of one range request. Readers share it, and each goes on as soon as its own
  * part has come. The spans of all files stay within one budget, which only those that a reader is
- * waiting for may exceed. */
+ * waiting for may exceed.
+ *
+ * A reply names its version before its body is read from the server's drive. If the file is written
+ * over meanwhile, as `cp` does, the rest of the body is of the new one. So all but the start of a
+ * long reply is kept back until a later reply has named the same version. */
 #include "net.h"
+
+/* A server reads this much at once with the version, and sends the rest as fast as it is taken. */
+#define PROMPT_BYTES ((size_t)256 << 10)
 
 typedef struct Span {
     struct Span *next; /* the latest used first */
@@ -11,6 +18,8 @@ typedef struct Span {
     uint8_t *bytes;
     size_t capacity;
     atomic_size_t filled;
+    uint64_t number;                 /* of its request */
+    _Atomic uint64_t awaited_number; /* of the first request made after its latest bytes came */
     unsigned readers;
     bool was_read_to_end; /* so that reading in it again keeps nothing else from being fetched */
     uint64_t kept_until;  /* on the clock `allocated_bytes` */
@@ -24,6 +33,13 @@ typedef struct Span {
 #define CHANGED_STATUS VFS_ERROR_IO
 #define CHANGED_TEXT "the file has changed on the server since it was opened"
 
+static void raise_to(_Atomic uint64_t *number, uint64_t least)
+{
+    uint64_t seen = *number;
+    while (seen < least && !atomic_compare_exchange_weak(number, &seen, least))
+        continue;
+}
+
 static VfsStatus begin_range(Exchange *exchange)
 {
     const Span *span = exchange->context;
@@ -33,6 +49,7 @@ static VfsStatus begin_range(Exchange *exchange)
                              "the server sent another range than was asked for");
     if (!version_agrees(&span->remote->version, &reply->version))
         return exchange_fail(exchange, CHANGED_STATUS, CHANGED_TEXT);
+    raise_to(&span->remote->vouching_number, span->number);
     return VFS_OK;
 }
 
@@ -44,6 +61,7 @@ static VfsStatus take_range(Exchange *exchange, const uint8_t *bytes, size_t siz
     size_t part = vfs_part_size(size, skipped, span->size - span->filled);
     if (part > 0)
         memcpy(span->bytes + span->filled, bytes + skipped, part);
+    span->awaited_number = span->remote->request_count + 1;
     span->filled += part;
     exchange->range_start += part;
     exchange->has_enough = span->filled == span->size;
@@ -58,7 +76,8 @@ static bool lacks_bytes(const Exchange *exchange)
 static void request(Span *span, bool is_ahead)
 {
     static const Receiver receiver = {begin_range, take_range, lacks_bytes};
-    const Remote *remote = span->remote;
+    Remote *remote = span->remote;
+    span->number = ++remote->request_count;
     span->exchange =
         (Exchange){.settings = &remote->net->settings,
                    .method = "GET",
@@ -313,8 +332,50 @@ static void cache_blocks(Span *span, size_t start, size_t end)
                         vfs_part_size(span->size, i * BLOCK_BYTES, BLOCK_BYTES));
 }
 
-VfsStatus spans_read(Remote *remote, uint64_t offset, uint64_t useful_end, void *buffer,
-                     size_t size, size_t *got)
+static VfsStatus await_bytes(Span *span, size_t goal)
+{
+    Engine *engine = span->remote->net->shared->engine;
+    VfsStatus status = engine_await(engine, &span->exchange, &span->filled, goal);
+    if (status == VFS_OK && span->filled < goal)
+        return report(span);
+    return status;
+}
+
+VfsStatus spans_vouch(Remote *remote, uint64_t number)
+{
+    if (remote->vouching_number >= number)
+        return VFS_OK;
+    Span *first_byte = span_new(remote, 0, 1);
+    if (!first_byte)
+        return VFS_ERROR_NO_MEMORY;
+    request(first_byte, false);
+    VfsStatus status = await_bytes(first_byte, 1);
+    engine_drop(remote->net->shared->engine, &first_byte->exchange);
+    discard(remote->net->host, first_byte);
+    return status;
+}
+
+/* Waits until the span's first `goal` bytes may be given out. */
+static VfsStatus await_usable(Span *span, size_t goal, bool defers_checks)
+{
+    Remote *remote = span->remote;
+    if (goal <= PROMPT_BYTES)
+        return await_bytes(span, goal);
+    /* The disk cache serves later readers, who may check nothing. */
+    if (defers_checks && !cache_takes(remote)) {
+        VfsStatus status = await_bytes(span, goal);
+        raise_to(&remote->owed_number, span->awaited_number);
+        return status;
+    }
+    /* Waiting for all of it lets one request vouch for all of it. */
+    VfsStatus status = await_bytes(span, span->size);
+    if (status != VFS_OK)
+        return status;
+    return spans_vouch(remote, span->awaited_number);
+}
+
+VfsStatus spans_read(Remote *remote, bool defers_checks, uint64_t offset, uint64_t useful_end,
+                     void *buffer, size_t size, size_t *got)
 {
     Shared *shared = remote->net->shared;
     uint64_t end = offset + (size < MOST_SPAN_BYTES ? size : MOST_SPAN_BYTES);
@@ -324,9 +385,7 @@ VfsStatus spans_read(Remote *remote, uint64_t offset, uint64_t useful_end, void 
     size_t start = (size_t)(offset - span->offset);
     *got = vfs_part_size(span->size, start, size);
     size_t goal = vfs_part_size(whole_blocks(start + *got), 0, span->size);
-    VfsStatus status = engine_await(shared->engine, &span->exchange, &span->filled, goal);
-    if (status == VFS_OK && span->filled < goal)
-        status = report(span);
+    VfsStatus status = await_usable(span, goal, defers_checks);
     if (status == VFS_OK)
         memcpy(buffer, span->bytes + start, *got);
     if (status == VFS_OK && cache_takes(remote))

@@ -137,7 +137,8 @@ TEST(small_reads_in_order_are_merged_and_scattered_ones_fetch_little)
     Vfs *vfs = start_net(mock->url, "");
     read_in_order(vfs, model);
     CHECK(mock->request_count <= 20);
-    CHECK_EQUAL(mock->sent_bytes, model.size);
+    /* A request that only confirms the version brings one byte. */
+    CHECK(mock->sent_bytes < model.size + (size_t)mock->request_count);
 
     VfsFile *file = NULL;
     mock_handle(mock, visit_serve);
