@@ -1,4 +1,4 @@
-/* What a secret key file looks like. "crypto" writes this, and the packer refuses to ship it. */
+/* What a secret key file looks like. "crypto" writes it; the packer and the server keep it back. */
 #ifndef VFS_SECRET_KEY_H
 #define VFS_SECRET_KEY_H
 

@@ -7,7 +7,7 @@ plugins_serve_la_LIBADD = $(SERVE_LIBS)
 plugins_serve_la_SOURCES = \
     %D%/access.c %D%/change.c %D%/conditions.c %D%/download.c %D%/folder.c %D%/os.h %D%/pace.c \
     %D%/posix.c %D%/properties.c %D%/reply.c %D%/request.c %D%/resource.c %D%/secrets.c \
-    %D%/serve.h %D%/server.c %D%/text.c %D%/text.h %D%/upload.c
+    %D%/serve.h %D%/server.c %D%/text.c %D%/text.h %D%/upload.c %D%/withheld.c
 endif
 
 include_HEADERS += %D%/vfs_serve.h

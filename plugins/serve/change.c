@@ -135,6 +135,17 @@ static Answer find_destination(Request *request, const VfsStat *source, Target *
     return answer;
 }
 
+/* A file that cannot be read may still be moved: it cannot be downloaded under any name. */
+static bool holds_secret(const Server *server, const char *path, const VfsStat *stat)
+{
+    VfsHandle *file = NULL;
+    if (server->host->open(server->root, path, VFS_READ, &file) != VFS_OK)
+        return false;
+    VfsStatus status = check_not_secret(server, file, stat, 0);
+    server->host->close(file);
+    return status == VFS_ERROR_DENIED;
+}
+
 Answer move_finish(Request *request)
 {
     const Server *server = request->server;
@@ -145,6 +156,8 @@ Answer move_finish(Request *request)
     Answer answer = find_whole(request, &source);
     if (answer != GO_ON || (answer = find_destination(request, &source, &to, &old)) != GO_ON)
         return answer;
+    if (source.kind == VFS_KIND_FILE && holds_secret(server, from, &source))
+        return reply_failure(request, VFS_ERROR_DENIED);
     VfsStatus status = request->host->rename(server->root, from, to.path);
     if (status == VFS_ERROR_EXISTS && old.kind)
         status = move_over(server, from, to.path, source.version);
@@ -160,6 +173,10 @@ static VfsStatus copy_file(const Request *request, VfsStat *source, const char *
     VfsStatus status =
         buffer ? resource_settle(request->server, request->target.path, source, &original)
                : VFS_ERROR_NO_MEMORY;
+    if (status == VFS_OK) {
+        host->defer_checks(original, true); /* the copy is committed after the last read */
+        status = check_not_secret(request->server, original, source, 0);
+    }
     if (status == VFS_OK)
         status = host->open(request->server->root, to, VFS_WRITE, &copy);
     for (uint64_t offset = 0; status == VFS_OK && offset < source->size; offset += TRANSFER_BYTES) {

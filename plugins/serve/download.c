@@ -54,10 +54,14 @@ static VfsStatus make_response(const Request *request, VfsHandle *file, const Vf
     }
     *download = (Download){host, request, file, *stat, range};
     VfsStatus status = VFS_OK;
-    if (whole_bytes == 0)
+    if (has_body)
+        status = check_not_secret(request->server, file, stat, range.offset);
+    if (status == VFS_OK && whole_bytes > 0)
+        status = read_part(download, 0, download->whole_body, whole_bytes);
+    if (status == VFS_OK && whole_bytes == 0)
         *out = MHD_create_response_from_callback(range.size, has_body ? TRANSFER_BYTES : 1,
                                                  stream_part, download, download_free);
-    else if ((status = read_part(download, 0, download->whole_body, whole_bytes)) == VFS_OK)
+    else if (status == VFS_OK)
         *out = MHD_create_response_from_buffer_with_free_callback_cls(
             whole_bytes, download->whole_body, download_free, download);
     if (*out)
@@ -102,6 +106,9 @@ static Answer reply_file(Request *request, VfsHandle *file, const VfsStat *stat)
     } else {
         struct MHD_Response *response = NULL;
         bool has_body = !is_head && answer != MHD_HTTP_NOT_MODIFIED && range.size > 0;
+        /* A client uses a whole body only once it is complete, and damage cuts it short. It may use
+         * the parts of a range as they come. */
+        request->host->defer_checks(file, answer == MHD_HTTP_OK);
         VfsStatus status = make_response(request, file, stat, range, has_body, &response);
         if (status != VFS_OK)
             return reply_failure(request, status);

@@ -77,14 +77,6 @@ bool is_entry_served(const VfsEntry *entry)
            entry->name[0] != '.';
 }
 
-bool is_secret(const Server *server, const VfsStat *stat)
-{
-    for (size_t i = 0; i < SECRET_FILE_COUNT; i++)
-        if (stat->identity != 0 && stat->identity == server->secret_identities[i])
-            return true;
-    return stat->is_behind_dot;
-}
-
 VfsStatus resource_stat(const Server *server, const char *path, VfsStatDetail detail, VfsStat *out)
 {
     VfsStatus status = server->host->stat(server->root, path, detail, out);
@@ -93,7 +85,7 @@ VfsStatus resource_stat(const Server *server, const char *path, VfsStatDetail de
     if (out->is_behind_dot)
         return vfs_fail(server->host, VFS_ERROR_BAD_PATH, "a link leads to a hidden name");
     if (is_secret(server, out))
-        return vfs_fail(server->host, VFS_ERROR_DENIED, "it is the server's own token or key");
+        return vfs_fail(server->host, VFS_ERROR_DENIED, "it is a secret key, token or passphrase");
     return out->kind == VFS_KIND_DELETED ? VFS_ERROR_NOT_FOUND : VFS_OK;
 }
 

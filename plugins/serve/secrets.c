@@ -2,8 +2,6 @@
 #include "../common/host_file.h"
 #include "serve.h"
 
-#define MAX_SECRET_FILE_BYTES ((size_t)256 << 10)
-
 static void wipe_text(Text *text)
 {
     if (text->data)
@@ -11,28 +9,13 @@ static void wipe_text(Text *text)
     text_free(text);
 }
 
-/* So that the file is never served, under any name. */
-static VfsStatus identify(const VfsHost *host, const char *path, uint64_t *identity)
-{
-    VfsLayer *source = NULL;
-    VfsStat stat = {0};
-    VfsStatus status = host->open_location(host, NULL, path, &source);
-    if (status == VFS_OK)
-        status = host->stat(source, path, VFS_STAT_STORED, &stat);
-    host->release_layer(source);
-    *identity = stat.identity;
-    return status;
-}
-
 /* In one allocation, since growing would free memory that was not wiped. */
-static VfsStatus load_file(const VfsHost *host, const char *path, Text *out, uint64_t *identity)
+static VfsStatus load_file(const VfsHost *host, const char *path, Text *out)
 {
     if (!(out->data = vfs_allocate_zeroed(host, MAX_SECRET_FILE_BYTES + 1, 1)))
         return VFS_ERROR_NO_MEMORY;
     out->capacity = MAX_SECRET_FILE_BYTES + 1;
-    VfsStatus status = identity ? identify(host, path, identity) : VFS_OK;
-    if (status == VFS_OK)
-        status = read_host_file(host, path, out->data, out->capacity, &out->size);
+    VfsStatus status = read_host_file(host, path, out->data, out->capacity, &out->size);
     if (status == VFS_OK && out->size > MAX_SECRET_FILE_BYTES)
         status = vfs_fail(host, VFS_ERROR_LIMIT, "it is past the limit of %zu KiB",
                           MAX_SECRET_FILE_BYTES >> 10);
@@ -47,8 +30,7 @@ static VfsStatus load_token(Server *server, const VfsServeOptions *options)
     if (!options->token_file)
         return VFS_OK;
     Text text = {.host = host};
-    VfsStatus status =
-        load_file(host, options->token_file, &text, &server->secret_identities[SECRET_TOKEN]);
+    VfsStatus status = load_file(host, options->token_file, &text);
     if (status == VFS_OK) {
         const char *word = text_file_word(text.data, &text.size);
         status = token_set(host, word, text.size, &server->token);
@@ -63,21 +45,39 @@ static VfsStatus load_tls(Server *server, const VfsServeOptions *options)
         return VFS_OK;
     if (MHD_is_feature_supported(MHD_FEATURE_TLS) != MHD_YES)
         return vfs_fail(server->host, VFS_ERROR_UNSUPPORTED, "this libmicrohttpd has no TLS");
-    VfsStatus status =
-        load_file(server->host, options->certificate_file, &server->certificate, NULL);
-    return status != VFS_OK ? status
-                            : load_file(server->host, options->key_file, &server->key,
-                                        &server->secret_identities[SECRET_TLS_KEY]);
+    VfsStatus status = load_file(server->host, options->certificate_file, &server->certificate);
+    if (status != VFS_OK)
+        return status;
+    return load_file(server->host, options->key_file, &server->key);
+}
+
+static VfsStatus withhold_all(Server *server, const VfsServeOptions *options)
+{
+    VfsStatus status = VFS_OK;
+    if (options->token)
+        status = withhold_text(server, options->token, strlen(options->token));
+    if (status == VFS_OK && options->token_file)
+        status = withhold_file(server, options->token_file);
+    if (status == VFS_OK && options->key_file)
+        status = withhold_file(server, options->key_file);
+    for (size_t i = 0; i < options->secret_file_count && status == VFS_OK; i++)
+        status = withhold_file(server, options->secret_files[i]);
+    return status;
 }
 
 VfsStatus secrets_load(Server *server, const VfsServeOptions *options)
 {
     VfsStatus status = load_token(server, options);
-    return status == VFS_OK ? load_tls(server, options) : status;
+    if (status == VFS_OK)
+        status = load_tls(server, options);
+    if (status == VFS_OK)
+        status = withhold_all(server, options);
+    return status;
 }
 
 void secrets_free(Server *server)
 {
+    withheld_free(server);
     text_free(&server->certificate);
     wipe_text(&server->key);
     vfs_wipe(&server->token, sizeof server->token);

@@ -11,6 +11,7 @@
 
 #define MAX_TOKEN_BYTES 256
 #define MAX_HOST_BYTES 256 /* with the NUL */
+#define MAX_SECRET_FILE_BYTES ((size_t)256 << 10)
 #define TRANSFER_BYTES ((size_t)256 << 10)
 #define NS_PER_SECOND 1000000000
 /* Of every file, so that a browser runs none as a page. */
@@ -21,12 +22,7 @@ typedef struct Token {
     char bytes[MAX_TOKEN_BYTES + 1];
 } Token;
 
-typedef enum SecretFile {
-    SECRET_TOKEN,
-    SECRET_TLS_KEY,
-    SECRET_FILE_COUNT
-} SecretFile;
-
+typedef struct Withheld Withheld;
 typedef struct Client Client;
 
 /* Apart from the clients and the flag, unchanged once the daemon runs. */
@@ -40,7 +36,7 @@ typedef struct Server {
     Token token;     /* empty for none */
     Text certificate;
     Text key;
-    uint64_t secret_identities[SECRET_FILE_COUNT]; /* of files that are never served, or 0 */
+    Withheld *withheld;
     bool is_writable;
     int64_t started_ns;
     VfsLock *change_lock; /* makes a check and the change that relies on it one step */
@@ -132,6 +128,18 @@ void log_request(const Request *request, Answer status, const char *detail);
 VfsStatus secrets_load(Server *server, const VfsServeOptions *options);
 void secrets_free(Server *server); /* whatever the result */
 
+/* ---- withheld.c ---- */
+
+/* These two add a secret that is never served. */
+VfsStatus withhold_file(Server *server, const char *host_path);
+VfsStatus withhold_text(Server *server, const char *text, size_t size);
+void withheld_free(Server *server);
+/* As far as that shows without reading it. True too for what is behind a dot. */
+bool is_secret(const Server *server, const VfsStat *stat);
+/* For a file whose bytes are about to be given out from `offset` on. VFS_ERROR_DENIED for one. */
+VfsStatus check_not_secret(const Server *server, VfsHandle *file, const VfsStat *stat,
+                           uint64_t offset);
+
 /* ---- access.c ---- */
 
 VfsStatus token_set(const VfsHost *host, const char *text, size_t size, Token *out);
@@ -158,7 +166,6 @@ VfsStatus resource_settle(const Server *server, const char *path, VfsStat *out, 
 /* Reads all of a part of the settled target. The last fails if the parts may be of two versions. */
 VfsStatus resource_read(const Request *request, VfsHandle *file, const VfsStat *stat,
                         uint64_t offset, char *buffer, size_t size, bool is_last);
-bool is_secret(const Server *server, const VfsStat *stat); /* or behind a dot */
 bool is_entry_served(const VfsEntry *entry);
 bool path_join(char *out, const char *folder, const char *name); /* `out` may be `folder` */
 void path_parent(char *out, const char *path);

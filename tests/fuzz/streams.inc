@@ -22,7 +22,8 @@ if BUILD_SERVE
 fuzz_sources += \
     %D%/webdav.c %D%/webdav.h %D%/webdav_request.c plugins/net/multistatus.c plugins/net/reply.c \
     plugins/net/url.c plugins/serve/access.c plugins/serve/conditions.c plugins/serve/posix.c \
-    plugins/serve/properties.c plugins/serve/reply.c plugins/serve/resource.c plugins/serve/text.c
+    plugins/serve/properties.c plugins/serve/reply.c plugins/serve/resource.c plugins/serve/text.c \
+    plugins/serve/withheld.c
 fuzz_cppflags += $(NET_CFLAGS) $(SERVE_CFLAGS)
 fuzz_libs += $(NET_LIBS) $(SERVE_LIBS)
 endif

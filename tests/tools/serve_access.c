@@ -30,7 +30,7 @@ TEST(unsafe_or_wrong_settings_are_refused_before_listening)
         {"--token ''", "16 to 256"},
         {"--token 'sixteen with spaces'", "16 to 256"},
         {"--token-file short", "16 to 256"},
-        {"--token-file none", "none: not found"},
+        {"--token-file none", "none: there is no such file"},
         {"--token-file short --token " TOKEN, "not both"},
         {"--tls-cert cert.pem", "both a certificate and its key"},
         {"--host 'a b'", "not a host name"},
