@@ -47,7 +47,10 @@ VFS_PLUGIN([bzip2], [BZIP2], [libbz2],
      AC_SUBST([BZIP2_CFLAGS]) AC_SUBST([BZIP2_LIBS], [-lbz2])])
 VFS_PLUGIN([crypto], [CRYPTO], [libgcrypt >= 1.10])
 VFS_PLUGIN([nocase], [NOCASE], [libutf8proc >= 2.2])
-VFS_PLUGIN([archive], [ARCHIVE], [libarchive >= 3.6])
+VFS_PLUGIN([archive], [ARCHIVE], [libarchive >= 3.6 liblzma >= 5.4 zlib libutf8proc >= 2.2 libbz2],
+    [PKG_CHECK_MODULES([ARCHIVE], [libarchive >= 3.6 liblzma >= 5.4 zlib libutf8proc >= 2.2],
+        [AC_CHECK_HEADER([bzlib.h], [AC_CHECK_LIB([bz2], [BZ2_bzDecompress], [found=yes])])],
+        [found=no])])
 VFS_PLUGIN([net], [NET], [libcurl >= 7.85 expat])
 VFS_PLUGIN([serve], [SERVE], [libmicrohttpd >= 0.9.75 expat])
 AS_IF([test "$enable_pak" = yes], [VFS_CHECK_XXH_DISPATCH])

@@ -1,1 +1,4 @@
-# More test files: tests_run_tests_SOURCES += tests/plugins/NAME.c
+tests_run_tests_SOURCES += tests/plugins/archive_builder.c tests/plugins/archive_builder.h
+if !WINDOWS
+tests_run_tests_SOURCES += tests/plugins/archive_7z.c tests/plugins/archive_iso.c
+endif

@@ -13,12 +13,19 @@ typedef struct Piece {
     uint64_t source_offset;
 } Piece;
 
-/* A file or a folder: the catalog's values number these. Hard links share one. */
+/* Why one entry cannot be read, though the rest of its archive can. */
+typedef struct Fault {
+    VfsStatus status;
+    const char *text;
+} Fault;
+
+/* A file or a folder: the catalog's values number these. A tar's hard links share one. */
 typedef struct Item {
     uint64_t size;
     int64_t modified_ns;
     size_t first; /* its first piece, or its number in the unpacker */
     size_t piece_count;
+    const Fault *fault; /* or NULL. A folder that has one may lack entries. */
     bool is_packed;
 } Item;
 
@@ -27,6 +34,8 @@ typedef struct Contents {
     Store store;
     Source source;
     Unpacker unpacker;
+    uint8_t *block_table; /* of a 7z: the part of its header that says how to decode each block */
+    size_t block_table_bytes;
     Catalog catalog;
     Item *items;
     size_t item_count;
@@ -36,25 +45,28 @@ typedef struct Contents {
     size_t piece_capacity;
     char format_name[64];
     bool has_trailing_data; /* after a tar's end marker, so entries may be missing */
+    bool has_faulty_folder;
+    const Fault *first_fault;
+    char first_fault_text[384]; /* with its entry's path */
 } Contents;
 
 /* contents.c. Call contents_free whatever the result; it also takes zeroes. `location` names the
- * container, or is NULL if no file will be read. */
+ * container. */
 VfsStatus contents_load(Contents *contents, VfsHandle *container, const char *location,
-                        StoreLimits limits);
+                        Limits limits);
 void contents_free(Contents *contents);
+/* Adds a file or a folder. Its path is UTF-8. */
+VfsStatus contents_add(Contents *contents, const char *path, VfsKind kind, const Item *item);
+/* A time for an Item. 0 if it is out of range. */
+int64_t time_in_ns(int64_t seconds, int64_t nanoseconds);
 
-/* scan.c */
-typedef enum ScanMode {
-    SCAN_UNTIL_DECODING, /* gives up, and sets `*needs_decoding`, where headers are not enough */
-    SCAN_AND_KEEP,       /* keeps every packed entry in the store */
-    SCAN_AND_DROP
-} ScanMode;
+/* Each adds all the entries of one format. */
+VfsStatus tar_scan(Contents *contents);
+VfsStatus iso_scan(Contents *contents);
+VfsStatus sevenzip_scan(Contents *contents, const char *location);
 
-VfsStatus scan(Contents *contents, const char *location, ScanMode mode, bool *needs_decoding);
-
-/* layout.c. Finds the pieces of the reader's entry, which is not empty, or that it is packed. */
-VfsStatus layout_find(Contents *contents, Reader *reader, Item *item);
+/* layout.c. Adds the next piece of an item. No other item's may be added in between. */
+VfsStatus layout_add(Contents *contents, Item *item, Piece piece);
 /* The part of an item that is not packed, from `offset` to the next edge of a piece. Its
  * `source_offset` is LAYOUT_HOLE for zeroes. */
 Piece layout_part(const Contents *contents, const Item *item, uint64_t offset);

@@ -1,4 +1,4 @@
-/* Tells the formats by content. libarchive is then given that one format, and never guesses. */
+/* Tells the formats by content. */
 #include "source.h"
 
 #define TAR_CHECKSUM_OFFSET 148

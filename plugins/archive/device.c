@@ -6,6 +6,7 @@
 #define STORE_BLOCK_BYTES 4096
 #define USUAL_CACHE_BYTES ((uint64_t)16 << 20)
 #define DECRYPTED_CACHE_BYTES ((uint64_t)1 << 30) /* which has no file to go on in */
+#define USUAL_DICTIONARY_LIMIT_BYTES ((uint64_t)256 << 20)
 #define TRAILING_DATA                                                                              \
     "the tar archive has data after its end marker: it may be damaged, or several joined"
 
@@ -25,15 +26,16 @@ static Contents *contents_of(const VfsLayer *layer)
     return &((Mounted *)layer->state)->contents;
 }
 
-static StoreLimits limits_of(const VfsLayer *layer)
+static Limits limits_of(const VfsLayer *layer)
 {
     const VfsHost *host = layer->host;
     const char *folder = host->option(layer, "spill_folder");
-    StoreLimits limits = {.memory_bytes = host->option_size(layer, "cache_size"),
-                          .file_bytes = host->option_size(layer, "spill_size"),
-                          .folder = folder && folder[0] ? folder : NULL,
-                          .instance = layer->name,
-                          .is_decrypted = layer->container->is_decrypted};
+    Limits limits = {.memory_bytes = host->option_size(layer, "cache_size"),
+                     .file_bytes = host->option_size(layer, "spill_size"),
+                     .dictionary_bytes = host->option_size(layer, "dictionary_limit"),
+                     .folder = folder && folder[0] ? folder : NULL,
+                     .instance = layer->name,
+                     .is_decrypted = layer->container->is_decrypted};
     if (!host->option(layer, "cache_size"))
         limits.memory_bytes = limits.is_decrypted ? DECRYPTED_CACHE_BYTES : USUAL_CACHE_BYTES;
     return limits;
@@ -52,6 +54,17 @@ static VfsStatus meet_trailing_data(const VfsLayer *layer, bool is_ignored)
     return VFS_OK;
 }
 
+static void meet_faults(VfsLayer *layer)
+{
+    char line[VFS_MAX_PATH_BYTES];
+    (void)snprintf(line, sizeof line, "%s: %s", layer->location,
+                   contents_of(layer)->first_fault_text);
+    layer->host->log(layer->host, line);
+    /* The tree must ask for names that are not listed, since those may have been lost. */
+    if (contents_of(layer)->has_faulty_folder)
+        layer->listed_count = 0;
+}
+
 static VfsStatus device_create(VfsLayer *layer)
 {
     const char *trailing_data = layer->host->option(layer, "trailing_data");
@@ -66,6 +79,8 @@ static VfsStatus device_create(VfsLayer *layer)
     if (status != VFS_OK)
         return status;
     catalog_finish(&mounted->contents.catalog, layer);
+    if (mounted->contents.first_fault)
+        meet_faults(layer);
     return mounted->contents.has_trailing_data ? meet_trailing_data(layer, is_ignored) : VFS_OK;
 }
 
@@ -74,13 +89,54 @@ static void device_destroy(VfsLayer *layer)
     contents_free(contents_of(layer));
 }
 
-static VfsStatus find_file(const Contents *contents, const char *path, const Item **out)
+static VfsStatus check_item(const VfsLayer *layer, uint64_t number)
 {
-    uint64_t number = 0;
-    VfsStatus status = catalog_resolve_file(&contents->catalog, path, &number);
-    if (status == VFS_OK)
-        *out = &contents->items[number];
-    return status;
+    if (number == CATALOG_NO_VALUE)
+        return VFS_OK;
+    const Fault *fault = contents_of(layer)->items[number].fault;
+    if (!fault)
+        return VFS_OK;
+    return name_container(layer, vfs_fail(layer->host, fault->status, "%s", fault->text));
+}
+
+/* A path that is not found may have been in a folder that could not be read. To call it missing
+ * would let a lower mount supply an older file. */
+static VfsStatus check_folder_above(const VfsLayer *layer, const char *path)
+{
+    char folder[VFS_MAX_PATH_BYTES];
+    (void)snprintf(folder, sizeof folder, "%s", path);
+    const CatalogEntry *entry = NULL;
+    VfsStatus status = VFS_ERROR_NOT_FOUND;
+    while (status == VFS_ERROR_NOT_FOUND) {
+        char *slash = strrchr(folder, '/');
+        *(slash ? slash : folder) = '\0';
+        status = catalog_resolve(&contents_of(layer)->catalog, folder, &entry);
+    }
+    if (status != VFS_OK || entry->kind != VFS_KIND_FOLDER)
+        return status;
+    return check_item(layer, entry->value);
+}
+
+static VfsStatus resolve(const VfsLayer *layer, const char *path, const CatalogEntry **out)
+{
+    const Contents *contents = contents_of(layer);
+    VfsStatus status = catalog_resolve(&contents->catalog, path, out);
+    if (status != VFS_ERROR_NOT_FOUND || !contents->has_faulty_folder)
+        return status;
+    status = check_folder_above(layer, path);
+    return status == VFS_OK ? VFS_ERROR_NOT_FOUND : status;
+}
+
+static VfsStatus find_file(const VfsLayer *layer, const char *path, const Item **out)
+{
+    const CatalogEntry *entry = NULL;
+    VfsStatus status = resolve(layer, path, &entry);
+    if (status != VFS_OK)
+        return status;
+    if (entry->kind == VFS_KIND_FOLDER)
+        return VFS_ERROR_IS_FOLDER;
+    *out = &contents_of(layer)->items[entry->value];
+    return check_item(layer, entry->value);
 }
 
 /* A packed file is decoded here, so that nobody allocates by a size that has not proved true. */
@@ -90,7 +146,7 @@ static VfsStatus device_open(VfsHandle *handle, const char *path)
     Contents *contents = contents_of(handle->layer);
     const Source *source = &contents->source;
     file->contents = contents;
-    VfsStatus status = find_file(contents, path, &file->item);
+    VfsStatus status = find_file(handle->layer, path, &file->item);
     if (status != VFS_OK)
         return status;
     bool is_in_store = file->item->is_packed || source->copied_bytes == source->size;
@@ -147,7 +203,7 @@ static VfsStatus device_locate(VfsLayer *layer, const char *path, VfsExtent *out
 {
     const Contents *contents = contents_of(layer);
     const Item *item = NULL;
-    VfsStatus status = find_file(contents, path, &item);
+    VfsStatus status = find_file(layer, path, &item);
     if (status != VFS_OK || !is_read_from_container(contents, item))
         return VFS_ERROR_NOT_FOUND;
     const Piece *first = &contents->pieces[item->first];
@@ -162,7 +218,7 @@ static VfsStatus device_stat(VfsLayer *layer, const char *path, VfsStatDetail de
     const Mounted *mounted = layer->state;
     const CatalogEntry *entry = NULL;
     (void)detail;
-    VfsStatus status = catalog_resolve(&mounted->contents.catalog, path, &entry);
+    VfsStatus status = resolve(layer, path, &entry);
     if (status != VFS_OK)
         return status;
     out->kind = (VfsKind)entry->kind;
@@ -179,15 +235,45 @@ static VfsStatus device_stat(VfsLayer *layer, const char *path, VfsStatDetail de
 
 static VfsStatus device_list(VfsLayer *layer, const char *path, VfsListBuilder *out)
 {
+    const CatalogEntry *entry = NULL;
+    VfsStatus status = resolve(layer, path, &entry);
+    if (status == VFS_OK && entry->kind == VFS_KIND_FOLDER)
+        status = check_item(layer, entry->value);
+    if (status != VFS_OK)
+        return status;
     return catalog_list(&contents_of(layer)->catalog, path, out);
+}
+
+/* Reading every file follows no link, and a 7z's links have checksums too. */
+static VfsStatus verify_links(const Catalog *catalog)
+{
+    for (size_t i = 0; i < catalog->entry_count; i++) {
+        const CatalogEntry *entry = &catalog->entries[i];
+        if (entry->kind != CATALOG_KIND_LINK)
+            continue;
+        char path[VFS_MAX_PATH_BYTES];
+        (void)snprintf(path, sizeof path, "%.*s", entry->path_bytes, entry->path);
+        VfsStatus status = catalog_resolve(catalog, path, &entry);
+        if (status != VFS_OK && status != VFS_ERROR_NOT_FOUND)
+            return vfs_explain(catalog->host, status, "%s", path);
+    }
+    return VFS_OK;
 }
 
 static VfsStatus device_verify(VfsLayer *layer)
 {
     const Contents *contents = contents_of(layer);
-    return name_container(layer, contents->has_trailing_data
-                                     ? vfs_fail(layer->host, VFS_ERROR_DAMAGED, TRAILING_DATA)
-                                     : catalog_verify(&contents->catalog));
+    VfsStatus status;
+    if (contents->has_trailing_data)
+        status = vfs_fail(layer->host, VFS_ERROR_DAMAGED, TRAILING_DATA);
+    else if (contents->first_fault)
+        status =
+            vfs_fail(layer->host, contents->first_fault->status, "%s", contents->first_fault_text);
+    else
+        status = verify_links(&contents->catalog);
+    if (status == VFS_OK)
+        status = catalog_verify(&contents->catalog);
+    return name_container(layer, status);
 }
 
 static uint64_t total_file_bytes(const Contents *contents)
@@ -203,7 +289,8 @@ static uint64_t total_file_bytes(const Contents *contents)
 static VfsStatus device_describe(VfsHandle *container, VfsFactFunction *fact, void *context)
 {
     Contents contents;
-    VfsStatus status = contents_load(&contents, container, NULL, (StoreLimits){.instance = ""});
+    Limits limits = {.dictionary_bytes = USUAL_DICTIONARY_LIMIT_BYTES, .instance = "archive"};
+    VfsStatus status = contents_load(&contents, container, "unnamed", limits);
     if (status == VFS_OK) {
         fact(context, "format", contents.format_name);
         catalog_describe(&contents.catalog, fact, context);
@@ -211,6 +298,8 @@ static VfsStatus device_describe(VfsHandle *container, VfsFactFunction *fact, vo
         catalog_tell_number(fact, context, "archive bytes", contents.source.size);
         if (contents.has_trailing_data)
             fact(context, "warning", TRAILING_DATA);
+        if (contents.first_fault)
+            fact(context, "warning", contents.first_fault_text);
     }
     contents_free(&contents);
     return status;
@@ -223,6 +312,7 @@ static const VfsOption options[] = {
     {"spill_size", VFS_OPTION_SIZE, "256G",
      "the most that it keeps in a temporary file after that"},
     {"spill_folder", VFS_OPTION_HOST_PATH, NULL, "where that file is made"},
+    {"dictionary_limit", VFS_OPTION_SIZE, "256M", "the largest dictionary that a 7z may need"},
     {"trailing_data", VFS_OPTION_TEXT, "refuse",
      "ignore: mount a tar that has data after its end marker"},
     {0},

@@ -1,7 +1,6 @@
 #include "source.h"
 
 #define COPY_BYTES ((size_t)256 << 10)
-#define SEVEN_ZIP_START_BYTES 32
 
 const char *source_noun(const Source *source)
 {
@@ -15,16 +14,10 @@ VfsStatus source_truncated(const Source *source)
     return vfs_fail(source->host, VFS_ERROR_DAMAGED, "the %s is truncated", source_noun(source));
 }
 
-VfsStatus source_wrong_size(const Source *source)
+VfsStatus source_damaged(const Source *source, const char *how)
 {
-    return vfs_fail(source->host, VFS_ERROR_DAMAGED,
-                    "an entry of the %s is not of the size that it claims", source_noun(source));
-}
-
-VfsStatus source_encrypted(const Source *source)
-{
-    return vfs_fail(source->host, VFS_ERROR_UNSUPPORTED, "an encrypted %s cannot be read",
-                    source_noun(source));
+    return vfs_fail(source->host, VFS_ERROR_DAMAGED, "the %s is damaged: %s", source_noun(source),
+                    how);
 }
 
 VfsStatus source_read(const Source *source, uint64_t offset, void *buffer, size_t size)
@@ -60,34 +53,27 @@ static VfsStatus copy_container(Source *source, Store *store)
     return status;
 }
 
-/* A 7z's start says where its header is, which is last. Until the writer is done that is zeroes. */
-static VfsStatus check_7z_is_whole(const Source *source)
+static VfsStatus detect_and_copy(Source *source, Store *store)
 {
-    uint8_t start[SEVEN_ZIP_START_BYTES];
-    VfsStatus status = source_read(source, 0, start, sizeof start);
+    VfsStatus status = detect_format(source->container, &source->format);
     if (status != VFS_OK)
         return status;
-    VfsReader fields = vfs_reader(start, sizeof start);
-    vfs_take_bytes(&fields, 8);
-    uint32_t checksum = vfs_take_u32(&fields);
-    uint64_t header_offset = vfs_take_u64(&fields);
-    uint64_t header_bytes = vfs_take_u64(&fields);
-    uint64_t body_bytes = source->size - sizeof start;
-    if ((checksum == 0 && header_bytes == 0) || header_offset > body_bytes ||
-        header_bytes > body_bytes - header_offset)
-        return vfs_fail(source->host, VFS_ERROR_DAMAGED,
-                        "the 7z archive is truncated, or is the first part of a split one");
-    return VFS_OK;
+    return copy_container(source, store);
 }
 
 VfsStatus source_open(Source *source, VfsHandle *container, Store *store)
 {
-    *source = (Source){.host = container->host, .container = container};
+    const VfsHost *host = container->host;
+    *source = (Source){.host = host, .container = container, .limits = &store->limits};
+    if (container->seek_is_costly || container->size_is_costly) {
+        /* No byte is used before the last has been read, so the filter needs no pass of its own. */
+        host->defer_checks(container, true);
+        VfsStatus status = detect_and_copy(source, store);
+        host->defer_checks(container, false);
+        return status;
+    }
     VfsStatus status = detect_format(container, &source->format);
     if (status != VFS_OK)
         return status;
-    status = container->seek_is_costly || container->size_is_costly
-                 ? copy_container(source, store)
-                 : source->host->size(container, &source->size);
-    return status == VFS_OK && source->format == FORMAT_7Z ? check_7z_is_whole(source) : status;
+    return host->size(container, &source->size);
 }

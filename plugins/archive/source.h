@@ -16,16 +16,21 @@ typedef enum Format {
 typedef struct Source {
     const VfsHost *host;
     VfsHandle *container;
+    const Limits *limits;
     Format format;
     uint64_t size;
     const Store *copy;     /* set if the container is costly to seek in, and was read to its end */
     uint64_t copied_bytes; /* how many of its first bytes had room in there */
-    bool needs_wide_reads; /* see reader_widen */
 } Source;
 
 static inline bool is_zeroes(const uint8_t *bytes, size_t size)
 {
     return size > 0 && bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0;
+}
+
+static inline bool source_holds(const Source *source, uint64_t offset, uint64_t size)
+{
+    return offset <= source->size && size <= source->size - offset;
 }
 
 /* source.c. `store` is empty, and outlasts the source. */
@@ -34,8 +39,7 @@ VfsStatus source_open(Source *source, VfsHandle *container, Store *store);
 VfsStatus source_read(const Source *source, uint64_t offset, void *buffer, size_t size);
 /* Each records its failure and gives the status. */
 VfsStatus source_truncated(const Source *source);
-VfsStatus source_wrong_size(const Source *source);
-VfsStatus source_encrypted(const Source *source);
+VfsStatus source_damaged(const Source *source, const char *how);
 const char *source_noun(const Source *source); /* "tar archive" */
 
 /* detect.c. The first two are the device's slots. */

@@ -1,23 +1,40 @@
 #include "store.h"
 
+#include <unistd.h>
+
 #define CHUNK_BYTES ((size_t)64 << 10)
 
-VfsStatus store_start(Store *store, const VfsHost *host, StoreLimits limits)
+/* A temporary file, which holds the store's bytes from `start` up to those of the next. Only the
+ * process that made one writes to it. A forked child reads what it held at the fork, which never
+ * changes, and goes on in a file of its own. */
+typedef struct Spill {
+    Temporary file;
+    uint64_t start;
+    pid_t writer;
+    struct Spill *previous;
+} Spill;
+
+VfsStatus store_start(Store *store, const VfsHost *host, Limits limits)
 {
-    *store = (Store){.host = host, .limits = limits, .chunks_lock = host->create_lock(host)};
-    return store->chunks_lock ? VFS_OK : VFS_ERROR_NO_MEMORY;
+    *store = (Store){.host = host, .limits = limits, .lock = host->create_lock(host)};
+    return store->lock ? VFS_OK : VFS_ERROR_NO_MEMORY;
 }
 
 void store_free(Store *store)
 {
     const VfsHost *host = store->host;
-    if (!store->chunks_lock)
+    if (!store->lock)
         return;
     for (size_t i = 0; i < store->chunk_count; i++)
         host->release(host, store->chunks[i]);
     host->release(host, (void *)store->chunks);
-    host->destroy_lock(host, store->chunks_lock);
-    temporary_close(&store->file);
+    host->destroy_lock(host, store->lock);
+    while (store->spill) {
+        Spill *spill = store->spill;
+        store->spill = spill->previous;
+        temporary_close(&spill->file);
+        host->release(host, spill);
+    }
 }
 
 static VfsStatus add_chunk(Store *store)
@@ -26,7 +43,7 @@ static VfsStatus add_chunk(Store *store)
     uint8_t *chunk = vfs_allocate(host, CHUNK_BYTES);
     if (!chunk)
         return VFS_ERROR_NO_MEMORY;
-    host->lock(store->chunks_lock);
+    host->lock(store->lock);
     uint8_t **chunks =
         (uint8_t **)host->reserve(host, (void *)store->chunks, &store->chunk_capacity,
                                   store->chunk_count + 1, sizeof *chunks);
@@ -34,7 +51,7 @@ static VfsStatus add_chunk(Store *store)
         store->chunks = chunks;
         chunks[store->chunk_count++] = chunk;
     }
-    host->unlock(store->chunks_lock);
+    host->unlock(store->lock);
     if (!chunks)
         host->release(host, chunk);
     return chunks ? VFS_OK : VFS_ERROR_NO_MEMORY;
@@ -49,16 +66,48 @@ static size_t chunk_part(const Store *store, uint64_t offset, size_t size)
 
 static uint8_t *address_of(const Store *store, uint64_t offset)
 {
-    store->host->lock(store->chunks_lock);
+    store->host->lock(store->lock);
     uint8_t *chunk = store->chunks[offset / CHUNK_BYTES];
-    store->host->unlock(store->chunks_lock);
+    store->host->unlock(store->lock);
     return chunk + offset % CHUNK_BYTES;
 }
 
-static VfsStatus spill(Store *store, const uint8_t *bytes, size_t size)
+static VfsStatus add_spill(Store *store)
 {
     const VfsHost *host = store->host;
-    const StoreLimits *limits = &store->limits;
+    Spill *spill = vfs_allocate(host, sizeof *spill);
+    if (!spill)
+        return VFS_ERROR_NO_MEMORY;
+    *spill = (Spill){.start = store->size, .writer = getpid(), .previous = store->spill};
+    VfsStatus status = temporary_report(host, temporary_open(store->limits.folder, &spill->file));
+    if (status != VFS_OK) {
+        host->release(host, spill);
+        return status;
+    }
+    host->lock(store->lock);
+    store->spill = spill;
+    host->unlock(store->lock);
+    return VFS_OK;
+}
+
+static VfsStatus write_spill(Store *store, const uint8_t *bytes, size_t size)
+{
+    bool has_own = store->spill && store->spill->writer == getpid();
+    VfsStatus status = has_own ? VFS_OK : add_spill(store);
+    if (status != VFS_OK)
+        return status;
+    const Spill *spill = store->spill;
+    uint64_t offset = store->size - spill->start;
+    /* A cache must not take the room that a save will need. */
+    if (offset + size > spill->file.free_bytes / 4 * 3)
+        return vfs_fail(store->host, VFS_ERROR_NO_SPACE, "the temporary file would fill its drive");
+    return temporary_report(store->host, temporary_write(&spill->file, offset, bytes, size));
+}
+
+static VfsStatus append_past_memory(Store *store, const uint8_t *bytes, size_t size)
+{
+    const VfsHost *host = store->host;
+    const Limits *limits = &store->limits;
     uint64_t offset = store->size - limits->memory_bytes;
     if (limits->is_decrypted)
         return vfs_fail(host, VFS_ERROR_LIMIT,
@@ -69,14 +118,7 @@ static VfsStatus spill(Store *store, const uint8_t *bytes, size_t size)
         return vfs_fail(host, VFS_ERROR_LIMIT,
                         "more has been decoded than %s.cache_size and %s.spill_size have room for",
                         limits->instance, limits->instance);
-    VfsStatus status = store->file.is_open
-                           ? VFS_OK
-                           : temporary_report(host, temporary_open(limits->folder, &store->file));
-    /* A cache must not take the room that a save will need. */
-    if (status == VFS_OK && offset + size > store->file.free_bytes / 4 * 3)
-        status = vfs_fail(host, VFS_ERROR_NO_SPACE, "the temporary file would fill its drive");
-    if (status == VFS_OK)
-        status = temporary_report(host, temporary_write(&store->file, offset, bytes, size));
+    VfsStatus status = write_spill(store, bytes, size);
     if (status != VFS_OK)
         return vfs_explain(host, status, "%s.spill_folder%s%s", limits->instance,
                            limits->folder ? " " : "", limits->folder ? limits->folder : "");
@@ -96,7 +138,19 @@ VfsStatus store_append(Store *store, const void *bytes, size_t size)
         store->size += part;
         next += part;
     }
-    return size > 0 ? spill(store, next, size) : VFS_OK;
+    return size > 0 ? append_past_memory(store, next, size) : VFS_OK;
+}
+
+/* No entry lies in two files, since a process does not fork while one is being appended. */
+static VfsStatus read_spill(const Store *store, uint64_t offset, void *buffer, size_t size)
+{
+    store->host->lock(store->lock);
+    const Spill *spill = store->spill;
+    store->host->unlock(store->lock);
+    while (spill->start > offset)
+        spill = spill->previous;
+    return temporary_report(store->host,
+                            temporary_read(&spill->file, offset - spill->start, buffer, size));
 }
 
 VfsStatus store_read(const Store *store, uint64_t offset, void *buffer, size_t size)
@@ -109,6 +163,5 @@ VfsStatus store_read(const Store *store, uint64_t offset, void *buffer, size_t s
     }
     if (size == 0)
         return VFS_OK;
-    return temporary_report(
-        store->host, temporary_read(&store->file, offset - store->limits.memory_bytes, next, size));
+    return read_spill(store, offset, next, size);
 }

@@ -8,28 +8,30 @@
 
 #include "../common/temporary.h"
 
-typedef struct StoreLimits {
+/* What one archive may take. */
+typedef struct Limits {
     uint64_t memory_bytes;
     uint64_t file_bytes;
+    uint64_t dictionary_bytes;
     const char *folder;   /* or NULL */
     const char *instance; /* whose options these are, for messages */
     bool is_decrypted;    /* then no file is made */
-} StoreLimits;
+} Limits;
 
 typedef struct Store {
     uint64_t size; /* the appender may lower this, to drop what nobody has learnt of */
 
     const VfsHost *host;
-    StoreLimits limits;
-    VfsLock *chunks_lock;
+    Limits limits;
+    VfsLock *lock; /* for `chunks` and `spill` */
     uint8_t **chunks;
     size_t chunk_count;
     size_t chunk_capacity;
-    Temporary file;
+    struct Spill *spill; /* the latest, or NULL */
 } Store;
 
 /* Call store_free whatever the result; it also takes a Store of zeroes. */
-VfsStatus store_start(Store *store, const VfsHost *host, StoreLimits limits);
+VfsStatus store_start(Store *store, const VfsHost *host, Limits limits);
 void store_free(Store *store);
 /* After a failure, only some of the bytes may have been added. */
 VfsStatus store_append(Store *store, const void *bytes, size_t size);

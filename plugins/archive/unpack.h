@@ -1,38 +1,74 @@
-/* Decodes into the store the entries that cannot be read by position. */
+/* Decodes into the store the entries that cannot be read by position. They lie in blocks, each of
+ * which can only be decoded from its start. */
 #ifndef VFS_ARCHIVE_UNPACK_H
 #define VFS_ARCHIVE_UNPACK_H
 
-#include "reader.h"
+#include "decoder.h"
 
 #define UNPACK_CURSORS 4
 
+typedef struct Checksum {
+    uint32_t crc;
+    bool is_known;
+} Checksum;
+
+/* A solid block of a 7z, or a zisofs file. */
+typedef struct Block {
+    uint64_t source_offset;
+    uint64_t size; /* decoded */
+    Checksum checksum;
+    /* 7z: where its coders, their sizes and the sizes of its packed streams are in the header. */
+    size_t coders_at;
+    size_t sizes_at;
+    size_t packed_sizes_at;
+    uint64_t stored_bytes; /* zisofs */
+
+    /* The rest is the unpacker's own. */
+    size_t first_entry;
+    size_t entry_count;
+    size_t done_count;       /* entries that have been decoded, which are its first */
+    struct Failure *failure; /* why no more can be */
+} Block;
+
+/* Adds to an empty pipeline the decoders of a block, and gives the last. */
+typedef VfsStatus BlockOpener(void *context, const Block *block, Pipeline *pipeline, Decoder **out);
+
 typedef struct Cursor {
-    Reader *reader; /* or NULL */
-    size_t next;    /* the entry that it decodes next */
+    Block *block; /* NULL while the cursor is free */
+    Pipeline pipeline;
+    Decoder *decoder;
     uint64_t last_use;
 } Cursor;
 
 typedef struct Unpacker {
-    Source *source;
-    Store *store;
-    struct Packed *entries; /* in storage order */
-    size_t count;
-    size_t capacity;
-    uint64_t total_bytes;
+    /* Set these two before the first entry is asked for. */
+    BlockOpener *open_block;
+    void *context;
 
-    VfsLock *lock; /* for the rest, and for appending to the store */
+    const Source *source;
+    Store *store;
+    Block *blocks;
+    size_t block_count;
+    size_t block_capacity;
+    struct Packed *entries; /* in storage order */
+    size_t entry_count;
+    size_t entry_capacity;
+
+    VfsLock *lock; /* for the rest, for the blocks, and for appending to the store */
     Cursor cursors[UNPACK_CURSORS];
     uint64_t use_count;
-    uint64_t wasted_bytes; /* decoded again, or other work that took as long */
-    struct Failure *failures;
+    uint8_t *buffer;
 } Unpacker;
 
 /* Call unpack_free whatever the result; it also takes an Unpacker of zeroes. */
-VfsStatus unpack_start(Unpacker *unpacker, Source *source, Store *store);
+VfsStatus unpack_start(Unpacker *unpacker, const Source *source, Store *store);
 void unpack_free(Unpacker *unpacker);
 
-/* While scanning: adds the reader's entry, which is not empty, as number `count`. */
-VfsStatus unpack_add(Unpacker *unpacker, Reader *reader, bool decodes_now);
+/* While scanning: add a block, and then the entries that fill it. They are numbered from 0. */
+VfsStatus unpack_add_block(Unpacker *unpacker, const Block *block);
+VfsStatus unpack_add_entry(Unpacker *unpacker, uint64_t size, Checksum checksum);
+uint64_t unpack_size(const Unpacker *unpacker, size_t index);
+
 /* Where the entry is in the store, whole and checked. Any thread may ask, and waits for no other
  * if it is there already. */
 VfsStatus unpack_entry(Unpacker *unpacker, size_t index, uint64_t *offset);

@@ -1,4 +1,5 @@
 /* The limits of other tools' archives and compressed files. */
+#include "../plugins/archive_builder.h"
 #include "../plugins/zip_builder.h"
 #include "limit.h"
 
@@ -130,6 +131,51 @@ LIMIT(what_a_7z_keeps, "What `archive` keeps decoded", "16 MiB, then 256 GiB on 
         start("[device archive]\ncache_size = 1K\nspill_size = 2K\n[mount a]\nsource = a.7z\n");
     cap();
     return verdict(vfs_verify(vfs, NULL, "a.7z"));
+}
+
+static Verdict load_from_7z(Bytes archive)
+{
+    need("archive");
+    put_bytes("a.7z", archive.data, archive.size);
+    Vfs *vfs = start("[mount a]\nsource = a.7z\n");
+    cap();
+    return verdict(vfs_load(vfs, NULL, "a", &(VfsBlob){0}));
+}
+
+LIMIT(a_7z_dictionary, "A 7z's dictionary or PPMd model", "256 MiB", ONLY_PAST, VFS_ERROR_LIMIT,
+      "limit of 256 MiB|archive.dictionary_limit")
+{
+    return load_from_7z(sevenzip_claiming(256 * MIB + excess, DICTIONARY_OF_3_GIB));
+}
+
+LIMIT(a_ppmd_model, "A 7z's dictionary or PPMd model", "256 MiB", ONLY_PAST, VFS_ERROR_LIMIT,
+      "limit of 256 MiB|archive.dictionary_limit")
+{
+    Bytes header = joined(LITERAL("\1\4\6\0\1\x09\1\0\7\x0B\1\0\1\x23\3\4\1\5\6"),
+                          FIELDS(4, 256 * MIB + excess));
+    header = joined(header, LITERAL("\x0C\1\0\0" SEVENZIP_ONE_FILE));
+    return load_from_7z(sevenzip_of(LITERAL("\0"), header));
+}
+
+LIMIT(a_7z_header, "A 7z's table of files", "256 MiB", ONLY_PAST, VFS_ERROR_LIMIT,
+      "table of files|limit of 256 MiB")
+{
+    return load_from_7z(sevenzip_with_header_claiming(256 * MIB + excess));
+}
+
+/* Each folder holds the next one twice. */
+LIMIT(shared_iso_records, "An ISO's folders, counted each time they are reached",
+      "4 times its size", ONLY_PAST, VFS_ERROR_LIMIT, "limit of 4 times its size")
+{
+    need("archive");
+    Iso iso = iso_start(false);
+    for (uint32_t sector = ISO_ROOT; sector < ISO_ROOT + 30 + excess; sector++) {
+        iso_add(&iso, (IsoRecord){"A", sector + 1, ISO_SECTOR_BYTES, .flags = ISO_FOLDER});
+        iso_add(&iso, (IsoRecord){"B", sector + 1, ISO_SECTOR_BYTES, .flags = ISO_FOLDER});
+        iso_enter(&iso, sector + 1);
+    }
+    put_bytes("a.iso", iso.bytes.data, iso.bytes.size);
+    return mount_capped("a.iso");
 }
 
 Bytes zstd_claiming(unsigned power)

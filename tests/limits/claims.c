@@ -1,4 +1,5 @@
 /* A small file that claims a size just within a limit gets no memory on its word. */
+#include "../plugins/archive_builder.h"
 #include "../plugins/zip_builder.h"
 #include "limit.h"
 #include "vfs_bytes.h"
@@ -115,27 +116,32 @@ TEST(a_claimed_dictionary_is_not_touched)
     CHECK(IS_SANITIZED || peak_resident_kib() - before_kib < 32 << 10);
 }
 
+TEST(a_7z_dictionary_is_no_larger_than_its_data)
+{
+    NEEDS("archive");
+    Bytes archive = sevenzip_claiming(4, DICTIONARY_OF_3_GIB);
+    put_bytes("a.7z", archive.data, archive.size);
+    Vfs *vfs = start("[mount a]\nsource = a.7z\n");
+    cap();
+    CHECK_TEXT(load(vfs, NULL, "a"), "data");
+}
+
 TEST(a_7z_dictionary_that_does_not_fit_is_not_called_damage)
 {
     NEEDS("archive");
     if (IS_SANITIZED && test_skip("a cap on memory"))
         return;
-    put_text("a", repeated("a", 100));
-    SHELL("7zz a -bso0 -mhc=off -m0=lzma a.7z a");
-    Bytes archive = get_bytes("a.7z");
-    uint8_t *header = archive.data + 32 + archive.data[12];
-    size_t header_bytes = archive.data[20];
-    uint8_t *coder = memmem(header, header_bytes, "\3\1\1\5", 4);
-    CHECK(coder);
-    vfs_put_number(coder + 5, GIB, 4);
-    vfs_put_number(archive.data + 28, crc_of((Bytes){header, header_bytes}), 4);
-    vfs_put_number(archive.data + 8, crc_of((Bytes){archive.data + 12, 20}), 4);
+    Bytes archive = sevenzip_claiming(GIB, DICTIONARY_OF_3_GIB);
     put_bytes("a.7z", archive.data, archive.size);
-    Vfs *vfs = start("[mount a]\nsource = a.7z\n");
+    Vfs *vfs = start("[device archive]\ndictionary_limit = 1G\n[mount a]\nsource = a.7z\n");
     cap();
     FAILS(vfs_load(vfs, NULL, "a", &(VfsBlob){0}), NO_MEMORY, "7z|dictionary");
-    uncap();
-    CHECK_TEXT(load(vfs, NULL, "a"), get_text("a"));
+}
+
+TEST(the_claimed_size_of_a_7z_header_is_not_allocated)
+{
+    NEEDS("archive");
+    check_is_seen_through(sevenzip_with_header_claiming(256 * MIB), "archive:disk");
 }
 
 TEST(stretching_a_passphrase_fits_the_caps)

@@ -213,10 +213,10 @@ TEST(the_extents_of_an_iso_file_may_lie_apart)
     CHECK(holds(start_with_archive("out.a", ""), NULL, "PART1", whole));
 }
 
-TEST(ppmd_is_read_where_a_symbol_straddles_two_reads)
+TEST(ppmd_is_read_across_the_edges_of_its_input_buffer)
 {
     NEEDS("archive");
-    Bytes content = make_bytes(TEXTURE_NOISE, 100000, 27); /* a seed with which one does */
+    Bytes content = make_bytes(TEXTURE_NOISE, 100000, 27);
     put_bytes("in/a", content.data, content.size);
     CHECK(holds(made_by(SOLID_7Z " -m0=ppmd"), NULL, "a", content));
     CHECK(holds(made_by("ln -s a in/link && " SOLID_7Z " -m0=ppmd"), NULL, "link", content));

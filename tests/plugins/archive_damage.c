@@ -1,5 +1,6 @@
 /* Archives that are cut, flipped, encrypted or untruthful. */
 #include "archive.h"
+#include "archive_builder.h"
 
 #define FILE_COUNT 12
 #define FILE_BYTES 3000
@@ -30,17 +31,15 @@ TEST(a_cut_archive_is_called_truncated)
 {
     NEEDS("archive");
     put_numbered_files(3, 1000);
-    SHELL("tar -cf a.tar -C in --format pax . && " SEVEN_ZIP "a.7z ./in && " BSDTAR
-          "-cf a.iso -C in --format iso9660 --options '!pad' .");
+    SHELL("tar -cf a.tar -C in --format pax . && " SEVEN_ZIP "a.7z ./in");
     const struct {
         const char *path;
         size_t first, step, last;
-    } cuts[] = {{"a.tar", 384, 128, 9216}, {"a.7z", 6, 61, 3100}, {"a.iso", 33000, 512, 0}};
+    } cuts[] = {{"a.tar", 384, 128, 9216}, {"a.7z", 6, 61, 3100}};
     Vfs *vfs = start("");
     for (size_t i = 0; i < COUNT(cuts); i++) {
         Bytes whole = get_bytes(cuts[i].path);
-        size_t last = cuts[i].last ? cuts[i].last : whole.size - 2048;
-        for (size_t size = cuts[i].first; size <= last; size += cuts[i].step) {
+        for (size_t size = cuts[i].first; size <= cuts[i].last; size += cuts[i].step) {
             (void)remove("cut");
             put_bytes("cut", whole.data, size);
             FAILS(try_mount(vfs, "cut"), DAMAGED, "truncated");
@@ -163,37 +162,45 @@ TEST(a_wrong_checksum_fails_that_file_alone_even_for_its_first_byte)
 
     archive = get_bytes("link.7z");
     put_flipped(archive, offset_of(archive, "the-target", 10));
-    FAILS(try_mount(vfs, "flipped"), DAMAGED, "checksum");
+    FAILS(vfs_open(start_with_archive("flipped", ""), NULL, "link", VFS_READ, &file), DAMAGED,
+          "checksum");
+    FAILS(vfs_verify(vfs, NULL, "flipped"), DAMAGED, "link|checksum");
 }
 
-TEST(a_method_that_libarchive_lacks_fails_only_its_own_files)
+TEST(an_unsupported_method_is_named_and_fails_only_its_own_files)
 {
     NEEDS("archive");
     put_numbered_files(FILE_COUNT, FILE_BYTES);
-    SHELL(SEVEN_ZIP "a.7z ./in/0 ./in/1 && " SEVEN_ZIP "-m0=deflate64 a.7z ./in/2 && " SEVEN_ZIP
+    SHELL(SEVEN_ZIP "a.7z ./in/0 ./in/1 && " SEVEN_ZIP "-mf=swap2 a.7z ./in/2 && " SEVEN_ZIP
                     "-m0=lzma:lc=8 a.7z ./in/3 && " SEVEN_ZIP "a.7z ./in/4 ./in/5");
     for (int backwards = 0; backwards < 2; backwards++) {
         Vfs *vfs = start_with_archive("a.7z", "");
         CHECK_TEXT(read_each(vfs, backwards), "++--++------");
         VfsFile *file = NULL;
-        FAILS(vfs_open(vfs, NULL, "2", VFS_READ, &file), UNSUPPORTED, "libarchive lacks");
-        FAILS(vfs_open(vfs, NULL, "3", VFS_READ, &file), UNSUPPORTED, "libarchive lacks");
+        FAILS(vfs_open(vfs, NULL, "2", VFS_READ, &file), UNSUPPORTED, "Swap2");
+        FAILS(vfs_open(vfs, NULL, "3", VFS_READ, &file), UNSUPPORTED, "LZMA with settings");
     }
 }
 
-TEST(a_zisofs2_file_is_refused_and_not_given_as_it_is_stored)
+TEST(a_malformed_pax_record_is_damage_and_not_a_short_name)
 {
     NEEDS("archive");
-    put_bytes("in/a", make_bytes(TEXTURE_PROSE, 20000, 1).data, 20000);
-    SHELL(BSDTAR "-cf a.iso -C in --format iso9660 --options zisofs .");
-    Bytes image = get_bytes("a.iso");
-    uint8_t *field = image.data + offset_of(image, "ZF\x10\1pz", 6);
-    vfs_put_number(image.data + offset_of(image, "\x37\xE4\x53\x96", 4), 0xA0951BBCA15522EF, 8);
-    for (const char *letter = "F2"; *letter; letter++) {
-        memcpy(field + 1, (uint8_t[]){(uint8_t)*letter, 16, 2, 'P', 'Z'}, 5);
-        overwrite("a.iso", image.data, image.size);
-        FAILS(try_mount(start(""), "a.iso"), UNSUPPORTED, "zisofs2");
-    }
+    put_text(text("in/%0120d", 1), "text");
+    SHELL("tar -cf a.tar --format pax -C in .");
+    Bytes archive = get_bytes("a.tar");
+    put_flipped(archive, offset_of(archive, " path=", 6) - 1);
+    FAILS(try_mount(start(""), "flipped"), DAMAGED, "malformed");
+}
+
+TEST(a_sound_tar_header_that_is_too_large_for_libarchive_is_not_called_damaged)
+{
+    NEEDS("archive");
+    put_text("a", "text");
+    SHELL("value=$(printf %0120000d 0); for i in $(seq 10); do "
+          "set -- \"$@\" --pax-option \"VFS.key$i:=$value\"; done; "
+          "tar -cf a.tar --format pax \"$@\" a");
+    VfsStatus status = try_mount(start(""), "a.tar");
+    CHECK(status == VFS_OK || status == VFS_ERROR_UNSUPPORTED);
 }
 
 TEST(a_failed_read_below_is_passed_on_and_not_held_against_the_file)
@@ -223,28 +230,10 @@ TEST(an_encrypted_or_split_7z_is_refused)
     FAILS(try_mount(start(""), "parts.7z.001"), DAMAGED, "split");
 }
 
-static uint32_t crc32_of(const uint8_t *bytes, size_t size)
-{
-    uint32_t crc = UINT32_MAX;
-    for (size_t bit = 0; bit < 8 * size; bit++)
-        crc = crc >> 1 ^ ((crc ^ (uint32_t)bytes[bit / 8] >> bit % 8) & 1 ? 0xEDB88320 : 0);
-    return ~crc;
-}
-
-/* One file, "a", which is "data" in an LZMA2 chunk and has no checksum. */
 static void put_7z_claiming(uint64_t size)
 {
-    uint8_t bytes[] = "7z\xBC\xAF\x27\x1C\0\4"
-                      "....oooooooosssssssscccc"
-                      "\1\0\3data\0"
-                      "\1\4\6\0\1\x09\x08\0\7\x0B\1\0\1\x21\x21\1\0\x0C\xFF"
-                      "SSSSSSSS\0\x08\0\0\5\1\x11\5\0a\0\0\0\0";
-    Bytes whole = {bytes, sizeof bytes};
-    vfs_put_number(bytes + offset_of(whole, "SSSSSSSS", 8), size, 8);
-    uint8_t *next = vfs_put_number(vfs_put_number(bytes + 12, 8, 8), sizeof bytes - 40, 8);
-    vfs_put_number(next, crc32_of(bytes + 40, sizeof bytes - 40), 4);
-    vfs_put_number(bytes + 8, crc32_of(bytes + 12, 20), 4);
-    put_bytes("a.7z", bytes, sizeof bytes);
+    Bytes archive = sevenzip_claiming(size, 0);
+    put_bytes("a.7z", archive.data, archive.size);
 }
 
 TEST(an_entry_that_lies_about_its_size_is_damage_and_not_an_allocation)

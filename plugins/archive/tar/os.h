@@ -1,4 +1,4 @@
-/* What the archive plugin needs of a platform. */
+/* What reading a tar needs of a platform. */
 #ifndef VFS_ARCHIVE_OS_H
 #define VFS_ARCHIVE_OS_H
 
@@ -7,8 +7,8 @@
 /* A character set for one thread to adopt for a while. The process's locale is never changed. */
 typedef struct Charset Charset;
 
-/* ASCII, or UTF-8 if that is wanted and the system has it. NULL when out of memory. */
-Charset *charset_new(bool wants_utf8);
+/* NULL when out of memory. */
+Charset *charset_new_ascii(void);
 void charset_free(Charset *charset);
 /* Gives the one that the thread had, to adopt again afterwards. */
 Charset *charset_adopt(Charset *charset);
