@@ -274,7 +274,7 @@ void method_close(VfsMethodReader *reader);
 /* stream_index.c */
 extern const StreamIndexing marked_indexing;
 bool index_is_promised(const StreamFile *file, const uint8_t *head, size_t head_bytes);
-/* Whether the file ends in a closing, or it would be costly to find out. */
+/* Whether the file ends in a footer or a closing, or it would be costly to find out. */
 VfsStatus index_may_end_file(const StreamFile *file, bool *out);
 /* Stands for a block's content, given the last STREAM_ENDING_BYTES of its member. */
 uint32_t index_mark(const uint8_t *ending);

@@ -6,8 +6,8 @@
 #include "stream.h"
 
 /* The members of a file of ours that has lost its opening pass for another tool's, and only its
- * closing tells that some are missing. */
-static VfsStatus look_for_closing(StreamFile *file)
+ * tail tells that some are missing. */
+static VfsStatus look_at_tail(StreamFile *file)
 {
     StreamChecks *checks = &file->checks;
     bool is_between_members = checks->checked_bytes > 0 && checks->checked_bytes != STREAM_ALL;
@@ -26,7 +26,7 @@ static VfsStatus check_up_to(StreamFile *file, uint64_t end)
 {
     const StreamChecks *checks = &file->checks;
     for (;;) {
-        VfsStatus status = look_for_closing(file);
+        VfsStatus status = look_at_tail(file);
         if (status != VFS_OK || end <= checks->checked_bytes)
             return status;
         if (checks->decoded_bytes - checks->checked_bytes > checks->limit_bytes)

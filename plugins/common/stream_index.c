@@ -214,16 +214,39 @@ static VfsStatus read_index(StreamFile *file, const uint8_t *head, size_t head_b
     return status;
 }
 
+/* Whether these bytes start with a footer, of whatever blocks. */
+static bool starts_with_footer(const StreamCarrier *carrier, VfsReader bytes)
+{
+    size_t size = carrier->wrapped_bytes(FOOTER_BYTES);
+    if (bytes.left < size)
+        return false;
+    Footer footer;
+    carrier->unwrap(bytes.next, FOOTER_BYTES, footer.bytes);
+    if (!footer_parse(&footer))
+        return false;
+    uint8_t wrapped[STREAM_LOOK_BYTES];
+    carrier->wrap(footer.bytes, FOOTER_BYTES, wrapped);
+    return memcmp(wrapped, bytes.next, size) == 0;
+}
+
+/* Either part gives a tail away, so damage to the other does not hide it. */
+static bool starts_with_part_of_tail(const StreamCarrier *carrier, VfsReader bytes)
+{
+    return starts_with(bytes, carrier->closing, carrier->closing.size) ||
+           starts_with_footer(carrier, bytes);
+}
+
 VfsStatus index_may_end_file(const StreamFile *file, bool *out)
 {
     const StreamCarrier *carrier = file->format->carrier;
     *out = carrier && (file->below->size_is_costly || file->below->seek_is_costly);
-    if (!carrier || *out || file->packed_size < carrier->closing.size)
+    if (!carrier || *out)
         return VFS_OK;
-    uint8_t tail[STREAM_HEAD_BYTES];
-    size_t size = carrier->closing.size;
+    uint8_t tail[STREAM_LOOK_BYTES];
+    size_t size = vfs_part_size(file->packed_size, 0, sizeof tail);
     VfsStatus status = vfs_read_exactly(file->below, file->packed_size - size, tail, size);
-    *out = status == VFS_OK && memcmp(tail, carrier->closing.bytes, size) == 0;
+    for (size_t i = 0; status == VFS_OK && i < size && !*out; i++)
+        *out = starts_with_part_of_tail(carrier, vfs_reader(tail + i, size - i));
     return status;
 }
 
@@ -260,6 +283,15 @@ static bool take_tail(StreamFile *file, const StreamTally *tally)
     return true;
 }
 
+/* Before a closing that is awaited, a piece of the entries may look like a footer. */
+static bool has_stray_tail(const StreamFile *file, const StreamTally *tally)
+{
+    const StreamCarrier *carrier = file->format->carrier;
+    if (tally->awaits_closing)
+        return starts_with(file->in, carrier->closing, carrier->closing.size);
+    return starts_with_part_of_tail(carrier, file->in);
+}
+
 VfsStatus index_pass_marker(StreamFile *file, StreamTally *tally, bool *has_passed)
 {
     const StreamCarrier *carrier = file->format->carrier;
@@ -274,7 +306,7 @@ VfsStatus index_pass_marker(StreamFile *file, StreamTally *tally, bool *has_pass
     } else if (tally->awaits_closing && take_tail(file, tally)) {
         tally->awaits_closing = false;
         *has_passed = true;
-    } else if (starts_with(file->in, carrier->closing, carrier->closing.size)) {
+    } else if (has_stray_tail(file, tally)) {
         return vfs_fail(file->host, VFS_ERROR_DAMAGED,
                         "the %s data is damaged: its blocks and its index do not agree",
                         file->format->file_kind);

@@ -260,6 +260,9 @@ TEST(a_lost_block_gives_no_wrong_byte_whatever_else_is_lost)
         const char *tool = tool_of(*device);
         const char *const commands[] = {
             "rest",
+            "rest | head -c -1; printf x",
+            "rest | head -c -5",
+            "rest; head -c 100 /dev/zero",
             "rest | head -c -60; printf x; tail -c 59 $F",
             "opening; rest | head -c -60; printf x; tail -c 59 $F",
             "opening; rest | head -c -60",
