@@ -1,4 +1,4 @@
-/* Names from archives and servers, made safe to show. */
+/* Text from outside: names made safe to show, and sizes as people type them. */
 #ifndef VFS_TEXT_H
 #define VFS_TEXT_H
 
@@ -69,6 +69,38 @@ static inline void vfs_escape(char *out, size_t room, const char *text)
         out += span + VFS_ESCAPE_GROWTH;
         room -= span + VFS_ESCAPE_GROWTH;
     }
+}
+
+/* Reads a whole number with an optional K, M or G (powers of 1,024), such as "4096", "512k" or
+ * "64 MiB". Returns false, and leaves `*out` alone, if `text` is anything else or too large. */
+static inline bool vfs_parse_size(const char *text, uint64_t *out)
+{
+    size_t digit_count = strspn(text, "0123456789");
+    uint64_t number = 0;
+    for (size_t i = 0; i < digit_count; i++) {
+        unsigned digit = (unsigned)(text[i] - '0');
+        if (number > (UINT64_MAX - digit) / 10)
+            return false;
+        number = number * 10 + digit;
+    }
+
+    const char *unit = text + digit_count;
+    unit += strspn(unit, " \t");
+    unsigned shift = 0;
+    if (*unit == 'K' || *unit == 'k')
+        shift = 10;
+    else if (*unit == 'M' || *unit == 'm')
+        shift = 20;
+    else if (*unit == 'G' || *unit == 'g')
+        shift = 30;
+    if (shift > 0)
+        unit += unit[1] == 'i' || unit[1] == 'I' ? 2 : 1;
+    if (*unit == 'B' || *unit == 'b')
+        unit++;
+    if (digit_count == 0 || *unit != '\0' || number > UINT64_MAX >> shift)
+        return false;
+    *out = number << shift;
+    return true;
 }
 
 #endif

@@ -3,8 +3,6 @@
 #include "error.h"
 #include "vfs_text.h"
 
-#include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define OVERLONG_QUOTE_BYTES 8
@@ -133,21 +131,8 @@ bool text_is_utf8(const char *text, size_t bytes)
 
 VfsStatus text_parse_size(const char *text, uint64_t *out)
 {
-    static const char prefixes[] = "kmg";
-    char *unit = NULL;
-    errno = 0;
-    uint64_t number = strtoull(text, &unit, 10);
-    bool valid = text_is_digit(text[0]) && errno == 0;
-
-    unit += strspn(unit, " \t");
-    const char *prefix = *unit ? strchr(prefixes, text_lower(*unit)) : NULL;
-    unsigned shift = prefix ? 10 * (unsigned)(prefix - prefixes + 1) : 0;
-    if (prefix)
-        unit += text_lower(unit[1]) == 'i' ? 2 : 1;
-    unit += text_lower(*unit) == 'b';
-    if (!valid || *unit != '\0' || number > UINT64_MAX >> shift)
+    if (!vfs_parse_size(text, out))
         return fail(VFS_ERROR_CONFIG, "\"%s\" is not a size, such as 4096, 512K or 64M", text);
-    *out = number << shift;
     return VFS_OK;
 }
 
