@@ -44,6 +44,12 @@ uint64_t pak_page_checksum(const void *payload, size_t size, const PakTrailer *t
     return XXH3_64bits_withSeed(payload, size, trailer->id.low + trailer->index_offset + page);
 }
 
+PakHash pak_extend_id(PakHash id, uint8_t *payload, size_t size)
+{
+    vfs_put_number(vfs_put_number(payload + size, id.low, 8), id.high, 8);
+    return pak_hash(payload, size + sizeof id);
+}
+
 VfsContentId pak_content_id(const PakTrailer *trailer)
 {
     VfsContentId id;

@@ -117,6 +117,8 @@ uint64_t pak_checksum(const void *bytes, size_t size);
 PakHash pak_hash(const void *bytes, size_t size);
 uint64_t pak_page_checksum(const void *payload, size_t size, const PakTrailer *trailer,
                            uint64_t page);
+/* The content id after one more page. `payload` needs room for a PakHash after its `size` bytes. */
+PakHash pak_extend_id(PakHash id, uint8_t *payload, size_t size);
 uint64_t pak_codecs_checksum(const PakHeader *header);
 VfsContentId pak_content_id(const PakTrailer *trailer);
 

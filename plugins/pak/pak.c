@@ -108,6 +108,21 @@ static void pak_close(VfsHandle *file)
     file->host->release(file->host, state->cache);
 }
 
+/* A marker counts only in a folder that the patch has, since a search that goes down the path would
+ * not reach it. Without names, that can be known only when its path is asked for. */
+static VfsStatus find_folders_above(const Pak *pak, const char *path)
+{
+    for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
+        PakEntry folder;
+        VfsStatus status = index_find_hash(pak, pak_hash(path, (size_t)(slash - path)), &folder);
+        if (status != VFS_OK)
+            return status;
+        if (folder.kind != PAK_KIND_FOLDER)
+            return VFS_ERROR_NOT_FOUND;
+    }
+    return VFS_OK;
+}
+
 static VfsStatus pak_stat(VfsLayer *layer, const char *path, VfsStatDetail detail, VfsStat *out)
 {
     (void)detail;
@@ -116,6 +131,8 @@ static VfsStatus pak_stat(VfsLayer *layer, const char *path, VfsStatDetail detai
         return v1_stat(pak->v1, path, out);
     PakEntry entry;
     VfsStatus status = index_find(pak, path, &entry);
+    if (status == VFS_OK && entry.kind == PAK_KIND_DELETED)
+        status = find_folders_above(pak, path);
     if (status != VFS_OK)
         return status;
     out->kind = pak_public_kind(entry.kind);

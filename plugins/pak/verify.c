@@ -63,6 +63,26 @@ static VfsStatus verify_entries(const Verification *verification)
     return verify_names(pak, entry_count);
 }
 
+/* With no names, nothing ties a marker to a folder. But a patch is never compacted, so its id is
+ * still the hash of its index, and an entry that was put in or changed afterwards shows there. */
+static VfsStatus verify_id(const Pak *pak)
+{
+    uint8_t payload[PAK_PAYLOAD_BYTES + sizeof(PakHash)];
+    PakHash id = {0};
+    for (uint64_t at = 0; at < pak->trailer.stream_bytes; at += PAK_PAYLOAD_BYTES) {
+        VfsReader page = {0};
+        VfsStatus status = index_read(pak, at, &page);
+        if (status != VFS_OK)
+            return status;
+        memcpy(payload, page.next, page.left);
+        id = pak_extend_id(id, payload, page.left);
+    }
+    if (pak_compare_hashes(id, pak->trailer.id) != 0)
+        return vfs_fail(pak->host, VFS_ERROR_DAMAGED,
+                        "the index of %s does not match its content id", pak->name);
+    return VFS_OK;
+}
+
 /* Only a file says how long a block is when decoded, so an unused one has just its checksum. */
 static VfsStatus verify_block(const Verification *verification, uint64_t number,
                               const PakBlock *block)
@@ -185,6 +205,8 @@ VfsStatus pak_verify(VfsLayer *layer)
         status = VFS_ERROR_NO_MEMORY;
     if (status == VFS_OK)
         status = verify_data(&verification);
+    if (status == VFS_OK && pak->bases && (trailer->flags & PAK_HAS_NO_NAMES))
+        status = verify_id(pak);
     pak->host->release(pak->host, verification.buffer);
     pak->host->release(pak->host, verification.rest_bytes);
     return status;

@@ -4,10 +4,23 @@
 
 #include <string.h>
 
+/* A name and its slash take at least two bytes of a path. */
+#define MAX_DEPTH (VFS_MAX_PATH_BYTES / 2 + 1)
+
+/* A folder that the walk is in. */
+typedef struct Folder {
+    size_t path_bytes;
+    uint64_t children_left;
+    uint64_t next_position;
+    PakName last_child;
+} Folder;
+
 typedef struct Walk {
     const Pak *pak;
-    uint64_t entries_left;
-    char path[VFS_MAX_PATH_BYTES]; /* grows and shrinks; its limit bounds the depth */
+    uint64_t entry_count;
+    size_t depth;
+    Folder folders[MAX_DEPTH];
+    char path[VFS_MAX_PATH_BYTES];
 } Walk;
 
 static bool follows(PakName name, PakName previous)
@@ -23,48 +36,67 @@ static bool can_be_in_path(PakName name)
            !memchr(name.text, '\\', name.bytes) && !memchr(name.text, '\0', name.bytes);
 }
 
-static VfsStatus disagreement(const Walk *walk)
-{
-    return vfs_fail(walk->pak->host, VFS_ERROR_DAMAGED,
-                    "the names and the entries of %s disagree at /%s", walk->pak->name, walk->path);
-}
-
-/* Checks the entry of the walk's path, and all that is under it. */
+/* Checks the entry of the walk's path, and enters it if it is a folder. */
 static VfsStatus visit(Walk *walk, size_t path_bytes, uint8_t kind)
 {
     PakEntry entry;
     VfsStatus status = index_find(walk->pak, walk->path, &entry);
-    if (status == VFS_OK ? entry.kind != kind : status == VFS_ERROR_NOT_FOUND)
-        return disagreement(walk);
-    if (walk->pak->trailer.flags & PAK_HAS_NO_NAMES) { /* only the root's path is known */
-        walk->entries_left = 0;
+    if (status != VFS_OK && status != VFS_ERROR_NOT_FOUND)
         return status;
+    if (status == VFS_ERROR_NOT_FOUND || entry.kind != kind)
+        return vfs_fail(walk->pak->host, VFS_ERROR_DAMAGED,
+                        "the names and the entries of %s disagree at /%s", walk->pak->name,
+                        walk->path);
+    walk->entry_count++;
+    if (kind == PAK_KIND_FOLDER)
+        walk->folders[walk->depth++] = (Folder){path_bytes, entry.size, entry.first, {.text = ""}};
+    return VFS_OK;
+}
+
+static VfsStatus visit_next_child(Walk *walk, Folder *folder)
+{
+    PakName name = {0};
+    VfsStatus status = index_next_name(walk->pak, &folder->next_position, &name);
+    if (status != VFS_OK)
+        return status;
+    size_t start = folder->path_bytes + (folder->path_bytes > 0);
+    if (!follows(name, folder->last_child) || !can_be_in_path(name) ||
+        start + name.bytes >= sizeof walk->path)
+        return index_malformed(walk->pak, "name");
+    folder->last_child = name;
+    folder->children_left--;
+    walk->path[folder->path_bytes] = '/';
+    memcpy(walk->path + start, name.text, name.bytes);
+    walk->path[start + name.bytes] = '\0';
+    return visit(walk, start + name.bytes, name.kind);
+}
+
+static VfsStatus visit_all(Walk *walk, uint64_t entry_count)
+{
+    const Pak *pak = walk->pak;
+    VfsStatus status = visit(walk, 0, PAK_KIND_FOLDER);
+    if (pak->trailer.flags & PAK_HAS_NO_NAMES) /* only the root's path is known */
+        return status;
+    while (status == VFS_OK && walk->depth > 0) {
+        Folder *folder = &walk->folders[walk->depth - 1];
+        if (folder->children_left == 0)
+            walk->depth--;
+        else
+            status = visit_next_child(walk, folder);
     }
-    walk->entries_left--;
-    size_t start = path_bytes + (path_bytes > 0);
-    PakName previous = {.text = ""};
-    for (uint64_t i = 0; status == VFS_OK && kind == PAK_KIND_FOLDER && i < entry.size; i++) {
-        PakName name = {0};
-        if ((status = index_next_name(walk->pak, &entry.first, &name)) != VFS_OK)
-            break;
-        if (!follows(name, previous) || !can_be_in_path(name) ||
-            start + name.bytes >= sizeof walk->path)
-            return index_malformed(walk->pak, "name");
-        walk->path[path_bytes] = '/';
-        memcpy(walk->path + start, name.text, name.bytes);
-        walk->path[start + name.bytes] = '\0';
-        status = visit(walk, start + name.bytes, name.kind);
-        previous = name;
-    }
+    if (status == VFS_OK && walk->entry_count != entry_count)
+        return vfs_fail(pak->host, VFS_ERROR_DAMAGED, "%s has entries that no listing shows",
+                        pak->name);
     return status;
 }
 
 VfsStatus verify_names(const Pak *pak, uint64_t entry_count)
 {
-    Walk walk = {.pak = pak, .entries_left = entry_count};
-    VfsStatus status = visit(&walk, 0, PAK_KIND_FOLDER);
-    if (status == VFS_OK && walk.entries_left != 0)
-        return vfs_fail(pak->host, VFS_ERROR_DAMAGED, "%s has entries that no listing shows",
-                        pak->name);
+    Walk *walk = vfs_allocate_zeroed(pak->host, 1, sizeof *walk);
+    if (!walk)
+        return VFS_ERROR_NO_MEMORY;
+    walk->pak = pak;
+    VfsStatus status = visit_all(walk, entry_count);
+    pak->host->release(pak->host, walk);
     return status;
 }

@@ -156,11 +156,6 @@ static bool is_too_large(const Survey *survey)
 
 static VfsStatus survey_file(Survey *survey, const char *path)
 {
-    /* A forged marker with no folder above it hides a base's file from this call, but not from an
-     * open. Verifying finds that, if the patch has names. */
-    VfsStat stat;
-    if (survey->is_patch && vfs_stat(survey->vfs, NULL, path, &stat) == VFS_ERROR_NOT_FOUND)
-        return VFS_ERROR_NOT_FOUND;
     Bytes content;
     VfsStatus status = fuzz_check_file(survey->vfs, NULL, path, &content);
     survey->content_bytes += content.size < MAX_FILE_BYTES ? content.size : MAX_ARCHIVE_BYTES + 1;

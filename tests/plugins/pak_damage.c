@@ -3,6 +3,8 @@
 #include "vfs_bytes.h"
 #include "vfs_codec.h"
 
+#include <xxhash.h>
+
 #define ROOT_HASH_START "\x7F\x49\x8D\x46" /* of no bytes; it starts the root's slot */
 
 static const char *const paths[] = {"noise", "prose", "in/numbers", "in/copy", "in/empty", "tiny"};
@@ -227,6 +229,48 @@ TEST(a_patch_with_no_names_must_still_have_a_root)
     repair_pak(pak);
     overwrite("odd.vfs", pak.data, pak.size);
     FAILS(vfs_verify(vfs, NULL, "odd.vfs"), DAMAGED, "disagree at /");
+}
+
+TEST(a_forged_marker_with_no_folder_fails_to_verify_and_hides_nothing)
+{
+    Vfs *vfs = start("");
+    const char *const base = "base.vfs";
+    put_text("source/kept/file", "kept");
+    put_text("source/gone", "");
+    OK(pack(vfs, "source", base, "none"));
+    CHECK(remove("source/gone") == 0);
+    VfsPackOptions options = {
+        .source = "source", .output = "odd.vfs", .bases = &base, .base_count = 1, .no_names = true};
+    OK(vfs_pack(vfs, &options, NULL));
+    OK(vfs_verify(vfs, NULL, "odd.vfs"));
+
+    /* The table is made anew, with the root and a marker whose folder it lacks. */
+    Bytes pak = get_bytes("odd.vfs");
+    const uint8_t *trailer = pak.data + pak.size - TRAILER_BYTES;
+    uint8_t *slots = pak.data + number_at(trailer + AT_INDEX_OFFSET);
+    uint64_t home_count = number_at(trailer + 32);
+    uint64_t slot_count = number_at(trailer + 40);
+    XXH128_hash_t hashes[] = {XXH3_128bits("", 0), XXH3_128bits("kept/file", 9)};
+    size_t lower = hashes[1].high64 < hashes[0].high64;
+    memset(slots, 0, (size_t)slot_count * 32);
+    for (size_t i = 0, next_free = 0; i < 2; i++) {
+        size_t which = i ^ lower;
+        size_t home = (size_t)((hashes[which].high64 >> 32) * home_count >> 32);
+        size_t slot = home > next_free ? home : next_free;
+        CHECK(slot < slot_count);
+        uint8_t *out = vfs_put_number(slots + 32 * slot, hashes[which].low64, 8);
+        vfs_put_number(out, hashes[which].high64, 8);
+        slots[32 * slot + 31] = which == 0 ? 2 : 4;
+        next_free = slot + 1;
+    }
+    repair_pak(pak);
+    overwrite("odd.vfs", pak.data, pak.size);
+    FAILS(vfs_verify(vfs, NULL, "odd.vfs"), DAMAGED, "odd.vfs|content id");
+
+    VfsStat stat;
+    OK(vfs_mount(vfs, "*.vfs", NULL, NULL));
+    OK(vfs_stat(vfs, NULL, "kept/file", &stat));
+    CHECK_TEXT(load(vfs, NULL, "kept/file"), "kept");
 }
 
 TEST(a_header_from_the_future_or_naming_a_path_is_refused)

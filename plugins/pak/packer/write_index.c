@@ -130,7 +130,6 @@ static void place_names(Index *index)
 
 static VfsStatus finish_page(Index *index)
 {
-    PakHash *id = &index->trailer.id;
     size_t size = index->used;
     uint8_t *end = index->page + size;
     index->used = 0;
@@ -139,8 +138,7 @@ static VfsStatus finish_page(Index *index)
             end, pak_page_checksum(index->page, size, &index->trailer, index->page_number++), 8);
         return packer_write(index->packer, index->page, size + PAK_CHECKSUM_BYTES);
     }
-    vfs_put_number(vfs_put_number(end, id->low, 8), id->high, 8);
-    *id = pak_hash(index->page, size + sizeof *id);
+    index->trailer.id = pak_extend_id(index->trailer.id, index->page, size);
     return VFS_OK;
 }
 
