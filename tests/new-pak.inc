@@ -1,1 +1,3 @@
-# More test files: tests_run_tests_SOURCES += tests/plugins/NAME.c
+if !WINDOWS
+tests_run_tests_SOURCES += tests/plugins/pak_safety.c tests/tools/interruption.c
+endif

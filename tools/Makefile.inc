@@ -8,13 +8,14 @@ tools_vfs_LDADD = libvfs.la
 tools_vfs_SOURCES = \
     %D%/add.c %D%/cat.c %D%/check.c %D%/commands.c %D%/compact.c %D%/conflicts.c \
     %D%/conformance/codec.c %D%/conformance/reading.c %D%/conformance/trial.c \
-    %D%/conformance/trial.h %D%/conformance/writing.c %D%/extract.c %D%/info.c %D%/keygen.c \
+    %D%/conformance/trial.h %D%/conformance/writing.c %D%/extract.c %D%/extract.h \
+    %D%/extract_plan.c %D%/identities.c %D%/info.c %D%/keygen.c \
     %D%/ls.c %D%/main.c %D%/mkdir.c %D%/mount.c %D%/mv.c %D%/options.c %D%/output.c %D%/pack.c \
     %D%/packing.c %D%/packing.h %D%/platform.h %D%/plugins.c %D%/put.c %D%/remove.c %D%/rm.c \
     %D%/serve.c %D%/set.c %D%/shell.c %D%/test_device.c %D%/tool.h %D%/verify.c %D%/watch.c \
     %D%/which.c
 if WINDOWS
-tools_vfs_SOURCES += %D%/windows_platform.c
+tools_vfs_SOURCES += %D%/windows_interruption.c %D%/windows_platform.c
 else
-tools_vfs_SOURCES += %D%/posix_platform.c
+tools_vfs_SOURCES += %D%/posix_interruption.c %D%/posix_platform.c
 endif

@@ -25,5 +25,6 @@ const Command add_command = {
     .least_operands = 2,
     .most_operands = 2,
     .options = ENCODING_OPTIONS,
+    .cleans_up = true,
     .run = run,
 };

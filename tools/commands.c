@@ -43,3 +43,13 @@ int check_call(const Invocation *call, const Command *command, uint64_t common_o
                         command->name, command->operands);
     return EXIT_SUCCESS;
 }
+
+int run_command(const Invocation *call, const Command *command)
+{
+    if (!command->cleans_up)
+        return command->run(call);
+    platform_postpone_interruptions();
+    int exit_status = command->run(call);
+    platform_allow_interruptions();
+    return exit_status;
+}

@@ -18,5 +18,6 @@ const Command compact_command = {
     .summary = "free the bytes that add and remove left unused",
     .least_operands = 1,
     .most_operands = 1,
+    .cleans_up = true,
     .run = run,
 };

@@ -22,5 +22,6 @@ const Command keygen_command = {
     .least_operands = 1,
     .most_operands = 1,
     .options = OPTION_BIT(OPTION_SIGN),
+    .cleans_up = true,
     .run = run,
 };

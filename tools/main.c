@@ -80,6 +80,35 @@ static VfsStatus set_option(Vfs *vfs, char *assignment)
     return vfs_set_option(vfs, assignment, key, value);
 }
 
+static bool is_mount(OptionId id)
+{
+    return id == OPTION_MOUNT || id == OPTION_WRITABLE;
+}
+
+static int check_mount_switches(const Invocation *call)
+{
+    for (size_t i = 0; i < call->option_count && !is_mount(call->options[i].id); i++) {
+        OptionId id = call->options[i].id;
+        if (id == OPTION_UNSIGNED || id == OPTION_INDEPENDENT_PATCHES)
+            return complain(EXIT_WRONG_CALL, "--%s goes after the -m SOURCE that it is for",
+                            option_specs[id].name);
+    }
+    return EXIT_SUCCESS;
+}
+
+/* A mount's switches are those between it and the next mount. */
+static VfsStatus mount_option(const Invocation *call, size_t index)
+{
+    const GivenOption *option = &call->options[index];
+    VfsMountOptions mount = {.struct_size = sizeof mount,
+                             .writable = option->id == OPTION_WRITABLE};
+    for (size_t i = index + 1; i < call->option_count && !is_mount(call->options[i].id); i++) {
+        mount.allows_unsigned |= call->options[i].id == OPTION_UNSIGNED;
+        mount.has_independent_patches |= call->options[i].id == OPTION_INDEPENDENT_PATCHES;
+    }
+    return mount_by_name(call->vfs, option->value, &mount);
+}
+
 static VfsStatus set_up(Invocation *call)
 {
     const char *config = option_value(call, OPTION_CONFIG);
@@ -94,12 +123,9 @@ static VfsStatus set_up(Invocation *call)
 
     call->devices = option_value(call, OPTION_DEVICES);
     for (size_t i = 0; i < call->option_count && status == VFS_OK; i++) {
-        const GivenOption *option = &call->options[i];
-        if (option->id != OPTION_MOUNT && option->id != OPTION_WRITABLE)
+        if (!is_mount(call->options[i].id))
             continue;
-        VfsMountOptions mount = {.struct_size = sizeof mount,
-                                 .writable = option->id == OPTION_WRITABLE};
-        status = mount_by_name(call->vfs, option->value, &mount);
+        status = mount_option(call, i);
         call->devices = call->devices ? call->devices : "tree";
     }
     return status;
@@ -125,9 +151,11 @@ static int run(Invocation *call)
 
     int exit_status = check_call(call, command, COMMON_OPTIONS);
     if (exit_status == EXIT_SUCCESS)
+        exit_status = check_mount_switches(call);
+    if (exit_status == EXIT_SUCCESS)
         exit_status = exit_status_of(set_up(call));
     if (exit_status == EXIT_SUCCESS)
-        exit_status = command->run(call);
+        exit_status = run_command(call, command);
     vfs_destroy(call->vfs);
     return exit_status;
 }

@@ -47,7 +47,10 @@ static int run_mount(const Invocation *call)
                                .devices = option_value(call, OPTION_DEVICES),
                                .at = call->operand_count > named ? call->operands[named] : NULL,
                                .writable = writable != NULL,
-                               .only = option_value(call, OPTION_ONLY)};
+                               .only = option_value(call, OPTION_ONLY),
+                               .allows_unsigned = option_given(call, OPTION_UNSIGNED),
+                               .has_independent_patches =
+                                   option_given(call, OPTION_INDEPENDENT_PATCHES)};
     return exit_status_of(
         mount_by_name(call->vfs, writable ? writable : call->operands[0], &options));
 }
@@ -83,7 +86,8 @@ const Command mount_command = {
     .operands = "[[-w] SOURCE [AT]]",
     .summary = "add to the tree, or list what was added",
     .most_operands = 2,
-    .options = OPTION_BIT(OPTION_WRITABLE) | OPTION_BIT(OPTION_ONLY),
+    .options = OPTION_BIT(OPTION_WRITABLE) | OPTION_BIT(OPTION_ONLY) | OPTION_BIT(OPTION_UNSIGNED) |
+               OPTION_BIT(OPTION_INDEPENDENT_PATCHES),
     .run = run_mount,
 };
 

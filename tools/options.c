@@ -1,4 +1,5 @@
 #include "tool.h"
+#include "vfs_text.h"
 
 #include <getopt.h>
 #include <stdlib.h>
@@ -12,6 +13,9 @@ const OptionSpec option_specs[OPTION_COUNT] = {
     [OPTION_MOUNT] = {"mount", 'm', "SOURCE",
                       "mount a folder, archive or pattern, later over earlier"},
     [OPTION_WRITABLE] = {"writable", 'w', "FOLDER", "the same, for writing too"},
+    [OPTION_UNSIGNED] = {"unsigned", 0, NULL, "after a mount: it needs no signature"},
+    [OPTION_INDEPENDENT_PATCHES] = {"independent-patches", 0, NULL,
+                                    "after a mount: its patches are add-ons"},
     [OPTION_DEVICES] = {"devices", 'd', "DEVICES", "the device list or alias to go through"},
     [OPTION_SET] = {"option", 'o', "DEVICE.KEY=VALUE", "set a device's option"},
     [OPTION_QUIET] = {"quiet", 'q', NULL, "print only data and errors"},
@@ -22,6 +26,7 @@ const OptionSpec option_specs[OPTION_COUNT] = {
     [OPTION_FORMAT] = {"format", 0, "v1|v2", "default v2; v1 is the classic, uncompressed pak"},
     [OPTION_BASE] = {"base", 0, "PAK", "store only what differs; name earlier patches too"},
     [OPTION_NO_NAMES] = {"no-names", 0, NULL, "keep only hashes: files open, but are not listed"},
+    [OPTION_PLAIN] = {"plain", 0, NULL, "let encryption or a signature be lost"},
     [OPTION_EXCLUDE] = {"exclude", 'x', "PATTERN",
                         "leave out what matches, such as '*.psd' or raw/"},
     [OPTION_KEEP_VCS] = {"keep-vcs", 0, NULL, "pack .git and its like too"},
@@ -124,17 +129,29 @@ const char *option_value(const Invocation *call, OptionId id)
     return option ? option->value : NULL;
 }
 
-int option_number(const Invocation *call, OptionId id, size_t *out)
+int option_number(const Invocation *call, OptionId id, unsigned *out)
 {
     const char *text = option_value(call, id);
     if (!text)
         return EXIT_SUCCESS;
-    char *unit = NULL;
-    long number = strtol(text, &unit, 10);
-    int shift = *unit == 'K' || *unit == 'k' ? 10 : *unit == 'M' || *unit == 'm' ? 20 : 0;
-    if (number <= 0 || number > INT32_MAX >> shift || unit[shift != 0] != '\0')
+    char *end = NULL;
+    long long number = strtoll(text, &end, 10);
+    if (number <= 0 || number > INT32_MAX || *end != '\0')
         return complain(EXIT_WRONG_CALL, "--%s takes a positive number, not \"%s\"",
                         option_specs[id].name, text);
-    *out = (size_t)number << shift;
+    *out = (unsigned)number;
+    return EXIT_SUCCESS;
+}
+
+int option_size(const Invocation *call, OptionId id, size_t *out)
+{
+    const char *text = option_value(call, id);
+    if (!text)
+        return EXIT_SUCCESS;
+    uint64_t bytes = 0;
+    if (!vfs_parse_size(text, &bytes) || bytes == 0 || bytes > SIZE_MAX)
+        return complain(EXIT_WRONG_CALL, "--%s takes a size, such as 4096 or 64K, not \"%s\"",
+                        option_specs[id].name, text);
+    *out = (size_t)bytes;
     return EXIT_SUCCESS;
 }

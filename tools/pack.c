@@ -1,7 +1,10 @@
 #include "packing.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
+
+#define TREE_SCHEME "tree://"
 
 static void summarise(const VfsPackOptions *options, const VfsPackSummary *summary, double seconds)
 {
@@ -26,11 +29,37 @@ static void summarise(const VfsPackOptions *options, const VfsPackSummary *summa
         say("  %" PRIu64 " excluded", summary->excluded);
 }
 
+/* The mounts of vfs.conf count only when they are the source, so that a pak can be built under the
+ * configuration that mounts it. */
+static bool uses_mounts(const Invocation *call)
+{
+    return option_given(call, OPTION_MOUNT) ||
+           strncmp(call->operands[0], TREE_SCHEME, strlen(TREE_SCHEME)) == 0;
+}
+
+/* The packer spares the archives that it reads. This adds those that it never meets, such as a
+ * patch that only deletes. */
+static int check_not_mounted(const Invocation *call, const char *output)
+{
+    Identities mounted = {0};
+    int exit_status = exit_status_of(identities_add_mounted(&mounted, call->vfs, "tree"));
+    identities_sort(&mounted);
+    if (mounted.is_incomplete)
+        exit_status = complain(EXIT_FAILURE, "out of memory");
+    else if (identities_count(&mounted, host_file_identity(call->vfs, output)) > 0)
+        exit_status = complain(
+            EXIT_FAILURE, "%s is mounted, so it cannot be the output; choose another name", output);
+    identities_free(&mounted);
+    return exit_status;
+}
+
 static int run(const Invocation *call)
 {
     const char *format = option_value(call, OPTION_FORMAT);
     if (format && strcmp(format, "v1") != 0 && strcmp(format, "v2") != 0)
         return complain(EXIT_WRONG_CALL, "--format takes v1 or v2, not \"%s\"", format);
+    if (uses_mounts(call) && check_not_mounted(call, call->operands[1]) != EXIT_SUCCESS)
+        return EXIT_FAILURE;
     VfsPackOptions options = {.source = call->operands[0],
                               .output = call->operands[1],
                               .no_names = option_given(call, OPTION_NO_NAMES),
@@ -46,5 +75,6 @@ const Command pack_command = {
     .most_operands = 2,
     .options = ENCODING_OPTIONS | OPTION_BIT(OPTION_BLOCK_SIZE) | OPTION_BIT(OPTION_FORMAT) |
                OPTION_BIT(OPTION_BASE) | OPTION_BIT(OPTION_NO_NAMES),
+    .cleans_up = true,
     .run = run,
 };

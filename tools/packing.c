@@ -1,29 +1,13 @@
 #include "packing.h"
 
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-
-static volatile sig_atomic_t interruption;
-
-/* Cancelling lets the library remove its unfinished file. A second signal ends us at once. */
-static void interrupt(int number)
-{
-    interruption = number;
-    (void)signal(number, SIG_DFL);
-}
-
-static void catch_unless_ignored(int number)
-{
-    if (signal(number, interrupt) == SIG_IGN)
-        (void)signal(number, SIG_IGN);
-}
 
 static bool progress(void *context, const VfsPackProgress *state)
 {
     (void)context;
     show_progress(state->done_bytes, state->total_bytes);
-    return interruption == 0;
+    return !platform_is_interrupted();
 }
 
 static void notice(void *context, const char *message)
@@ -59,8 +43,6 @@ static void collect_lists(const Invocation *call, VfsCodecRule *rules, const cha
 static int pack_with(const Invocation *call, const VfsPackOptions *options, PackerCall *packer,
                      Summariser *summarise)
 {
-    catch_unless_ignored(SIGINT);
-    catch_unless_ignored(SIGTERM);
     VfsPackSummary summary;
     double start = seconds_now();
     VfsStatus status = packer(call->vfs, options, &summary);
@@ -68,28 +50,20 @@ static int pack_with(const Invocation *call, const VfsPackOptions *options, Pack
         return complain(EXIT_WRONG_CALL, "%s", vfs_last_error());
     if (status == VFS_OK)
         summarise(options, &summary, seconds_now() - start);
-    int exit_status = exit_status_of(status);
-    if (interruption)
-        (void)raise(interruption);
-    return exit_status;
+    return exit_status_of(status);
 }
 
 int run_packer(const Invocation *call, VfsPackOptions options, PackerCall *packer,
                Summariser *summarise)
 {
-    size_t block_bytes = 0;
-    size_t min_saving = 0;
-    size_t threads = 0;
-    if (option_number(call, OPTION_BLOCK_SIZE, &block_bytes) != EXIT_SUCCESS ||
-        option_number(call, OPTION_MIN_SAVING, &min_saving) != EXIT_SUCCESS ||
-        option_number(call, OPTION_THREADS, &threads) != EXIT_SUCCESS)
+    if (option_size(call, OPTION_BLOCK_SIZE, &options.block_bytes) != EXIT_SUCCESS ||
+        option_number(call, OPTION_MIN_SAVING, &options.min_saving_percent) != EXIT_SUCCESS ||
+        option_number(call, OPTION_THREADS, &options.threads) != EXIT_SUCCESS)
         return EXIT_WRONG_CALL;
     options.struct_size = sizeof options;
     options.devices = option_value(call, OPTION_DEVICES);
     options.keep_version_control = option_given(call, OPTION_KEEP_VCS);
-    options.block_bytes = block_bytes;
-    options.min_saving_percent = (unsigned)min_saving;
-    options.threads = (unsigned)threads;
+    options.allows_plain = option_given(call, OPTION_PLAIN);
     options.progress = progress;
     options.notice = notice;
 

@@ -1,8 +1,10 @@
 #include "platform.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define CRASH_SIGNAL_COUNT 5
@@ -11,9 +13,19 @@ static const int crash_signals[CRASH_SIGNAL_COUNT] = {SIGSEGV, SIGBUS, SIGABRT, 
 static struct sigaction earlier_actions[CRASH_SIGNAL_COUNT];
 static const char *volatile last_words;
 
+/* A file that we open would get a closed stream's descriptor, and our messages would be written
+ * into it. The stand-in is open for the wrong direction, so that using the stream still fails. */
+static void occupy_closed_streams(void)
+{
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (fcntl(descriptor, F_GETFD) < 0)
+            (void)open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
 char **platform_start(int *argc, char **argv)
 {
     (void)argc;
+    occupy_closed_streams();
     (void)signal(SIGXFSZ, SIG_IGN); /* a file size limit becomes an error that we can report */
     return argv;
 }
@@ -73,4 +85,24 @@ void platform_unlock(FILE *stream)
 bool platform_read_line(char **line, size_t *capacity)
 {
     return getline(line, capacity, stdin) >= 0;
+}
+
+/* The files of /proc claim to be empty. */
+uint64_t platform_bytes_left(FILE *stream)
+{
+    struct stat file;
+    if (fstat(fileno(stream), &file) != 0 || !S_ISREG(file.st_mode) || file.st_size == 0)
+        return UINT64_MAX;
+    off_t position = lseek(fileno(stream), 0, SEEK_CUR);
+    if (position < 0)
+        return UINT64_MAX;
+    return position < file.st_size ? (uint64_t)(file.st_size - position) : 0;
+}
+
+PlatformEntry platform_examine(const char *host_path)
+{
+    struct stat entry;
+    if (lstat(host_path, &entry) != 0)
+        return (PlatformEntry){0};
+    return (PlatformEntry){S_ISLNK(entry.st_mode), entry.st_nlink > 1 ? entry.st_nlink : 1};
 }

@@ -6,6 +6,18 @@
 #include <string.h>
 
 #define PUT_OPTIONS (OPTION_BIT(OPTION_APPEND) | OPTION_BIT(OPTION_NEW) | OPTION_BIT(OPTION_FROM))
+/* Room for a filter between the file and the pipe to make its content longer. */
+#define HELD_GROWTH 4
+#define MOST_HELD_BYTES ((size_t)1 << 30)
+
+typedef struct Input {
+    FILE *stream; /* NULL if the operands are the content */
+    const char *name;
+    uint64_t left_bytes; /* at most */
+    char *held;          /* read, and not yet written */
+    size_t held_bytes;
+    size_t capacity;
+} Input;
 
 static unsigned mode_of(const Invocation *call)
 {
@@ -23,19 +35,89 @@ static int write_words(const Invocation *call, VfsFile *file)
     return EXIT_SUCCESS;
 }
 
-static int write_stream(const char *host_path, VfsFile *file)
+static int cannot_read(const Input *input)
 {
-    static char buffer[COPY_BUFFER_BYTES];
-    FILE *from = host_path ? vfs_open_host_stream(host_path, 'r') : stdin;
-    while (from && !feof(from) && !ferror(from) &&
-           vfs_write(file, buffer, fread(buffer, 1, sizeof buffer, from)) == VFS_OK)
-        continue;
-    int exit_status = !from || ferror(from)
-                          ? complain(EXIT_FAILURE, "cannot read %s: %s",
-                                     host_path ? host_path : "standard input", strerror(errno))
-                          : EXIT_SUCCESS;
-    if (from && host_path)
-        (void)fclose(from);
+    if (platform_is_interrupted())
+        return EXIT_FAILURE;
+    return complain(EXIT_FAILURE, "cannot read %s: %s", input->name, strerror(errno));
+}
+
+/* A pipe may be fed from the very file that it is appended to, as in `cat log | vfs put -a log`. It
+ * ends only if the file does not grow meanwhile, so the first write waits for that much of it. */
+static size_t bytes_to_hold(uint64_t file_bytes)
+{
+    if (file_bytes > MOST_HELD_BYTES / HELD_GROWTH)
+        return MOST_HELD_BYTES;
+    return (size_t)file_bytes * HELD_GROWTH;
+}
+
+/* Adds the next piece of the input to what is held. */
+static int read_piece(Input *input)
+{
+    if (input->capacity - input->held_bytes < COPY_BUFFER_BYTES) {
+        size_t capacity = input->capacity + input->capacity / 2 + COPY_BUFFER_BYTES;
+        char *held = realloc(input->held, capacity);
+        if (!held)
+            return complain(EXIT_FAILURE, "out of memory");
+        input->held = held;
+        input->capacity = capacity;
+    }
+    size_t wanted = COPY_BUFFER_BYTES;
+    if (input->left_bytes < wanted)
+        wanted = (size_t)input->left_bytes;
+    size_t got = 0;
+    if (!platform_read(input->stream, input->held + input->held_bytes, wanted, &got))
+        return cannot_read(input);
+    input->held_bytes += got;
+    input->left_bytes = got < wanted ? 0 : input->left_bytes - got;
+    return EXIT_SUCCESS;
+}
+
+/* An input that is a file may be that one too, so an append takes only what it has by now. */
+static int write_stream(Input *input, VfsFile *file)
+{
+    uint64_t file_bytes = vfs_tell(file);
+    input->left_bytes = file_bytes > 0 ? platform_bytes_left(input->stream) : UINT64_MAX;
+    size_t least_write_bytes = input->left_bytes == UINT64_MAX ? bytes_to_hold(file_bytes) : 0;
+    int exit_status = EXIT_SUCCESS;
+    while (input->left_bytes > 0) {
+        exit_status = read_piece(input);
+        if (exit_status != EXIT_SUCCESS)
+            break;
+        if (input->left_bytes > 0 && input->held_bytes < least_write_bytes)
+            continue;
+        if (vfs_write(file, input->held, input->held_bytes) != VFS_OK)
+            break;
+        input->held_bytes = least_write_bytes = 0;
+    }
+    free(input->held);
+    return exit_status;
+}
+
+static int put(const Invocation *call, Input *input)
+{
+    VfsFile *file = NULL;
+    VfsStatus status = vfs_open(call->vfs, call->devices, call->operands[0], mode_of(call), &file);
+    if (status == VFS_ERROR_READ_ONLY && strncmp(vfs_last_error(), "tree:", 5) == 0)
+        return complain(EXIT_FAILURE, "%s; \"-w FOLDER\" mounts a folder for writing",
+                        vfs_last_error());
+    if (status != VFS_OK)
+        return exit_status_of(status);
+    int exit_status = input->stream ? write_stream(input, file) : write_words(call, file);
+    /* Ctrl-C also ends the program that feeds us, and the input then only seems whole. */
+    if (exit_status == EXIT_SUCCESS && !platform_is_interrupted())
+        return exit_status_of(vfs_close(file));
+    vfs_discard(file);
+    return EXIT_FAILURE;
+}
+
+static int put_host_file(const Invocation *call, const char *host_path)
+{
+    Input input = {.stream = vfs_open_host_stream(host_path, 'r'), .name = host_path};
+    if (!input.stream)
+        return cannot_read(&input);
+    int exit_status = put(call, &input);
+    (void)fclose(input.stream);
     return exit_status;
 }
 
@@ -51,17 +133,9 @@ static int run(const Invocation *call)
     if (has_words && !call->is_in_shell)
         return complain(EXIT_WRONG_CALL, "put reads standard input, or --from FILE");
 
-    VfsFile *file = NULL;
-    VfsStatus status = vfs_open(call->vfs, call->devices, call->operands[0], mode_of(call), &file);
-    if (status == VFS_ERROR_READ_ONLY && strncmp(vfs_last_error(), "tree:", 5) == 0)
-        return complain(EXIT_FAILURE, "%s; \"-w FOLDER\" mounts a folder for writing",
-                        vfs_last_error());
-    if (status != VFS_OK)
-        return exit_status_of(status);
-    if ((has_words ? write_words(call, file) : write_stream(host_path, file)) == EXIT_SUCCESS)
-        return exit_status_of(vfs_close(file));
-    vfs_discard(file);
-    return EXIT_FAILURE;
+    if (host_path)
+        return put_host_file(call, host_path);
+    return put(call, &(Input){.stream = has_words ? NULL : stdin, .name = "standard input"});
 }
 
 const Command put_command = {
@@ -71,6 +145,7 @@ const Command put_command = {
     .least_operands = 1,
     .most_operands = SIZE_MAX,
     .options = PUT_OPTIONS,
+    .cleans_up = true,
     .run = run,
 };
 
@@ -81,5 +156,6 @@ const Command shell_put_command = {
     .least_operands = 1,
     .most_operands = SIZE_MAX,
     .options = PUT_OPTIONS,
+    .cleans_up = true,
     .run = run,
 };

@@ -21,5 +21,6 @@ const Command remove_command = {
     .summary = "remove files or whole folders from a pak, in place",
     .least_operands = 2,
     .most_operands = SIZE_MAX,
+    .cleans_up = true,
     .run = run,
 };

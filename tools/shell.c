@@ -85,7 +85,7 @@ static int run_parsed(Invocation *call)
         exit_status = check_call(call, command, OPTION_BIT(OPTION_DEVICES));
     if (option_given(call, OPTION_DEVICES))
         call->devices = option_value(call, OPTION_DEVICES);
-    return exit_status == EXIT_SUCCESS ? command->run(call) : exit_status;
+    return exit_status == EXIT_SUCCESS ? run_command(call, command) : exit_status;
 }
 
 static int run_line(const Invocation *shell, char *line, bool *quits)

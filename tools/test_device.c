@@ -56,7 +56,7 @@ static Verdict apply(Trial *trial, const Rule *rule, Tally *tally)
 
 static void apply_all(Trial *trial, const Rule *rules, Tally *tally)
 {
-    for (; rules->name; rules++)
+    for (; rules->name && !platform_is_interrupted(); rules++)
         apply(trial, rules, tally);
 }
 
@@ -108,7 +108,7 @@ static int run(const Invocation *call)
     if (!trial_end(&trial))
         say("files whose names start with %s could not be removed", trial.prefix);
     prepare_for_crash(&trial, "the stack is destroyed");
-    if (exit_status != EXIT_SUCCESS)
+    if (exit_status != EXIT_SUCCESS || platform_is_interrupted())
         return exit_status;
     printf("%zu passed, %zu failed, %zu skipped\n", tally.counts[VERDICT_KEPT],
            tally.counts[VERDICT_BROKEN], tally.counts[VERDICT_SKIPPED]);
@@ -124,5 +124,6 @@ const Command test_device_command = {
     .summary = "check that a stack or a codec keeps the rules",
     .least_operands = 1,
     .most_operands = 1,
+    .cleans_up = true,
     .run = run,
 };

@@ -16,6 +16,8 @@ typedef enum OptionId {
     OPTION_CONFIG,
     OPTION_MOUNT,
     OPTION_WRITABLE,
+    OPTION_UNSIGNED,
+    OPTION_INDEPENDENT_PATCHES,
     OPTION_DEVICES,
     OPTION_SET,
     OPTION_QUIET,
@@ -26,6 +28,7 @@ typedef enum OptionId {
     OPTION_FORMAT,
     OPTION_BASE,
     OPTION_NO_NAMES,
+    OPTION_PLAIN,
     OPTION_EXCLUDE,
     OPTION_KEEP_VCS,
     OPTION_BLOCK_SIZE,
@@ -81,6 +84,8 @@ typedef struct Command {
     size_t least_operands;
     size_t most_operands;
     uint64_t options; /* an OPTION_BIT for each of its own */
+    /* An interruption waits until it has taken back its unfinished work: see platform.h. */
+    bool cleans_up;
     int (*run)(const Invocation *call);
 } Command;
 
@@ -98,6 +103,24 @@ void print_commands(const Command *const *commands);
 int take_command(const Command *const *commands, Invocation *call, const Command **out);
 void drop_first_operand(Invocation *call);
 int check_call(const Invocation *call, const Command *command, uint64_t common_options);
+int run_command(const Invocation *call, const Command *command);
+
+/* identities.c. An identity is VfsStat's, and so the same by any spelling of a path or any link. */
+typedef struct Identities {
+    uint64_t *values;
+    size_t count;
+    size_t capacity;
+    bool is_incomplete; /* memory ran out */
+} Identities;
+
+void identities_add(Identities *identities, uint64_t identity); /* ignores 0 */
+/* Adds the archives that a stack reads. */
+VfsStatus identities_add_mounted(Identities *identities, Vfs *vfs, const char *devices);
+void identities_sort(Identities *identities);
+size_t identities_count(const Identities *sorted, uint64_t identity);
+void identities_free(Identities *identities);
+/* 0 if there is no such file. Call identities_add_mounted first. */
+uint64_t host_file_identity(Vfs *vfs, const char *host_path);
 
 /* mount.c: mounts so that the shell's `unmount` can find it again. */
 VfsStatus mount_by_name(Vfs *vfs, const char *source, const VfsMountOptions *options);
@@ -113,8 +136,9 @@ void options_free(Invocation *call);
 bool option_given(const Invocation *call, OptionId id);
 /* The last one given, or NULL. */
 const char *option_value(const Invocation *call, OptionId id);
-/* Leaves `out` alone if the option was not given. Takes K and M. */
-int option_number(const Invocation *call, OptionId id, size_t *out);
+/* Both leave `out` alone if the option was not given. A size is spelt as in vfs.conf. */
+int option_number(const Invocation *call, OptionId id, unsigned *out);
+int option_size(const Invocation *call, OptionId id, size_t *out);
 
 /* output.c. Text from files and users is shown with its control characters escaped, and with no
  * URL's secrets. */

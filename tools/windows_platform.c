@@ -156,3 +156,39 @@ bool platform_read_line(char **line, size_t *capacity)
     }
     return used > 0;
 }
+
+uint64_t platform_bytes_left(FILE *stream)
+{
+    HANDLE file = (HANDLE)_get_osfhandle(_fileno(stream));
+    LARGE_INTEGER size;
+    LARGE_INTEGER position;
+    if (GetFileType(file) != FILE_TYPE_DISK || !GetFileSizeEx(file, &size) ||
+        !SetFilePointerEx(file, (LARGE_INTEGER){.QuadPart = 0}, &position, FILE_CURRENT))
+        return UINT64_MAX;
+    return position.QuadPart < size.QuadPart ? (uint64_t)(size.QuadPart - position.QuadPart) : 0;
+}
+
+/* Links and junctions stand for another name. Other reparse points, such as a cloud drive's files,
+ * do not. */
+PlatformEntry platform_examine(const char *host_path)
+{
+    wchar_t wide[VFS_WIDE_PATH_UNITS];
+    PlatformEntry entry = {0};
+    if (!vfs_path_to_windows(host_path, wide))
+        return entry;
+    HANDLE file = CreateFileW(
+        wide, FILE_READ_ATTRIBUTES, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, NULL,
+        OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS | FILE_FLAG_OPEN_REPARSE_POINT, NULL);
+    if (file == INVALID_HANDLE_VALUE)
+        return entry;
+    entry.name_count = 1;
+    BY_HANDLE_FILE_INFORMATION facts;
+    if (GetFileInformationByHandle(file, &facts) && facts.nNumberOfLinks > 1)
+        entry.name_count = facts.nNumberOfLinks;
+    FILE_ATTRIBUTE_TAG_INFO tag;
+    if (GetFileInformationByHandleEx(file, FileAttributeTagInfo, &tag, sizeof tag))
+        entry.is_link = (tag.FileAttributes & FILE_ATTRIBUTE_REPARSE_POINT) &&
+                        IsReparseTagNameSurrogate(tag.ReparseTag);
+    CloseHandle(file);
+    return entry;
+}

@@ -74,8 +74,13 @@ VfsStatus delta_open(VfsHandle *file, const char *path, const PakEntry *entry)
     state->first_extent = entry->first + PAK_DELTA_HEAD_CELLS;
     state->extent_count = head.extent_count;
     VfsLayer *base = pak->bases[head.base].layer;
-    return base ? explain_base(pak, pak->host->open(base, path, VFS_READ, &state->base))
-                : index_malformed(pak, "delta");
+    if (!base)
+        return index_malformed(pak, "delta");
+    status = pak->host->open(base, path, VFS_READ, &state->base);
+    if (status != VFS_OK)
+        return explain_base(pak, status);
+    file->is_decrypted = state->base->is_decrypted;
+    return VFS_OK;
 }
 
 /* Reads from one extent; the core asks again for the rest. */

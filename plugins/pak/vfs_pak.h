@@ -28,6 +28,7 @@ typedef struct VfsPackProgress {
     uint64_t files;       /* found so far */
 } VfsPackProgress;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): programs rely on this layout */
 typedef struct VfsPackOptions {
     size_t struct_size;  /* sizeof(VfsPackOptions) */
     const char *source;  /* a folder, or an archive that can be mounted: a host path */
@@ -60,6 +61,11 @@ typedef struct VfsPackOptions {
     /* For vfs_pak_remove: files, and folders with all that is in them. */
     const char *const *paths;
     size_t path_count;
+
+    /* Counts only if `struct_size` is set. Lets the output lack the encryption of what is read, or
+     * the encryption or signature of a pak that it replaces and whose key is set. Otherwise that is
+     * VFS_ERROR_DENIED. */
+    bool allows_plain;
 } VfsPackOptions;
 
 typedef struct VfsPackSummary {

@@ -52,7 +52,9 @@ static const char *output = "a.vfs";
 
 static void pack_through(Vfs *vfs, const char *source, const char *devices)
 {
-    VfsPackOptions options = {.source = source,
+    VfsPackOptions options = {.struct_size = sizeof options,
+                              .allows_plain = true,
+                              .source = source,
                               .output = output,
                               .devices = devices,
                               .codec = "none",

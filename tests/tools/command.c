@@ -34,6 +34,9 @@ TEST(a_wrong_call_ends_with_2_and_a_failure_with_1)
         {"vfs pack assets", 2, "DIR OUT"},
         {"vfs pack assets x.vfs -j many", 2, "positive number"},
         {"vfs pack assets x.vfs --block-size 5K", 2, "power of two"},
+        {"vfs pack assets x.vfs --block-size 64KK", 2, "takes a size"},
+        {"vfs ls --unsigned -m game.vfs", 2, "--unsigned goes after"},
+        {"vfs -d disk put new <&-", 1, "standard input"},
         {"vfs ls -o root=a.b", 2, "DEVICE.KEY=VALUE"},
         {"vfs ls -o disk.rot=x", 1, "\"root\""},
         {"vfs -c absent.conf ls", 1, "absent.conf"},
@@ -159,4 +162,60 @@ TEST(put_appends_or_only_creates_and_mv_and_mkdir_arrange)
     CHECK_EQUAL(shell("echo two | vfs -d disk put -n x/b").status, 1);
     CHECK_EQUAL(shell("vfs -d disk put x/b vfs.conf").status, 2);
     CHECK_TEXT(SHELL("ls x; cat x/b"), "b\ny\none\none\n");
+}
+
+TEST(a_size_is_spelt_on_the_command_line_as_in_the_configuration)
+{
+    make_game();
+    const char *const spellings[] = {"65536", "64k", "64KiB", "64 KB", "65536B"};
+    for (size_t i = 0; i < COUNT(spellings); i++)
+        CHECK_MENTIONS(SHELL(text("vfs -q pack assets x.vfs --block-size '%s' && "
+                                  "vfs info x.vfs | tr -s ' '",
+                                  spellings[i])),
+                       "block bytes: 65536");
+    CHECK_EQUAL(shell("vfs pack assets x.vfs --block-size 18446744073709617152").status, 2);
+}
+
+TEST(the_switch_for_unsigned_content_holds_for_the_mount_before_it)
+{
+    NEEDS("crypto");
+    make_game();
+    SHELL("vfs keygen --sign key && cp game.vfs mod.vfs");
+    const char *start = "vfs -o signed.key_file=key.pub";
+    SHELL(text("%s -m mod.vfs --unsigned ls", start));
+    SHELL(text("echo 'mount mod.vfs --unsigned' | %s shell", start));
+    CHECK_MENTIONS(shell(text("%s -m game.vfs -m mod.vfs --unsigned ls", start)).err,
+                   "game.vfs|not signed");
+    CHECK_MENTIONS(shell(text("%s -m mod.vfs --unsigned -m game.vfs ls", start)).err,
+                   "game.vfs|not signed");
+}
+
+TEST(a_switch_makes_the_patches_of_a_mount_independent)
+{
+    make_game();
+    SHELL("for name in a b; do echo $name > assets/$name && "
+          "vfs pack assets $name.vfs --base game.vfs && rm assets/$name; done");
+    CHECK_EQUAL(shell("vfs -m '*.vfs' ls").status, 1);
+    CHECK_TEXT(SHELL("vfs -m '*.vfs' --independent-patches cat a b"), "a\nb\n");
+    SHELL("echo 'mount *.vfs --independent-patches' | vfs shell");
+}
+
+TEST(a_file_appended_to_itself_doubles)
+{
+    const char *const ways[] = {
+        "vfs -d disk put -a log --from log", "vfs -d disk put -a log < log",
+        "vfs -w . put -a log --from link",   "cat log | vfs -d disk put -a log",
+        "vfs -d disk cat log >> log",        "vfs -m . cat link | vfs -w . put -a log"};
+    SHELL("seq 500000 > once && cat once once > twice && ln -s log link");
+    for (size_t i = 0; i < COUNT(ways); i++)
+        SHELL(text("ulimit -f 20000; cp once log && %s && cmp log twice", ways[i]));
+}
+
+TEST(no_message_lands_in_a_pak_when_standard_error_is_closed)
+{
+    make_game();
+    put_text("more/.git/config", "");
+    put_text("more/file", "more");
+    SHELL("vfs add game.vfs more <&- >&- 2>&- && vfs verify game.vfs");
+    SHELL("vfs add game.vfs more 2>&- && vfs verify game.vfs");
 }

@@ -86,3 +86,64 @@ TEST(a_write_that_fails_stops_extract_and_leaves_no_part_of_a_file)
         CHECK_TEXT(SHELL("ls -A out"), "");
     }
 }
+
+TEST(extract_writes_through_no_link_that_stays_in_the_target)
+{
+    const char *const traps[][2] = {{"ln -s mine/one.txt trap/readme.txt", ""},
+                                    {"ln -s mine trap/maps", ""},
+                                    {"ln -s mine trap/maps", "maps"},
+                                    {"ln -s . trap/empty", ""}};
+    make_game();
+    for (size_t i = 0; i < COUNT(traps); i++) {
+        remove_tree("trap");
+        put_text("trap/mine/one.txt", "mine");
+        SHELL(traps[i][0]);
+        Outcome outcome = shell(text("vfs -m game.vfs extract --force trap %s", traps[i][1]));
+        CHECK_EQUAL(outcome.status, 1);
+        CHECK_MENTIONS(outcome.err, "a link is in the way");
+        CHECK_TEXT(SHELL("find trap -type f -exec cat {} +"), "mine");
+    }
+    SHELL("ln -s trap/mine chosen && vfs -m game.vfs extract --force chosen");
+}
+
+TEST(two_hard_links_in_the_target_each_get_their_own_content)
+{
+    make_game();
+    put_text("out/maps/one.txt", "old");
+    SHELL("ln out/maps/one.txt out/readme.txt && vfs -m game.vfs extract --force out && "
+          "diff -r assets out");
+}
+
+TEST(extract_replaces_nothing_that_it_reads)
+{
+    put_text("assets/game.vfs", "an entry");
+    put_text("assets/first", "");
+    SHELL("mkdir out && vfs pack assets out/game.vfs && cp out/game.vfs kept && "
+          "ln -s out/game.vfs link");
+    const char *const sources[] = {"-m out/game.vfs", "-m link", "-m 'out/*.vfs'",
+                                   "-d pak:disk -o disk.root=out"};
+    for (size_t i = 0; i < COUNT(sources); i++) {
+        CHECK_MENTIONS(shell(text("vfs %s extract --force out", sources[i])).err,
+                       "out/game.vfs: is being extracted from");
+        CHECK_TEXT(SHELL("cmp kept out/game.vfs && ls out"), "game.vfs\n");
+    }
+
+    put_text("up/in/file", "outer");
+    put_text("up/in/in/file", "inner");
+    CHECK_MENTIONS(shell("vfs -m up/in extract --force up").err, "is being extracted from");
+    SHELL("vfs -m up -m assets extract --force up && test -f up/first");
+    CHECK_TEXT(get_text("up/in/file"), "outer");
+}
+
+/* Another program stands in for an entry whose name the drive takes for the same. */
+TEST(force_replaces_only_what_was_there_at_the_start)
+{
+    NEEDS("debug");
+    SHELL("mkdir source out && touch source/first && truncate -s 40M source/large");
+    Outcome outcome =
+        shell("vfs -d throttle:disk -o disk.root=source -o throttle.latency_ms=40 extract -f out & "
+              "until [ -e out/first ]; do sleep 0.01; done; echo twin > out/large; wait $!");
+    CHECK_EQUAL(outcome.status, 1);
+    CHECK_MENTIONS(outcome.err, "out/large: was made meanwhile");
+    CHECK_TEXT(get_text("out/large"), "twin\n");
+}

@@ -86,21 +86,19 @@ TEST(a_device_that_ignores_the_path_is_never_written_to)
 
 TEST(a_crash_is_reported_with_the_rule_that_was_running)
 {
-    static const char *const cases[][2] = {{"abort", "CRASHED what is written reads back|Usual"},
-                                           {"itself", "CRASHED a new name opens no file|Usual"}};
     put_text("vfs.conf", PLUGINS_SECTION "optional = sloppy\n");
-    for (size_t i = 0; i < COUNT(cases); i++) {
-#ifdef __SANITIZE_THREAD__ /* it keeps a stack of its own, which recursion overruns first */
-        if (i > 0)
-            break;
-#endif
-        /* A sanitizer's own report of the crash is kept out of the way. */
-        CHECK_MENTIONS(shell(text("ulimit -c 0 -s 1024; ASAN_OPTIONS=handle_segv=0 vfs test-device "
-                                  "sloppy:memory -o sloppy.mistake=%s 2>&1 | grep -A1 CRASHED",
-                                  cases[i][0]))
-                           .out,
-                       cases[i][1]);
-    }
+    /* A sanitizer's own report of the crash is kept out of the way. */
+    Outcome outcome = shell("ulimit -c 0; ASAN_OPTIONS=handle_segv=0 vfs test-device sloppy:memory "
+                            "-o sloppy.mistake=abort 2>&1 | grep -A1 CRASHED");
+    CHECK_MENTIONS(outcome.out, "CRASHED what is written reads back|Usual");
+}
+
+TEST(a_device_that_opens_its_own_layer_fails_without_a_crash)
+{
+    put_text("vfs.conf", PLUGINS_SECTION "optional = sloppy\n");
+    Outcome outcome = shell("vfs test-device sloppy:memory -o sloppy.mistake=itself 2>&1");
+    CHECK_EQUAL(outcome.status, 1);
+    CHECK_MENTIONS(outcome.out, "contains itself");
 }
 
 TEST(a_codec_is_tried_on_the_largest_block_and_refused_if_it_lacks_a_function)

@@ -24,12 +24,11 @@ VfsStatus in_place_lock(Packer *packer)
     const VfsPackOptions *options = &packer->options;
     if (options->base_count > 0)
         return vfs_fail(host, VFS_ERROR_ARGUMENT, "only a new pak can have bases");
-    VfsStatus status =
-        host->open_location(host, options->devices, options->output, &packer->destination);
+    VfsStatus status = packer_open_destination(packer);
     if (status == VFS_OK)
-        status = host->open(packer->destination, options->output, VFS_UPDATE, &packer->lock);
+        status = host->open(packer->destination, packer->output_path, VFS_UPDATE, &packer->lock);
     if (status == VFS_OK && packer->task == TASK_COMPACT)
-        status = host->open(packer->destination, options->output, VFS_WRITE | VFS_IF_UNCHANGED,
+        status = host->open(packer->destination, packer->output_path, VFS_WRITE | VFS_IF_UNCHANGED,
                             &packer->output);
     return status == VFS_OK ? VFS_OK : vfs_explain(host, status, "%s", options->output);
 }
@@ -53,7 +52,7 @@ VfsStatus in_place_adopt(Packer *packer)
     packer->summary.previous_bytes = old->trailer.pak_bytes;
     if (packer->task != TASK_COMPACT)
         packer->header = old->header;
-    return VFS_OK;
+    return host->size(packer->lock, &packer->old_file_bytes);
 }
 
 static VfsStatus write_commit_record(Packer *packer, PakHeader header, uint64_t pak_bytes)

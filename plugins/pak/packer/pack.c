@@ -101,17 +101,43 @@ static VfsStatus open_source(Packer *packer)
                : status;
 }
 
+VfsStatus packer_open_destination(Packer *packer)
+{
+    const VfsHost *host = packer->host;
+    const char *typed = packer->options.output;
+    VfsStatus status =
+        host->open_location(host, packer->options.devices, typed, &packer->destination);
+    if (status != VFS_OK)
+        return status;
+    if (packer->destination->takes_host_paths)
+        return host->expand_host_path(typed, packer->output_scratch, &packer->output_path);
+    if (is_in_tree(typed))
+        typed += strlen(TREE_SCHEME);
+    return host->normalise(typed, packer->output_scratch, &packer->output_path);
+}
+
 /* Before the scan, so that a folder made for the output is there on the first run as on the next.
  */
 static VfsStatus open_output(Packer *packer)
 {
     const VfsHost *host = packer->host;
-    const VfsPackOptions *options = &packer->options;
-    VfsStatus status =
-        host->open_location(host, options->devices, options->output, &packer->destination);
+    VfsStatus status = packer_open_destination(packer);
     if (status == VFS_OK)
-        status = host->open(packer->destination, options->output, VFS_WRITE, &packer->output);
+        status = host->open(packer->destination, packer->output_path, VFS_WRITE, &packer->output);
     return packer_explain_output(packer, status);
+}
+
+/* Which archives of the tree are read shows only once its files are known. */
+static VfsStatus scan_and_check(Packer *packer)
+{
+    VfsStatus status = overwriting_identify_output(packer);
+    if (status == VFS_OK)
+        status = protection_check(packer);
+    if (status == VFS_OK)
+        status = scan_source(packer);
+    if (status == VFS_OK)
+        status = overwriting_check(packer);
+    return status;
 }
 
 VfsStatus packer_write_header(Packer *packer)
@@ -159,11 +185,16 @@ static VfsStatus run(VfsPlugin *plugin, PackTask task, Stage *const *stages,
 {
     static const char *const verbs[] = {"pack", "add", "remove", "compact"};
     Packer packer = {.host = plugin->host, .plugin = plugin, .task = task};
-    if (options)
-        vfs_copy_sized(&packer.options, sizeof packer.options, options, options->struct_size);
+    if (options) {
+        size_t first_layout_bytes = offsetof(VfsPackOptions, allows_plain);
+        size_t bytes = options->struct_size ? options->struct_size : first_layout_bytes;
+        vfs_copy_sized(&packer.options, sizeof packer.options, options, bytes);
+    }
     VfsStatus status = check_arguments(&packer);
     for (; *stages && status == VFS_OK && !packer.is_done; stages++)
         status = (*stages)(&packer);
+    if (status == VFS_OK && (task == TASK_ADD || task == TASK_REMOVE))
+        tail_drop(&packer);
     packer.summary.pak_bytes = packer.output_bytes;
     pak_join_codec_names(&packer.header, packer.summary.codecs);
     if (summary)
@@ -179,7 +210,7 @@ VfsStatus pack(VfsPlugin *plugin, const VfsPackOptions *options, VfsPackSummary 
                                     rules_prepare,
                                     open_source,
                                     open_output,
-                                    scan_source,
+                                    scan_and_check,
                                     review_names,
                                     compare_with_previous,
                                     rules_conclude,
@@ -191,10 +222,17 @@ VfsStatus pack(VfsPlugin *plugin, const VfsPackOptions *options, VfsPackSummary 
                                     write_index,
                                     commit,
                                     NULL};
-    static Stage *const v1_stages[] = {settle_options, rules_prepare, open_source,
-                                       open_output,    scan_source,   review_names,
-                                       rules_conclude, v1_write,      source_check_unchanged,
-                                       commit,         NULL};
+    static Stage *const v1_stages[] = {settle_options,
+                                       rules_prepare,
+                                       open_source,
+                                       open_output,
+                                       scan_and_check,
+                                       review_names,
+                                       rules_conclude,
+                                       v1_write,
+                                       source_check_unchanged,
+                                       commit,
+                                       NULL};
     bool is_v1 = options && options->format_version == 1;
     return run(plugin, TASK_PACK, is_v1 ? v1_stages : stages, options, summary);
 }
@@ -207,7 +245,7 @@ VfsStatus add_in_place(VfsPlugin *plugin, const VfsPackOptions *options, VfsPack
                                     settle_options,
                                     rules_prepare,
                                     open_source,
-                                    scan_source,
+                                    scan_and_check,
                                     review_names,
                                     compare_with_previous,
                                     rules_conclude,

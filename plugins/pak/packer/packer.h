@@ -11,6 +11,7 @@
 #include "../vfs_pak.h"
 
 #define MAX_WORKERS 32
+#define TREE_SCHEME "tree://"
 
 /* A codec at a level. */
 typedef struct Method {
@@ -93,10 +94,17 @@ typedef struct Packer {
 
     VfsLayer *source;
     VfsLayer *destination;
+    const char *output_path; /* in that stack */
+    char output_scratch[VFS_MAX_PATH_BYTES];
     VfsHandle *output;
     uint64_t output_bytes;
     VfsHandle *lock; /* on a pak that is being changed */
     uint64_t previous_bytes;
+    uint64_t old_file_bytes; /* of that pak's file, which may go on after the pak */
+    bool output_exists;
+    uint64_t output_identity; /* of that file, or 0 */
+    bool output_is_encrypted;
+    bool output_is_signed;
 
     VfsLayer *previous; /* the bases overlaid, the pak that is being changed, or NULL */
     VfsLayer **olds;    /* each of those paks, lowest first */
@@ -129,10 +137,16 @@ typedef struct Packer {
     Worker workers[MAX_WORKERS];
 } Packer;
 
+static inline bool is_in_tree(const char *location)
+{
+    return strncmp(location, TREE_SCHEME, strlen(TREE_SCHEME)) == 0;
+}
+
 /* pack.c */
 VfsPackFunction pack, add_in_place, remove_in_place, compact;
 void packer_notice(const Packer *packer, const char *format, ...) VFS_PRINTF(2, 3);
 VfsStatus packer_report_progress(const Packer *packer);
+VfsStatus packer_open_destination(Packer *packer);
 VfsStatus packer_explain_output(const Packer *packer, VfsStatus status);
 VfsStatus packer_write(Packer *packer, const void *bytes, size_t size);
 VfsStatus packer_write_header(Packer *packer);
@@ -173,6 +187,21 @@ VfsStatus in_place_adopt(Packer *packer);
 VfsStatus in_place_begin(Packer *packer);
 VfsStatus in_place_switch(Packer *packer);
 VfsStatus in_place_compact(Packer *packer);
+
+/* tail.c */
+void tail_drop(Packer *packer);
+
+/* overwriting.c */
+/* `*out` is 0 if there is no such file, or no telling. The checks that rest on it protect the
+ * user's files, so a drive that fails to answer is an error. */
+VfsStatus find_identity(VfsLayer *layer, const char *path, uint64_t *out);
+VfsStatus overwriting_identify_output(Packer *packer);
+VfsStatus overwriting_check(Packer *packer);
+
+/* protection.c */
+VfsStatus protection_check(Packer *packer);
+/* For each file that is read, since the tree may take them from any number of archives. */
+VfsStatus protection_check_input(const Packer *packer, const VfsHandle *file);
 
 /* portability.c */
 VfsStatus review_names(Packer *packer);

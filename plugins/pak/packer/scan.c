@@ -11,7 +11,6 @@
 
 typedef struct Scan {
     Packer *packer;
-    uint64_t output_identity; /* of the pak that is being replaced, or 0 */
     uint64_t base_identities[PAK_MAX_BASES];
     char path[VFS_MAX_PATH_BYTES];
     VfsListing listing;     /* of the folder being scanned */
@@ -69,16 +68,6 @@ static VfsStatus refuse(const Scan *scan, const char *problem)
     return source_explain(packer, status, scan->path);
 }
 
-/* `*out` is 0 if there is no such file, or no telling. The checks that rest on it protect the
- * user's files, so a drive that fails to answer must not switch them off. */
-static VfsStatus find_identity(VfsLayer *layer, const char *path, uint64_t *out)
-{
-    VfsStat stat;
-    VfsStatus status = layer->host->stat(layer, path, VFS_STAT_STORED, &stat);
-    *out = status == VFS_OK ? stat.identity : 0;
-    return vfs_is_trouble(status) ? vfs_explain(layer->host, status, "%s", path) : VFS_OK;
-}
-
 static VfsStatus note_repository(Scan *scan)
 {
     const VfsHost *host = scan->packer->host;
@@ -121,7 +110,7 @@ static VfsStatus check_output_is_pak(const Packer *packer)
     char magic[PAK_MAGIC_BYTES] = "";
     size_t got = 0;
     VfsHandle *old = NULL;
-    VfsStatus status = host->open(packer->destination, packer->options.output, VFS_READ, &old);
+    VfsStatus status = host->open(packer->destination, packer->output_path, VFS_READ, &old);
     if (status == VFS_OK)
         status = host->read(old, 0, magic, sizeof magic, &got);
     bool is_pak = status == VFS_OK && memcmp(magic, PAK_MAGIC, sizeof magic) == 0;
@@ -141,7 +130,7 @@ static VfsStatus add_file(Scan *scan, Item item, const char *name, VfsStat stat)
         stat.kind ? VFS_OK : packer->host->stat(packer->source, scan->path, VFS_STAT_EXACT, &stat);
     if (status != VFS_OK)
         return source_explain(packer, status, scan->path);
-    if (stat.identity != 0 && stat.identity == scan->output_identity) {
+    if (stat.identity != 0 && stat.identity == packer->output_identity) {
         if (stat.size > 0 && (status = check_output_is_pak(packer)) != VFS_OK)
             return source_explain(packer, status, scan->path);
         packer_notice(packer, "left out %s: it is the output", scan->path);
@@ -238,19 +227,13 @@ static VfsStatus scan_folder(Scan *scan, size_t folder)
     return status;
 }
 
-/* Asks the bottom of the stack, since a filter might refuse the old file's content. */
-static VfsStatus identify_output_and_bases(Scan *scan)
+static VfsStatus identify_bases(Scan *scan)
 {
-    const VfsPackOptions *options = &scan->packer->options;
-    VfsLayer *layer = scan->packer->destination;
-    while (layer->below)
-        layer = layer->below;
-    VfsStatus status = find_identity(layer, options->output, &scan->output_identity);
-    for (size_t i = 0; i < options->base_count && status == VFS_OK; i++) {
-        status = find_identity(layer, options->bases[i], &scan->base_identities[i]);
-        if (scan->output_identity != 0 && scan->base_identities[i] == scan->output_identity)
-            return vfs_fail(layer->host, VFS_ERROR_ARGUMENT,
-                            "%s is a base, so it cannot be the output", options->output);
+    const Packer *packer = scan->packer;
+    VfsStatus status = VFS_OK;
+    for (size_t i = 0; i < packer->options.base_count && status == VFS_OK; i++) {
+        const VfsLayer *base = packer->olds[i];
+        status = find_identity(base->below, base->location, &scan->base_identities[i]);
     }
     return status;
 }
@@ -261,7 +244,7 @@ VfsStatus scan_source(Packer *packer)
     Item root = {.is_folder = true,
                  .fate = packer->source ? FATE_PACK : FATE_KEEP,
                  .was_there = packer->previous};
-    VfsStatus status = identify_output_and_bases(&scan);
+    VfsStatus status = identify_bases(&scan);
     if (status == VFS_OK)
         status = item_append(packer, root, "");
     for (size_t i = 0; i < packer->item_count && status == VFS_OK; i++) {

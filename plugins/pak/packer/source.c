@@ -47,17 +47,20 @@ VfsStatus source_open(const Packer *packer, size_t item, VfsHandle **out)
     item_path(packer, item, path);
     VfsStatus status = packer->host->open(packer->source, path, VFS_READ, out);
     uint64_t size = 0;
-    if (status == VFS_OK && (status = packer->host->size(*out, &size)) == VFS_OK &&
-        size != packer->items[item].size)
-        status = changed(packer);
-    if (status != VFS_OK) {
-        packer->host->close(*out);
-        *out = NULL;
-        return source_explain(packer, status, path);
+    if (status == VFS_OK)
+        status = protection_check_input(packer, *out);
+    if (status == VFS_OK) {
+        /* Only a delta is made of parts. Any other file is read to its end, or else not used. */
+        packer->host->defer_checks(*out, packer->items[item].fate != FATE_DELTA);
+        status = packer->host->size(*out, &size);
     }
-    /* Only a delta is made of parts. Any other file is read to its end, or else not used. */
-    packer->host->defer_checks(*out, packer->items[item].fate != FATE_DELTA);
-    return VFS_OK;
+    if (status == VFS_OK && size != packer->items[item].size)
+        status = changed(packer);
+    if (status == VFS_OK)
+        return VFS_OK;
+    packer->host->close(*out);
+    *out = NULL;
+    return source_explain(packer, status, path);
 }
 
 VfsStatus source_read(const Packer *packer, size_t item, VfsHandle *file, uint64_t offset,

@@ -1,0 +1,146 @@
+/* Keeps encryption and signatures from being lost unasked. A source or a base is decrypted by its
+ * content alone, but the output is encrypted or signed only if the caller names the devices. */
+#include "packer.h"
+
+#include "../../crypto/vfs_crypto.h"
+
+#include <string.h>
+
+/* The start of the files that "crypto" and "signed" write, as docs/crypto.md specifies it. */
+#define ENCRYPTED_MAGIC "VFSCRYPT"
+#define SIGNED_MAGIC "VFSSIGND"
+#define MAGIC_BYTES 8
+#define SIGNED_CONTENT_OFFSET 16
+
+static VfsStatus refuse(const Packer *packer, const char *adjective, const char *device)
+{
+    if (packer->task != TASK_PACK)
+        return vfs_fail(packer->host, VFS_ERROR_DENIED,
+                        "is %s, and %s is not; to store it in plain there, say --plain", adjective,
+                        packer->options.output);
+    return vfs_fail(packer->host, VFS_ERROR_DENIED,
+                    "is %s, and the new pak would not be; name the devices to write through, as "
+                    "with -d %s:disk, or do without by saying --plain",
+                    adjective, device);
+}
+
+VfsStatus protection_check_input(const Packer *packer, const VfsHandle *file)
+{
+    if (!file->is_decrypted || packer->output_is_encrypted || packer->options.allows_plain)
+        return VFS_OK;
+    return refuse(packer, "encrypted", "crypto");
+}
+
+/* An archive's names are part of the secret, whether or not any file is read from it. */
+static VfsStatus check_archive(const Packer *packer, const VfsLayer *layer)
+{
+    if (!layer->container)
+        return VFS_OK;
+    VfsStatus status = protection_check_input(packer, layer->container);
+    if (status != VFS_OK)
+        return vfs_explain(packer->host, status, "%s", layer->location);
+    return VFS_OK;
+}
+
+/* Sets `*out` to the plugin of "crypto" and "signed", only to be compared, or to NULL. */
+static VfsStatus find_crypto_plugin(const VfsHost *host, const VfsPlugin **out)
+{
+    VfsExtension keys;
+    VfsStatus status =
+        host->find_extension(host, "crypto", VFS_KEYS_EXTENSION, VFS_KEYS_VERSION, &keys);
+    *out = keys.plugin;
+    host->release_extension(&keys);
+    return vfs_is_trouble(status) ? status : VFS_OK;
+}
+
+/* An instance may have any name. Of that plugin's two devices, only "crypto" has a salt. */
+static void survey_stack(Packer *packer, const VfsPlugin *crypto)
+{
+    for (const VfsLayer *layer = packer->destination; layer->below; layer = layer->below) {
+        if (!crypto || layer->plugin != crypto)
+            continue;
+        if (packer->host->option(layer, "salt"))
+            packer->output_is_encrypted = true;
+        else
+            packer->output_is_signed = true;
+    }
+}
+
+/* Where the old file's key is set, the devices were most likely forgotten. Where it is not, the
+ * pack has nothing to do with that file but its name. */
+static VfsStatus weigh_loss(const Packer *packer, const char *adjective, const char *device)
+{
+    const VfsHost *host = packer->host;
+    VfsLayer *old = NULL;
+    VfsStatus status = host->open_tree(host, NULL, packer->options.output, &old);
+    host->release_layer(old);
+    if (vfs_is_trouble(status))
+        return status;
+    if (status != VFS_ERROR_KEY)
+        return refuse(packer, adjective, device);
+    packer_notice(packer, "%s was %s, and the new pak is not; -d %s:disk would keep it so",
+                  packer->options.output, adjective, device);
+    return VFS_OK;
+}
+
+/* Looks at the file that the output will replace, as one layer gives it. That takes no key. */
+static VfsStatus check_old_output(const Packer *packer, VfsLayer *layer)
+{
+    const VfsHost *host = packer->host;
+    char head[SIGNED_CONTENT_OFFSET + MAGIC_BYTES] = "";
+    size_t got = 0;
+    VfsHandle *old = NULL;
+    VfsStatus status = host->open(layer, packer->output_path, VFS_READ, &old);
+    if (status == VFS_OK)
+        status = host->read(old, 0, head, sizeof head, &got);
+    host->close(old);
+    if (status != VFS_OK)
+        return vfs_is_trouble(status) ? status : VFS_OK;
+
+    bool is_signed = memcmp(head, SIGNED_MAGIC, MAGIC_BYTES) == 0;
+    const char *content = is_signed ? head + SIGNED_CONTENT_OFFSET : head;
+    if (is_signed && !packer->output_is_signed)
+        status = weigh_loss(packer, "signed", "signed");
+    bool is_encrypted = memcmp(content, ENCRYPTED_MAGIC, MAGIC_BYTES) == 0;
+    if (status == VFS_OK && is_encrypted && !packer->output_is_encrypted)
+        status = weigh_loss(packer, "encrypted", "crypto");
+    return status;
+}
+
+/* One wrapping may lie inside the other, so each that the new stack can undo is looked into. */
+static VfsStatus check_replaced(const Packer *packer, const VfsPlugin *crypto)
+{
+    for (VfsLayer *layer = packer->destination; layer; layer = layer->below) {
+        if (layer->below && layer->plugin != crypto)
+            continue;
+        VfsStatus status = check_old_output(packer, layer);
+        if (status != VFS_OK)
+            return vfs_explain(packer->host, status, "%s", packer->options.output);
+    }
+    return VFS_OK;
+}
+
+VfsStatus protection_check(Packer *packer)
+{
+    if (packer->options.allows_plain)
+        return VFS_OK;
+    if (packer->task != TASK_PACK) { /* a change in place keeps the pak's stack */
+        packer->output_is_encrypted = packer->previous->container->is_decrypted;
+        return check_archive(packer, packer->source);
+    }
+
+    const VfsPlugin *crypto = NULL;
+    VfsStatus status = VFS_OK;
+    if (packer->destination->below)
+        status = find_crypto_plugin(packer->host, &crypto);
+    packer->output_is_encrypted = packer->output->is_decrypted;
+    survey_stack(packer, crypto);
+
+    if (status == VFS_OK)
+        status = check_archive(packer, packer->source);
+    for (size_t i = 0; i < packer->old_count && status == VFS_OK; i++)
+        status = check_archive(packer, packer->olds[i]);
+    if (status == VFS_OK && packer->output_exists)
+        status = check_replaced(packer, crypto);
+    return status;
+}
