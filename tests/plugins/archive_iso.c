@@ -97,6 +97,14 @@ TEST(a_folder_of_the_wrong_size_has_just_its_own_entries)
     }
 }
 
+TEST(a_root_that_gives_itself_no_size_is_not_empty)
+{
+    NEEDS("archive");
+    Iso iso = iso_with_data(false);
+    iso_put_both_orders(sector_of(iso, ISO_ROOT) + 10, 0);
+    CHECK_TEXT(walk(mounted(iso), NULL), "DATA.TXT");
+}
+
 TEST(an_entry_that_cannot_be_read_fails_alone_and_is_reported)
 {
     NEEDS("archive");

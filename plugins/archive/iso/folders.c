@@ -21,7 +21,7 @@ static const Fault scattered = {VFS_ERROR_UNSUPPORTED,
 typedef struct Folder {
     struct Folder *next;
     VfsExtent extent;
-    bool lacks_size; /* so its record of itself has to give it */
+    bool prefers_own_size; /* that of its record of itself */
     int64_t modified_ns;
     size_t depth;
     size_t parent_path_bytes;
@@ -252,7 +252,7 @@ static VfsStatus add_entry(Walk *walk, const Record *record)
         return add_file(walk, record, modified_ns);
     }
     Folder folder = {.extent = record->extent,
-                     .lacks_size = facts->stands_in,
+                     .prefers_own_size = facts->stands_in,
                      .modified_ns = modified_ns,
                      .depth = walk->folder->depth + 1,
                      .parent_path_bytes = walk->folder_path_bytes};
@@ -309,8 +309,10 @@ static VfsStatus find_records(Walk *walk, const Folder *folder, int64_t *modifie
     }
     if (folder->depth == 0)
         *modified_ns = time_from_short_form(self.time);
-    uint64_t size = folder->lacks_size ? self.extent.size : folder->extent.size;
-    uint64_t larger_size = size > self.extent.size ? size : self.extent.size;
+    uint64_t size = folder->prefers_own_size ? self.extent.size : folder->extent.size;
+    uint64_t larger_size = folder->extent.size;
+    if (self.extent.size > larger_size)
+        larger_size = self.extent.size;
     walk->position = start + self.bytes;
     walk->end = start + size;
     walk->furthest_end = start + larger_size + (0 - larger_size) % image->block_bytes;
@@ -373,7 +375,7 @@ VfsStatus folders_read(Image *image)
         return VFS_ERROR_NO_MEMORY;
     walk->image = image;
     walk->last_found = &walk->waiting;
-    Folder root = {.extent.offset = image->root_offset, .lacks_size = true};
+    Folder root = {.extent = image->root, .prefers_own_size = true};
     VfsStatus status = put_in_line(walk, &root, "");
     while (walk->waiting) {
         Folder *folder = walk->waiting;

@@ -21,7 +21,7 @@
 
 typedef struct Volume {
     uint32_t block_bytes; /* 0 if the image has no such volume */
-    uint64_t root_offset;
+    VfsExtent root;
 } Volume;
 
 VfsStatus image_read(Image *image, Window *window, uint64_t offset, size_t size, VfsReader *out)
@@ -62,9 +62,10 @@ static Volume parse_volume(const uint8_t *descriptor)
     uint32_t block_bytes = vfs_take_u16(&size_field);
     if (block_bytes != 512 && block_bytes != 1024)
         block_bytes = SECTOR_BYTES;
-    VfsReader root = vfs_reader(descriptor + ROOT_RECORD_OFFSET + 1, 5);
+    VfsReader root = vfs_reader(descriptor + ROOT_RECORD_OFFSET + 1, 17);
     uint64_t attribute_blocks = vfs_take_u8(&root);
-    return (Volume){block_bytes, (vfs_take_u32(&root) + attribute_blocks) * block_bytes};
+    uint64_t offset = (take_both_orders(&root) + attribute_blocks) * block_bytes;
+    return (Volume){block_bytes, {offset, take_both_orders(&root)}};
 }
 
 static bool is_joliet(const uint8_t *descriptor)
@@ -103,10 +104,10 @@ static VfsStatus enter_volume(Image *image, Volume volume, Record *out)
 {
     const Source *source = &image->contents->source;
     image->block_bytes = volume.block_bytes;
-    image->root_offset = volume.root_offset;
+    image->root = volume.root;
     VfsReader bytes;
     VfsStatus status =
-        image_read(image, &image->records, volume.root_offset, MOST_RECORD_BYTES, &bytes);
+        image_read(image, &image->records, volume.root.offset, MOST_RECORD_BYTES, &bytes);
     if (status != VFS_OK || record_parse(image, bytes, out))
         return status;
     if (bytes.left < MOST_RECORD_BYTES)

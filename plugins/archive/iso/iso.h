@@ -24,7 +24,7 @@ typedef struct Window {
 typedef struct Image {
     Contents *contents;
     uint32_t block_bytes;
-    uint64_t root_offset;
+    VfsExtent root;
     bool is_joliet;
     bool has_rock_ridge;
     size_t skipped_bytes; /* at the start of each system use area */
