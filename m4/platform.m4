@@ -16,9 +16,13 @@ AC_DEFUN([VFS_PLATFORM], [
         AC_SEARCH_LIBS([dlopen], [dl], [], [AC_MSG_ERROR([libvfs needs dlopen])])
         DL_LIBS=$LIBS
         LIBS=$saved_LIBS
+        AC_SEARCH_LIBS([iconv_open], [iconv], [], [AC_MSG_ERROR([the zip plugin needs iconv])])
+        ICONV_LIBS=$LIBS
+        LIBS=$saved_LIBS
     ])
     AC_SUBST([plugindir])
     AC_SUBST([DL_LIBS])
+    AC_SUBST([ICONV_LIBS])
     AC_SUBST([MODULE_LDFLAGS])
     AC_SUBST([RESIDENT_LDFLAGS])
 ])

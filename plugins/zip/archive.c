@@ -5,61 +5,66 @@ static VfsStatus add_record(void *context, const ZipRecord *record)
 {
     ZipArchive *archive = context;
     char scratch[NAME_SCRATCH_BYTES];
-    VfsReader text = record_path(archive->directory.container->host, record, scratch);
-    const char *path = (const char *)text.next;
-    bool is_converted = (uintptr_t)path - (uintptr_t)scratch < sizeof scratch;
-    CatalogPath keeping = is_converted ? CATALOG_COPY : CATALOG_BORROW;
-    if (record_is_link(record))
-        return catalog_add_link(&archive->catalog, path, text.left, keeping, NULL, record->key);
-    return catalog_add_or_skip(&archive->catalog, path, text.left, keeping,
-                               record_is_folder(record) ? VFS_KIND_FOLDER : VFS_KIND_FILE,
-                               record->key);
+    ZipName name = record_name(&archive->naming, record, scratch);
+    if (name.reading != NAME_AS_STORED)
+        doubts_examine_name(archive, record, &name);
+    const char *path = (const char *)name.path.next;
+    bool is_in_scratch = (uintptr_t)path - (uintptr_t)scratch < sizeof scratch;
+    CatalogPath keeping = is_in_scratch ? CATALOG_COPY : CATALOG_BORROW;
+    Catalog *catalog = &archive->catalog;
+    if (!name.is_folder && record_has_link_mode(record))
+        return catalog_add_link(catalog, path, name.path.left, keeping, NULL, record->key);
+    VfsKind kind = name.is_folder ? VFS_KIND_FOLDER : VFS_KIND_FILE;
+    return catalog_add_or_skip(catalog, path, name.path.left, keeping, kind, record->key);
 }
 
-/* A link's content is its target, in the encoding that the names have. */
 static VfsStatus read_target(void *context, uint64_t key, char *out, size_t *out_bytes)
 {
+    const ZipArchive *archive = context;
+    ZipRecord record;
+    directory_record(&archive->directory, key, &record);
+    if (record.raw_bytes >= VFS_MAX_PATH_BYTES) {
+        *out_bytes = VFS_MAX_PATH_BYTES;
+        return VFS_OK;
+    }
     ZipEntry entry = {0};
     uint8_t stored[VFS_MAX_PATH_BYTES];
     size_t got = 0;
-    VfsStatus status = archive_open_entry(context, key, &entry);
+    VfsStatus status = entry_open(&entry, archive->settings, &archive->directory, &record);
     if (status == VFS_OK)
-        status = entry_read(&entry, 0, stored, sizeof stored, &got);
-    if (status == VFS_OK) {
-        char scratch[NAME_SCRATCH_BYTES];
-        VfsReader target = name_to_utf8(entry.host, vfs_reader(stored, got), scratch);
-        memcpy(out, target.next, vfs_part_size(target.left, 0, VFS_MAX_PATH_BYTES));
-        *out_bytes = target.left;
-    }
+        status = entry_read(&entry, false, 0, stored, sizeof stored, &got);
     entry_close(&entry);
-    return status;
+    if (status != VFS_OK)
+        return status;
+    char scratch[NAME_SCRATCH_BYTES];
+    VfsReader target = link_target(&archive->naming, &record, vfs_reader(stored, got), scratch);
+    memcpy(out, target.next, vfs_part_size(target.left, 0, VFS_MAX_PATH_BYTES));
+    *out_bytes = target.left;
+    return VFS_OK;
 }
 
 VfsStatus archive_load(ZipArchive *archive, const ZipSettings *settings, VfsHandle *container)
 {
-    const VfsHost *host = container->host;
     ZipDirectory *directory = &archive->directory;
     archive->settings = settings;
     /* CRCs are too weak to tell contents apart, so each mount is a version of its own. */
     archive->version = catalog_new_seed(archive);
     VfsStatus status = directory_read(directory, container);
+    if (status == VFS_OK)
+        status = naming_start(&archive->naming, settings ? settings->encoding : NULL, directory);
     if (status != VFS_OK)
         return status;
-    size_t capacity = directory_capacity(directory);
-    if (!(archive->verdicts = vfs_allocate_zeroed(host, capacity + 1, sizeof *archive->verdicts)))
-        return VFS_ERROR_NO_MEMORY;
-    status =
-        catalog_start(&archive->catalog, host, vfs_part_size(directory->end.count, 0, capacity));
+    size_t count = vfs_part_size(directory->end.count, 0, directory_capacity(directory));
+    status = catalog_start(&archive->catalog, container->host, count);
     archive->catalog.read_target = read_target;
     archive->catalog.target_context = archive;
-    return status == VFS_OK ? directory_walk(directory, add_record, archive) : status;
+    if (status == VFS_OK)
+        status = directory_walk(directory, add_record, archive);
+    return status == VFS_OK ? doubts_find_hidden(archive) : status;
 }
 
 void archive_unload(ZipArchive *archive)
 {
-    const VfsHandle *container = archive->directory.container;
-    if (container)
-        container->host->release(container->host, archive->verdicts);
     catalog_free(&archive->catalog);
     directory_free(&archive->directory);
 }
@@ -68,11 +73,24 @@ VfsStatus archive_open_entry(const ZipArchive *archive, uint64_t key, ZipEntry *
 {
     ZipRecord record;
     directory_record(&archive->directory, key, &record);
-    return entry_open(entry, archive->settings, &archive->directory, &record,
-                      &archive->verdicts[record_number(key)]);
+    return entry_open(entry, archive->settings, &archive->directory, &record);
 }
 
-VfsStatus archive_stat(const ZipArchive *archive, const char *path, VfsStat *out)
+/* An entry that can never be opened, as for lack of a password, keeps its stated size. */
+static VfsStatus find_size(const ZipArchive *archive, const ZipRecord *record, uint64_t *out)
+{
+    if (!size_may_wrap(record))
+        return VFS_OK;
+    ZipEntry entry = {0};
+    VfsStatus status = entry_open(&entry, archive->settings, &archive->directory, record);
+    if (status == VFS_OK)
+        *out = entry.size;
+    entry_close(&entry);
+    return vfs_is_trouble(status) || status == VFS_ERROR_CANCELLED ? status : VFS_OK;
+}
+
+VfsStatus archive_stat(const ZipArchive *archive, const char *path, VfsStatDetail detail,
+                       VfsStat *out)
 {
     const CatalogEntry *entry = NULL;
     VfsStatus status = catalog_resolve(&archive->catalog, path, &entry);
@@ -81,13 +99,15 @@ VfsStatus archive_stat(const ZipArchive *archive, const char *path, VfsStat *out
     out->kind = (VfsKind)entry->kind;
     out->version = archive->version;
     out->identity = catalog_identity(&archive->catalog, entry);
-    if (entry->value != CATALOG_NO_VALUE) {
-        ZipRecord record;
-        directory_record(&archive->directory, entry->value, &record);
-        out->size = out->kind == VFS_KIND_FILE ? record.raw_bytes : 0;
-        out->modified_ns = record_modified_ns(&record);
-    }
-    return VFS_OK;
+    if (entry->value == CATALOG_NO_VALUE)
+        return VFS_OK;
+    ZipRecord record;
+    directory_record(&archive->directory, entry->value, &record);
+    out->modified_ns = record_modified_ns(&record);
+    if (out->kind != VFS_KIND_FILE)
+        return VFS_OK;
+    out->size = record.raw_bytes;
+    return detail == VFS_STAT_EXACT ? find_size(archive, &record, &out->size) : VFS_OK;
 }
 
 VfsStatus archive_locate(const ZipArchive *archive, const char *path, VfsExtent *out)

@@ -1,23 +1,23 @@
 /* The device "zip". With a container it is an archive; without one, a filter. */
 #include "device.h"
-#include "../common/host_file.h"
 
 #include <inttypes.h>
-
-#define MOST_PASSWORD_BYTES 4096
+#include <stdio.h>
 
 typedef struct Zip {
     ZipSettings settings;
+    Encoding encoding;
     ZipArchive archive;
 } Zip;
 
 typedef struct ZipFile {
     ZipEntry entry;
-    atomic_uchar verdict; /* a filter has no archive to keep it in */
+    ZipDirectory directory; /* a filter has no archive to keep it in */
     ZipWriter *writer;
 } ZipFile;
 
 typedef struct LoneFile {
+    Naming naming;
     ZipRecord record;
     uint64_t count;
 } LoneFile;
@@ -29,75 +29,56 @@ static ZipArchive *archive_of(const VfsLayer *layer)
 
 /* ---- The layer ---- */
 
-static VfsStatus keep_password(const VfsLayer *layer, const char *text, size_t size)
-{
-    Zip *zip = layer->state;
-    if (!(zip->settings.password = vfs_allocate_zeroed(layer->host, size + 1, 1)))
-        return VFS_ERROR_NO_MEMORY;
-    memcpy(zip->settings.password, text, size);
-    return VFS_OK;
-}
-
-/* The first line as it stands: another person's password may well end in a space. */
-static VfsStatus read_password(const VfsLayer *layer, const char *location)
+static VfsStatus read_settings(const VfsLayer *layer, Zip *zip)
 {
     const VfsHost *host = layer->host;
-    char text[MOST_PASSWORD_BYTES + 8] = ""; /* with a mark before, and a byte and a NUL after */
-    size_t got = 0;
-    VfsStatus status = read_host_file(host, location, text, sizeof text - 1, &got);
-    const char *line = text + text_file_lead(text, got);
-    size_t line_bytes = strcspn(line, "\r\n");
-    if (status == VFS_ERROR_NOT_FOUND)
-        status = vfs_fail(host, VFS_ERROR_KEY, "%s", host->error_text(status));
-    else if (status == VFS_OK && (line_bytes == 0 || strlen(text) != got))
-        status = vfs_fail(host, VFS_ERROR_KEY, "it must be UTF-8 text that starts with a password");
-    else if (status == VFS_OK && line_bytes > MOST_PASSWORD_BYTES)
-        status = vfs_fail(host, VFS_ERROR_LIMIT, "the password is over the limit of %d bytes",
-                          MOST_PASSWORD_BYTES);
-    else if (status == VFS_OK)
-        status = keep_password(layer, line, line_bytes);
-    vfs_wipe(text, sizeof text);
-    return status == VFS_OK
-               ? VFS_OK
-               : vfs_explain(host, status, "%s.password_file %s", layer->name, location);
+    ZipSettings *settings = &zip->settings;
+    settings->instance = layer->name;
+    settings->check_limit_bytes = UINT64_MAX;
+    if (host->option(layer, "check_limit"))
+        settings->check_limit_bytes = host->option_size(layer, "check_limit");
+    const char *encoding = host->option(layer, "encoding");
+    if (encoding && encoding[0]) {
+        VfsStatus status = encoding_open(&zip->encoding, layer, encoding, TO_UTF8);
+        if (status != VFS_OK)
+            return status;
+        settings->encoding = &zip->encoding;
+    }
+    return password_load(&settings->password, layer, settings->encoding);
 }
 
-static VfsStatus load_password(const VfsLayer *layer)
+static void log_doubts(const VfsLayer *layer)
 {
-    const char *password = layer->host->option(layer, "password");
-    const char *location = layer->host->option(layer, "password_file");
-    if (password && location)
-        return vfs_fail(layer->host, VFS_ERROR_KEY,
-                        "%s has both \"password\" and \"password_file\"; set only one",
-                        layer->name);
-    if (location)
-        return read_password(layer, location);
-    return password && password[0] ? keep_password(layer, password, strlen(password)) : VFS_OK;
+    char text[DOUBTS_TEXT_BYTES];
+    char line[VFS_MAX_PATH_BYTES + DOUBTS_TEXT_BYTES];
+    doubts_tell(archive_of(layer), text);
+    (void)snprintf(line, sizeof line, "in %s: %s", layer->location, text);
+    layer->host->log(layer->host, line);
 }
 
 static VfsStatus zip_create(VfsLayer *layer)
 {
     Zip *zip = layer->state;
-    zip->settings =
-        (ZipSettings){.toolbox = layer->plugin->context,
-                      .instance = layer->name,
-                      .check_limit_bytes = layer->host->option_size(layer, "check_limit")};
+    zip->settings.toolbox = layer->plugin->context;
     toolbox_join(zip->settings.toolbox);
-    VfsStatus status = load_password(layer);
+    VfsStatus status = read_settings(layer, zip);
     if (status != VFS_OK || !layer->container)
         return status;
-    if ((status = archive_load(&zip->archive, &zip->settings, layer->container)) == VFS_OK)
-        catalog_finish(&zip->archive.catalog, layer);
-    return status;
+    status = archive_load(&zip->archive, &zip->settings, layer->container);
+    if (status != VFS_OK)
+        return status;
+    catalog_finish(&zip->archive.catalog, layer);
+    if (zip->archive.doubts.count > 0)
+        log_doubts(layer);
+    return VFS_OK;
 }
 
 static void zip_destroy(VfsLayer *layer)
 {
     Zip *zip = layer->state;
     archive_unload(&zip->archive);
-    if (zip->settings.password)
-        vfs_wipe(zip->settings.password, strlen(zip->settings.password));
-    layer->host->release(layer->host, zip->settings.password);
+    password_free(&zip->settings.password, layer->host);
+    encoding_close(&zip->encoding);
     toolbox_leave(zip->settings.toolbox);
 }
 
@@ -105,7 +86,7 @@ static VfsStatus zip_stat(VfsLayer *layer, const char *path, VfsStatDetail detai
 {
     const VfsHost *host = layer->host;
     if (layer->container)
-        return archive_stat(archive_of(layer), path, out);
+        return archive_stat(archive_of(layer), path, detail, out);
     VfsStatus status = host->stat(layer->below, path, VFS_STAT_STORED, out);
     if (status != VFS_OK || out->kind != VFS_KIND_FILE || detail == VFS_STAT_STORED)
         return status;
@@ -137,8 +118,11 @@ static VfsStatus zip_verify(VfsLayer *layer)
 static VfsStatus count_file(void *context, const ZipRecord *record)
 {
     LoneFile *lone = context;
-    if (!record_is_folder(record) && lone->count++ == 0)
-        lone->record = *record;
+    char scratch[NAME_SCRATCH_BYTES];
+    if (record_name(&lone->naming, record, scratch).is_folder)
+        return VFS_OK;
+    lone->record = *record;
+    lone->count++;
     return VFS_OK;
 }
 
@@ -146,21 +130,22 @@ static VfsStatus open_lone_file(VfsHandle *file, const char *path)
 {
     const Zip *zip = file->layer->state;
     ZipFile *state = file->state;
-    ZipDirectory directory = {0};
     LoneFile lone = {0};
     VfsStatus status = vfs_open_below(file, path);
-    if (status == VFS_OK && (status = directory_read(&directory, file->below)) == VFS_OK)
-        status = directory_walk(&directory, count_file, &lone);
-    if (status == VFS_OK && lone.count != 1)
-        status = vfs_fail(file->host, VFS_ERROR_FORMAT,
-                          "the zip holds %" PRIu64
-                          " files instead of one; mount it, or name it in %s.archives",
-                          lone.count, file->layer->name);
     if (status == VFS_OK)
-        status =
-            entry_open(&state->entry, &zip->settings, &directory, &lone.record, &state->verdict);
-    directory_free(&directory);
-    return status;
+        status = directory_read(&state->directory, file->below);
+    if (status == VFS_OK)
+        status = naming_start(&lone.naming, zip->settings.encoding, &state->directory);
+    if (status == VFS_OK)
+        status = directory_walk(&state->directory, count_file, &lone);
+    if (status != VFS_OK)
+        return status;
+    if (lone.count != 1)
+        return vfs_fail(file->host, VFS_ERROR_FORMAT,
+                        "the zip holds %" PRIu64
+                        " files instead of one; mount it, or name it in %s.archives",
+                        lone.count, file->layer->name);
+    return entry_open(&state->entry, &zip->settings, &state->directory, &lone.record);
 }
 
 static VfsStatus open_in_archive(VfsHandle *file, const char *path)
@@ -182,7 +167,7 @@ static VfsStatus open_for_writing(VfsHandle *file, const char *path)
     if (layer->container)
         return vfs_fail(file->host, VFS_ERROR_READ_ONLY, "%s is read-only", layer->location);
     /* Whoever set a password would take the file for encrypted. */
-    if (zip->settings.password)
+    if (zip->settings.password.given)
         return vfs_fail(file->host, VFS_ERROR_READ_ONLY,
                         "%s has a password, but cannot encrypt; write through a zip with none, "
                         "above \"crypto\"",
@@ -214,7 +199,8 @@ static VfsStatus zip_read(VfsHandle *file, uint64_t offset, void *buffer, size_t
     ZipFile *state = file->state;
     if (state->writer)
         return VFS_ERROR_UNSUPPORTED;
-    return name_container(file->layer, entry_read(&state->entry, offset, buffer, size, got));
+    VfsStatus status = entry_read(&state->entry, file->defers_checks, offset, buffer, size, got);
+    return name_container(file->layer, status);
 }
 
 static void zip_expect(VfsHandle *file, uint64_t offset, uint64_t size)
@@ -243,13 +229,15 @@ static void zip_close(VfsHandle *file)
     ZipFile *state = file->state;
     writer_close(state->writer);
     entry_close(&state->entry);
+    directory_free(&state->directory);
 }
 
 /* ---- The plugin ---- */
 
 static const VfsOption options[] = {
     {"archives", VFS_OPTION_TEXT, NULL, "the zips that a plain device list opens, lowest first"},
-    {"check_limit", VFS_OPTION_SIZE, "32M", "entries up to this size are checked before any read"},
+    {"check_limit", VFS_OPTION_SIZE, NULL, "parts of larger entries are returned unchecked"},
+    {"encoding", VFS_OPTION_TEXT, NULL, "of names and passwords that are not UTF-8, as in cp932"},
     {"password", VFS_OPTION_TEXT, NULL, "for reading ZipCrypto and WinZip AES"},
     {"password_file", VFS_OPTION_HOST_PATH, NULL, "a file whose first line is the password"},
     {0},

@@ -4,14 +4,22 @@
 
 #include "../common/catalog.h"
 #include "entry.h"
+#include "names.h"
 
 /* ---- archive.c ---- */
+
+typedef struct NameDoubts {
+    size_t foreign_count; /* names that are not stored as UTF-8 */
+    size_t count;
+    char first[320];
+} NameDoubts;
 
 typedef struct ZipArchive {
     const ZipSettings *settings; /* NULL if it is only being described */
     ZipDirectory directory;
-    Catalog catalog;        /* whose values are the records' keys */
-    atomic_uchar *verdicts; /* by record number */
+    Naming naming;
+    NameDoubts doubts;
+    Catalog catalog; /* whose values are the records' keys */
     uint64_t version;
 } ZipArchive;
 
@@ -19,8 +27,26 @@ typedef struct ZipArchive {
 VfsStatus archive_load(ZipArchive *archive, const ZipSettings *settings, VfsHandle *container);
 void archive_unload(ZipArchive *archive);
 VfsStatus archive_open_entry(const ZipArchive *archive, uint64_t key, ZipEntry *entry);
-VfsStatus archive_stat(const ZipArchive *archive, const char *path, VfsStat *out);
+VfsStatus archive_stat(const ZipArchive *archive, const char *path, VfsStatDetail detail,
+                       VfsStat *out);
 VfsStatus archive_locate(const ZipArchive *archive, const char *path, VfsExtent *out);
+
+/* ---- doubts.c ---- */
+
+#define DOUBTS_TEXT_BYTES 640
+
+/* For each name that is not stored as UTF-8. */
+void doubts_examine_name(ZipArchive *archive, const ZipRecord *record, const ZipName *name);
+/* Once the catalog is complete. */
+VfsStatus doubts_find_hidden(ZipArchive *archive);
+/* For an archive that has settings and doubts: what is wrong, and the way out. */
+void doubts_tell(const ZipArchive *archive, char text[DOUBTS_TEXT_BYTES]);
+
+/* ---- password.c ---- */
+
+/* `password` starts as zeroes. Call password_free whatever the result. */
+VfsStatus password_load(ZipPassword *password, const VfsLayer *layer, const Encoding *encoding);
+void password_free(ZipPassword *password, const VfsHost *host);
 
 /* ---- inspect.c ---- */
 

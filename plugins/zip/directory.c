@@ -4,25 +4,13 @@
 
 #include <inttypes.h>
 
-#define ONE_WRAP ((uint64_t)1 << 32)
-
-VfsStatus directory_read(ZipDirectory *directory, VfsHandle *container)
-{
-    *directory = (ZipDirectory){.container = container};
-    return end_read_directory(container, &directory->end, &directory->records);
-}
-
-void directory_free(ZipDirectory *directory)
-{
-    if (directory->records)
-        directory->container->host->release(directory->container->host, directory->records);
-    directory->records = NULL;
-}
+/* ---- One record ---- */
 
 /* It should hold only the numbers that did not fit, but some writers put all three. */
 static void parse_zip64(VfsReader field, ZipRecord *record)
 {
     uint64_t *numbers[] = {&record->raw_bytes, &record->packed_bytes, &record->header_offset};
+    record->has_zip64_size = record->raw_bytes == UINT32_MAX;
     bool has_all = field.left >= 3 * sizeof(uint64_t);
     for (size_t i = 0; i < 3 && field.left >= sizeof(uint64_t); i++) {
         if (*numbers[i] == UINT32_MAX)
@@ -85,6 +73,7 @@ static bool take_record(VfsReader *records, ZipRecord *out)
     vfs_take_bytes(records, comment_bytes);
     out->unicode_path = vfs_reader(NULL, 0);
     out->aes_version = out->aes_strength = 0;
+    out->has_zip64_size = false;
     if (!records->overrun)
         parse_extra(out);
     return !records->overrun;
@@ -95,10 +84,24 @@ static VfsReader records_from(const ZipDirectory *directory, uint32_t offset)
     return vfs_reader(directory->records + offset, (size_t)directory->end.directory_bytes - offset);
 }
 
+static const HugeEntry *find_huge_entry(const ZipDirectory *directory, uint64_t key)
+{
+    for (size_t i = 0; i < directory->huge_count; i++)
+        if (directory->huge_entries[i].record_offset == (uint32_t)key)
+            return &directory->huge_entries[i];
+    return NULL;
+}
+
 static void place_record(const ZipDirectory *directory, uint64_t key, ZipRecord *record)
 {
     record->key = key;
     record->header_offset += directory->end.shift + key / ONE_WRAP * ONE_WRAP;
+    const HugeEntry *huge = find_huge_entry(directory, key);
+    if (!huge)
+        return;
+    record->packed_bytes += huge->lost_packed_bytes;
+    if (record->method == METHOD_STORED)
+        record->raw_bytes += huge->lost_packed_bytes;
 }
 
 void directory_record(const ZipDirectory *directory, uint64_t key, ZipRecord *out)
@@ -108,6 +111,30 @@ void directory_record(const ZipDirectory *directory, uint64_t key, ZipRecord *ou
     take_record(&records, out);
     place_record(directory, key, out);
 }
+
+bool record_is_from_unix(const ZipRecord *record)
+{
+    return record->system == SYSTEM_UNIX || record->system == SYSTEM_BEOS ||
+           record->system == SYSTEM_MACOS;
+}
+
+static uint32_t unix_type(const ZipRecord *record)
+{
+    return record_is_from_unix(record) ? record->attributes >> 16 & UNIX_TYPE : 0;
+}
+
+bool record_has_folder_mode(const ZipRecord *record)
+{
+    uint32_t type = unix_type(record);
+    return type ? type == UNIX_FOLDER : record->attributes & DOS_FOLDER;
+}
+
+bool record_has_link_mode(const ZipRecord *record)
+{
+    return unix_type(record) == UNIX_LINK;
+}
+
+/* ---- All records ---- */
 
 /* Without zip64, writers let a count past 65,535 wrap, or leave it at that. */
 static bool has_every_record(const ZipEnd *end, uint64_t count, VfsReader rest)
@@ -135,34 +162,35 @@ VfsStatus directory_walk(const ZipDirectory *directory, ZipRecordFunction *visit
         VfsStatus status = visit(context, &record);
         if (status != VFS_OK)
             return status;
+        const HugeEntry *huge = find_huge_entry(directory, record.key);
+        if (huge)
+            wraps += huge->lost_distance;
     }
     if (has_every_record(&directory->end, count, rest))
         return VFS_OK;
     return vfs_fail(directory->container->host, VFS_ERROR_DAMAGED,
-                    "the zip's directory is damaged or encrypted: it gives %" PRIu64
+                    "the zip's directory is damaged: it gives %" PRIu64
                     " entries instead of %" PRIu64,
                     count, directory->end.count);
 }
 
-static uint32_t unix_type(const ZipRecord *record)
+VfsStatus directory_read(ZipDirectory *directory, VfsHandle *container)
 {
-    bool has_mode = record->system == SYSTEM_UNIX || record->system == SYSTEM_BEOS ||
-                    record->system == SYSTEM_MACOS;
-    return has_mode ? record->attributes >> 16 & UNIX_TYPE : 0;
+    *directory = (ZipDirectory){.container = container};
+    VfsStatus status = end_read_directory(container, &directory->end, &directory->records);
+    if (status == VFS_OK && directory->end.offsets_wrap)
+        status = directory_find_huge_entries(directory);
+    if (status != VFS_OK)
+        return status;
+    return ledger_start(&directory->ledger, container->host, directory_capacity(directory));
 }
 
-/* Attributes are often careless, so they cannot make a folder of what has content. */
-bool record_is_folder(const ZipRecord *record)
+void directory_free(ZipDirectory *directory)
 {
-    uint8_t last = record->name.left ? record->name.next[record->name.left - 1] : 0;
-    uint32_t type = unix_type(record);
-    /* In Shift JIS and its like, a backslash may be the second half of a letter. */
-    return last == '/' ||
-           (record->raw_bytes == 0 &&
-            (last == '\\' || (type ? type == UNIX_FOLDER : record->attributes & DOS_FOLDER)));
-}
-
-bool record_is_link(const ZipRecord *record)
-{
-    return unix_type(record) == UNIX_LINK && !record_is_folder(record);
+    if (!directory->container)
+        return;
+    const VfsHost *host = directory->container->host;
+    ledger_free(&directory->ledger);
+    host->release(host, directory->huge_entries);
+    host->release(host, directory->records);
 }

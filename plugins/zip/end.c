@@ -4,15 +4,18 @@
 
 #include <inttypes.h>
 
-#define END64_REACH_BYTES 1024 /* for its extensible data */
-#define NEAR_TAIL_BYTES (END64_REACH_BYTES + LOCATOR_BYTES + END_BYTES + UINT16_MAX)
+#define END64_NEAR_BYTES 1024 /* with its extensible data, nearly always */
+#define NEAR_TAIL_BYTES (END64_NEAR_BYTES + LOCATOR_BYTES + END_BYTES + UINT16_MAX)
 #define FAR_TAIL_BYTES (NEAR_TAIL_BYTES + (1 << 20)) /* past padding, or a program's signature */
 #define MOST_PEEKS 32                                /* reads outside the tail */
+#define VERSION_ENCRYPTED_DIRECTORY 62
 #define MOST_DIRECTORY_BYTES ((uint64_t)1 << 30)
 
 typedef enum Finding {
     FOUND_NOTHING,
+    FOUND_LOCATOR_ALONE,
     FOUND_END_ALONE,
+    FOUND_ENCRYPTED,
     FOUND_LAST_PART,
     FOUND_DIRECTORY
 } Finding;
@@ -37,18 +40,25 @@ static VfsReader tail_from(const Tail *tail, uint64_t offset)
     return vfs_reader(tail->bytes + (offset - tail->offset), (size_t)(tail->file_bytes - offset));
 }
 
+/* The bytes at any offset, or zeroes. */
+static VfsReader peek_bytes(Tail *tail, uint64_t offset, uint8_t *bytes, size_t size)
+{
+    if (vfs_part_size(tail->file_bytes, offset, size) < size)
+        return vfs_reader(bytes, 0);
+    if (offset >= tail->offset)
+        return tail_from(tail, offset);
+    if (tail->status != VFS_OK || tail->peeks++ >= MOST_PEEKS)
+        return vfs_reader(bytes, 0);
+    tail->status = vfs_read_exactly(tail->container, offset, bytes, size);
+    return vfs_reader(bytes, tail->status == VFS_OK ? size : 0);
+}
+
 /* The 32-bit number at any offset, or 0. */
 static uint32_t peek(Tail *tail, uint64_t offset)
 {
     uint8_t bytes[4];
-    if (vfs_part_size(tail->file_bytes, offset, sizeof bytes) < sizeof bytes)
-        return 0;
-    if (offset >= tail->offset)
-        return signature_of(tail_from(tail, offset).next, sizeof bytes);
-    if (tail->status != VFS_OK || tail->peeks++ >= MOST_PEEKS)
-        return 0;
-    tail->status = vfs_read_exactly(tail->container, offset, bytes, sizeof bytes);
-    return tail->status == VFS_OK ? signature_of(bytes, sizeof bytes) : 0;
+    VfsReader reader = peek_bytes(tail, offset, bytes, sizeof bytes);
+    return vfs_take_u32(&reader);
 }
 
 /* ---- One candidate ---- */
@@ -66,29 +76,51 @@ static Candidate parse_end(const Tail *tail, uint64_t offset)
     return candidate;
 }
 
-/* A prefix makes the locator's offset wrong, so the record is sought just before the locator. */
-static void parse_end64(Tail *tail, Candidate *candidate)
+/* Takes the zip64 end record at `offset`, if there is one that reaches the locator. */
+static bool take_end64(Tail *tail, uint64_t offset, uint64_t locator_offset, Candidate *candidate)
 {
-    size_t room =
-        vfs_part_size(candidate->records_offset, tail->offset, END64_REACH_BYTES + LOCATOR_BYTES);
+    if (offset > locator_offset || locator_offset - offset < END64_BYTES)
+        return false;
+    uint64_t size = locator_offset - offset;
+    uint8_t bytes[END64_BYTES];
+    VfsReader reader = peek_bytes(tail, offset, bytes, sizeof bytes);
+    if (vfs_take_u32(&reader) != SIGNATURE_END64)
+        return false;
+    if (vfs_take_u64(&reader) != size - 12 && size != END64_BYTES)
+        return false;
+    vfs_take_u16(&reader); /* the version that made it */
+    uint8_t version_needed = (uint8_t)vfs_take_u16(&reader);
+    candidate->end.may_be_encrypted =
+        version_needed >= VERSION_ENCRYPTED_DIRECTORY && size > END64_BYTES;
+    candidate->disk = vfs_take_u32(&reader);
+    vfs_take_bytes(&reader, 12); /* the directory's disk, and the count on this one */
+    candidate->end.count = vfs_take_u64(&reader);
+    candidate->end.directory_bytes = vfs_take_u64(&reader);
+    candidate->end.directory_offset = vfs_take_u64(&reader);
+    candidate->end.is_zip64 = true;
+    candidate->records_offset = offset;
+    return true;
+}
+
+/* False if there is a locator whose record is not to be found. Extensible data can make the record
+ * any length, and a prefix makes the locator's offset wrong. */
+static bool parse_end64(Tail *tail, Candidate *candidate)
+{
     uint64_t locator_offset = candidate->records_offset - LOCATOR_BYTES;
-    if (room < END64_BYTES + LOCATOR_BYTES || peek(tail, locator_offset) != SIGNATURE_LOCATOR)
-        return;
-    for (size_t size = END64_BYTES; size <= room - LOCATOR_BYTES; size++) {
-        VfsReader reader = tail_from(tail, locator_offset - size);
-        if (vfs_take_u32(&reader) != SIGNATURE_END64 ||
-            (vfs_take_u64(&reader) != size - 12 && size != END64_BYTES))
-            continue;
-        vfs_take_bytes(&reader, 4); /* versions */
-        candidate->disk = vfs_take_u32(&reader);
-        vfs_take_bytes(&reader, 12); /* the directory's disk, and the count on this one */
-        candidate->end.count = vfs_take_u64(&reader);
-        candidate->end.directory_bytes = vfs_take_u64(&reader);
-        candidate->end.directory_offset = vfs_take_u64(&reader);
-        candidate->end.is_zip64 = true;
-        candidate->records_offset = locator_offset - size;
-        return;
-    }
+    uint8_t bytes[LOCATOR_BYTES];
+    VfsReader locator = peek_bytes(tail, locator_offset, bytes, sizeof bytes);
+    if (vfs_take_u32(&locator) != SIGNATURE_LOCATOR)
+        return true;
+    vfs_take_u32(&locator); /* the record's disk */
+    if (take_end64(tail, locator_offset - END64_BYTES, locator_offset, candidate) ||
+        take_end64(tail, vfs_take_u64(&locator), locator_offset, candidate))
+        return true;
+    if (tail->peeks++ >= MOST_PEEKS) /* a comment may be full of locators */
+        return false;
+    for (uint64_t after = locator_offset; after > tail->offset; after--)
+        if (take_end64(tail, after - 1, locator_offset, candidate))
+            return true;
+    return false;
 }
 
 /* The directory should touch the end records, which shows how far a prefix has moved it. If it is
@@ -132,9 +164,14 @@ static bool holds_first_entry(Tail *tail, const ZipEnd *end)
 static Finding examine(Tail *tail, Candidate *candidate)
 {
     ZipEnd *end = &candidate->end;
-    parse_end64(tail, candidate);
+    bool is_complete = parse_end64(tail, candidate);
     bool is_last = end->end_offset == end->file_bytes;
     bool is_placed = place_directory(tail, candidate);
+    if (!is_placed && !is_complete)
+        return is_last ? FOUND_LOCATOR_ALONE : FOUND_NOTHING;
+    if (end->may_be_encrypted && end->count > 0 &&
+        peek(tail, end->directory_offset) != SIGNATURE_RECORD)
+        return is_last ? FOUND_ENCRYPTED : FOUND_NOTHING;
     if (candidate->disk != 0 && !(is_placed && holds_first_entry(tail, end)))
         return is_last ? FOUND_LAST_PART : FOUND_NOTHING;
     if (!is_placed)
@@ -170,6 +207,18 @@ static Finding scan(Tail *tail, ZipEnd *out)
     return best;
 }
 
+static VfsStatus read_tail(Tail *tail, size_t most_bytes)
+{
+    const VfsHost *host = tail->container->host;
+    size_t size = vfs_part_size(tail->file_bytes, 0, most_bytes);
+    host->release(host, tail->bytes);
+    tail->offset = tail->file_bytes - size;
+    tail->bytes = vfs_allocate(host, size);
+    if (!tail->bytes)
+        return VFS_ERROR_NO_MEMORY;
+    return vfs_read_exactly(tail->container, tail->offset, tail->bytes, size);
+}
+
 /* Release `tail->bytes` whatever the result, which holds only if `tail->status` is VFS_OK. */
 static Finding find(Tail *tail, VfsHandle *container, ZipEnd *out)
 {
@@ -179,14 +228,10 @@ static Finding find(Tail *tail, VfsHandle *container, ZipEnd *out)
     tail->status = host->size(container, &tail->file_bytes);
     tail->offset = tail->file_bytes;
     Finding finding = FOUND_NOTHING;
-    for (size_t i = 0;
-         i < 2 && finding == FOUND_NOTHING && tail->offset > 0 && tail->status == VFS_OK; i++) {
-        size_t size = vfs_part_size(tail->file_bytes, 0, reaches[i]);
-        host->release(host, tail->bytes);
-        tail->offset = tail->file_bytes - size;
-        tail->status = (tail->bytes = vfs_allocate(host, size)) != NULL
-                           ? vfs_read_exactly(container, tail->offset, tail->bytes, size)
-                           : VFS_ERROR_NO_MEMORY;
+    for (size_t i = 0; i < sizeof reaches / sizeof *reaches; i++) {
+        if (finding > FOUND_LOCATOR_ALONE || tail->offset == 0 || tail->status != VFS_OK)
+            break;
+        tail->status = read_tail(tail, reaches[i]);
         if (tail->status == VFS_OK)
             finding = scan(tail, out);
     }
@@ -200,21 +245,31 @@ static VfsStatus refuse(Tail *tail, Finding finding)
         return vfs_fail(host, VFS_ERROR_UNSUPPORTED,
                         "it is the last part of a spanned (split, multi-disk) zip; join the parts "
                         "with \"zip -s 0\"");
+    if (finding == FOUND_ENCRYPTED)
+        return vfs_fail(host, VFS_ERROR_UNSUPPORTED,
+                        "the zip's directory is compressed or under PKWARE's strong encryption, "
+                        "which is not supported");
+    if (finding == FOUND_LOCATOR_ALONE)
+        return vfs_fail(host, VFS_ERROR_DAMAGED,
+                        "the zip64 end record is neither where its locator says nor in the zip's "
+                        "last 1 MiB");
     if (finding == FOUND_END_ALONE)
         return vfs_fail(host, VFS_ERROR_DAMAGED,
-                        "the zip's directory is not where its end record says: it is damaged, "
-                        "encrypted or truncated");
+                        "the zip's directory is not where its end record says: the zip is "
+                        "damaged or truncated, or is the last piece of one that was cut up");
     uint8_t head[8];
     size_t got = 0;
     VfsStatus status = host->read(tail->container, 0, head, sizeof head, &got);
     if (status != VFS_OK)
         return status;
     if (signature_of(head, got) == SIGNATURE_DESCRIPTOR)
-        return vfs_fail(host, VFS_ERROR_DAMAGED,
-                        "the zip is truncated, or is the first part of a spanned (split, "
-                        "multi-disk) one");
+        return vfs_fail(host, VFS_ERROR_UNSUPPORTED,
+                        "it is the first part of a spanned (split, multi-disk) zip; join the parts "
+                        "with \"zip -s 0\"");
     if (end_probe(tail->container, head, got) == VFS_MATCH_CERTAIN)
-        return vfs_fail(host, VFS_ERROR_DAMAGED, "the zip is truncated: it has no end record");
+        return vfs_fail(host, VFS_ERROR_DAMAGED,
+                        "the zip has no end record in its last 1 MiB: it is truncated, or is the "
+                        "first piece of one that was cut up");
     return vfs_fail(host, VFS_ERROR_FORMAT, "it is not a zip, or is a truncated one");
 }
 

@@ -2,17 +2,25 @@
 #ifndef VFS_ZIP_ENTRY_H
 #define VFS_ZIP_ENTRY_H
 
+#include "encoding.h"
 #include "format.h"
 #include "methods.h"
 #include "zipcrypto.h"
 
-#include <stdatomic.h>
+#define SMALL_ENTRY_BYTES ((size_t)1 << 20)
+#define MOST_DEFLATE_RATIO 1032 /* two bits for 258 bytes */
+
+typedef struct ZipPassword {
+    char *given;   /* NULL, or not empty */
+    char *encoded; /* the same in the encoding that is set, or NULL if that changes nothing */
+} ZipPassword;
 
 /* What a layer's entries have in common. */
 typedef struct ZipSettings {
     Toolbox *toolbox;
     const char *instance;
-    char *password; /* NULL, or not empty */
+    const Encoding *encoding; /* NULL if none is set */
+    ZipPassword password;
     uint64_t check_limit_bytes;
 } ZipSettings;
 
@@ -45,47 +53,94 @@ VfsStatus packed_fetch_all(Packed *packed, uint8_t *buffer, const uint8_t **out)
 VfsStatus packed_map(Packed *packed, const void **out);
 /* Checks the AES code, if there is one, after reading whatever fetches in order have not. */
 VfsStatus packed_authenticate(Packed *packed);
+/* Makes the next check of the AES code one of bytes that are fetched from now on. */
+void packed_restart_authentication(Packed *packed);
 void packed_close(Packed *packed);
 
 /* ---- entry.c ---- */
 
-typedef enum Verdict {
-    VERDICT_NONE,
-    VERDICT_SOUND,
-    VERDICT_BAD_DATA,
-    VERDICT_BAD_CRC
-} Verdict;
+/* A stretch of an entry's content that has passed its check. */
+typedef struct Window {
+    uint8_t *bytes;
+    size_t capacity;
+    uint64_t offset;
+    size_t size;
+} Window;
 
 typedef struct ZipEntry {
     const VfsHost *host;
     Toolbox *toolbox;
+    const Ledger *ledger;
+    size_t number; /* in the ledger */
     Packed packed;
     uint64_t size;
     uint32_t crc;
     CrcFunction *update_crc;
     bool has_crc;
-    bool needs_check; /* of all of it before any part is returned, as things stood at the open */
+    bool size_may_wrap;
+    bool is_within_check_limit;
+    bool is_kept; /* a partial read decodes all of it into the window */
     ToolId tool;
     const VfsMethod *method; /* NULL if it is stored */
-    atomic_uchar *verdict;   /* a Verdict, shared by all who open this entry */
 
     VfsLock *lock; /* for the rest, and for `packed` if it is encrypted */
-    uint8_t *cache;
+    Window window;
     VfsMethodReader *reader;
-    Coverage coverage;
-    bool is_checked;
+    Coverage coverage; /* of what was handed out unchecked */
 } ZipEntry;
 
-/* `entry` starts as zeroes and must not move. It does not need the directory afterwards. Call
- * entry_close whatever the result. */
+static inline const EntryNotes *entry_notes(const ZipEntry *entry)
+{
+    return ledger_find(entry->ledger, entry->number);
+}
+
+/* Whether its content lies in the zip as it is. */
+static inline bool entry_is_bare(const ZipEntry *entry)
+{
+    return !entry->method && !entry->packed.is_encrypted;
+}
+
+/* `entry` starts as zeroes and must not move, and the directory outlasts it. Call entry_close
+ * whatever the result. */
 VfsStatus entry_open(ZipEntry *entry, const ZipSettings *settings, const ZipDirectory *directory,
-                     const ZipRecord *record, atomic_uchar *verdict);
-/* Any threads may read at once. */
-VfsStatus entry_read(ZipEntry *entry, uint64_t offset, void *buffer, size_t size, size_t *got);
-VfsStatus entry_map(ZipEntry *entry, const void **out);
+                     const ZipRecord *record);
 void entry_expect(const ZipEntry *entry, uint64_t offset, uint64_t size);
 /* Sets the handle's hints to the core. */
 void entry_advise(const ZipEntry *entry, VfsHandle *file);
 void entry_close(ZipEntry *entry);
+
+/* ---- read.c ---- */
+
+/* Any threads may read at once. */
+VfsStatus entry_read(ZipEntry *entry, bool defers_checks, uint64_t offset, void *buffer,
+                     size_t size, size_t *got);
+VfsStatus entry_map(ZipEntry *entry, const void **out);
+VfsStatus entry_check_empty(ZipEntry *entry);
+
+/* ---- decode.c ---- */
+
+/* These four need the lock, unless the entry is bare. Decoding checks nothing. */
+VfsStatus entry_decode_part(ZipEntry *entry, uint64_t offset, void *buffer, size_t size);
+VfsStatus entry_decode_whole(ZipEntry *entry, void *out);
+/* `crc` is that of all the content. */
+VfsStatus entry_check(ZipEntry *entry, uint32_t crc);
+/* Drops all that was fetched so far, so that what is decoded next comes from the container. */
+void entry_start_afresh(ZipEntry *entry);
+/* Whether entry_decode_whole and entry_check can do without the lock. */
+bool entry_decodes_whole_unlocked(const ZipEntry *entry);
+
+/* Fails if any read of the entry has met damage. */
+VfsStatus entry_recall_fault(const ZipEntry *entry);
+/* Remembers damage, and gives the status to report. The lock must not be held. */
+VfsStatus entry_note_result(ZipEntry *entry, VfsStatus status);
+
+/* ---- wrapped_size.c ---- */
+
+/* Whether the data has room for 4 GiB more than the record states. Then these two apply. */
+bool size_may_wrap(const ZipRecord *record);
+/* At the open: corrects the entry's size if it is known or seen to have wrapped. */
+VfsStatus size_settle(ZipEntry *entry, const ZipRecord *record);
+/* After decoding has failed: fails, and names the cause, if the entry's size has wrapped. */
+VfsStatus size_confirm(ZipEntry *entry);
 
 #endif

@@ -7,7 +7,10 @@
 #ifndef VFS_ZIP_FORMAT_H
 #define VFS_ZIP_FORMAT_H
 
-#include "vfs_plugin.h"
+#include "ledger.h"
+
+/* What a field of 32 bits loses when a writer lets it overflow. */
+#define ONE_WRAP ((uint64_t)1 << 32)
 
 enum {
     SIGNATURE_LOCAL = 0x04034B50,
@@ -44,7 +47,8 @@ enum {
     EXTRA_TIMESTAMP = 0x5455,
     EXTRA_OLD_UNIX = 0x5855,
     EXTRA_UNICODE_PATH = 0x7075,
-    EXTRA_AES = 0x9901
+    EXTRA_AES = 0x9901,
+    EXTRA_GROWTH_HINT = 0xA220
 };
 
 enum {
@@ -85,6 +89,7 @@ typedef struct ZipEnd {
     uint64_t shift; /* from a stored offset to the true one, modulo 2^64 */
     bool is_zip64;
     bool offsets_wrap; /* it passes 4 GiB without zip64 */
+    bool may_be_encrypted;
 } ZipEnd;
 
 /* Finds the directory, and reads it into new memory. Release `*records` whatever the result. */
@@ -94,10 +99,20 @@ VfsStatus end_search(VfsHandle *container, VfsMatch *out);
 
 /* ---- directory.c ---- */
 
+/* Without zip64, an entry that takes 4 GiB or more leaves no trace of that in the directory. */
+typedef struct HugeEntry {
+    uint32_t record_offset;
+    uint64_t lost_distance; /* to the next entry */
+    uint64_t lost_packed_bytes;
+} HugeEntry;
+
 typedef struct ZipDirectory {
     VfsHandle *container;
     ZipEnd end;
     uint8_t *records;
+    HugeEntry *huge_entries;
+    size_t huge_count;
+    Ledger ledger; /* by record number */
 } ZipDirectory;
 
 typedef struct ZipRecord {
@@ -113,6 +128,7 @@ typedef struct ZipRecord {
     uint16_t aes_version;
     uint8_t aes_strength; /* 0 without AES */
     uint8_t system;
+    bool has_zip64_size;
     /* These point into the directory. */
     VfsReader name;
     VfsReader extra;
@@ -121,7 +137,7 @@ typedef struct ZipRecord {
 
 typedef VfsStatus ZipRecordFunction(void *context, const ZipRecord *record);
 
-/* Call directory_free whatever the result. */
+/* Call directory_free whatever the result. It also takes a ZipDirectory of zeroes. */
 VfsStatus directory_read(ZipDirectory *directory, VfsHandle *container);
 void directory_free(ZipDirectory *directory);
 /* Visits each record, and then fails if some are missing. */
@@ -139,8 +155,9 @@ static inline size_t record_number(uint64_t key)
     return (uint32_t)key / RECORD_BYTES;
 }
 
-bool record_is_folder(const ZipRecord *record);
-bool record_is_link(const ZipRecord *record);
+bool record_is_from_unix(const ZipRecord *record);
+bool record_has_folder_mode(const ZipRecord *record);
+bool record_has_link_mode(const ZipRecord *record);
 
 /* Takes the next extra field. Padding, or a field that is cut short, ends them. */
 static inline bool extra_take(VfsReader *extra, uint16_t *id, VfsReader *field)
@@ -151,15 +168,10 @@ static inline bool extra_take(VfsReader *extra, uint16_t *id, VfsReader *field)
     return !extra->overrun;
 }
 
-/* ---- names.c ---- */
+/* ---- huge_entries.c ---- */
 
-#define NAME_SCRATCH_BYTES (VFS_MAX_PATH_BYTES + 4)
-
-/* Text as UTF-8: itself if it is valid, or else read as code page 437 into `scratch`. Text too
- * long for a path stays so. */
-VfsReader name_to_utf8(const VfsHost *host, VfsReader text, char *scratch);
-/* A record's path as UTF-8, in the directory or in `scratch`, and not yet normalised. */
-VfsReader record_path(const VfsHost *host, const ZipRecord *record, char *scratch);
+/* For a directory whose offsets wrap. */
+VfsStatus directory_find_huge_entries(ZipDirectory *directory);
 
 /* ---- times.c ---- */
 

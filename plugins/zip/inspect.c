@@ -7,6 +7,7 @@
 #define VERIFY_BYTES ((size_t)1 << 20)
 
 typedef struct Survey {
+    const Naming *naming;
     uint64_t raw_bytes;
     uint16_t methods[MOST_METHODS];
     size_t method_count;
@@ -26,7 +27,8 @@ typedef struct Verification {
 static VfsStatus survey_record(void *context, const ZipRecord *record)
 {
     Survey *survey = context;
-    if (record_is_folder(record))
+    char scratch[NAME_SCRATCH_BYTES];
+    if (record_name(survey->naming, record, scratch).is_folder)
         return VFS_OK;
     survey->raw_bytes += record->raw_bytes;
     size_t index = 0;
@@ -78,13 +80,15 @@ static void describe_needs(const VfsHost *host, const Survey *survey, VfsFactFun
 VfsStatus archive_describe(VfsHandle *container, VfsFactFunction *fact, void *context)
 {
     ZipArchive archive = {0};
-    Survey survey = {0};
+    Survey survey = {.naming = &archive.naming};
     const ZipEnd *end = &archive.directory.end;
     VfsStatus status = archive_load(&archive, NULL, container);
     if (status == VFS_OK)
         status = directory_walk(&archive.directory, survey_record, &survey);
     if (status == VFS_OK) {
         catalog_describe(&archive.catalog, fact, context);
+        if (archive.doubts.foreign_count > 0)
+            catalog_tell_number(fact, context, "names not in UTF-8", archive.doubts.foreign_count);
         catalog_tell_number(fact, context, "file bytes", survey.raw_bytes);
         catalog_tell_number(fact, context, "zip bytes", end->file_bytes);
         if (end->shift > 0 && end->shift <= INT64_MAX)
@@ -101,19 +105,31 @@ VfsStatus archive_describe(VfsHandle *container, VfsFactFunction *fact, void *co
 static VfsStatus verify_record(void *context, const ZipRecord *record)
 {
     const Verification *verification = context;
-    if (verification->was_read[record_number(record->key)] || record_is_folder(record))
+    if (verification->was_read[record_number(record->key)])
+        return VFS_OK;
+    char scratch[NAME_SCRATCH_BYTES];
+    ZipName name = record_name(&verification->archive->naming, record, scratch);
+    if (name.is_folder)
         return VFS_OK;
     ZipEntry entry = {0};
     VfsStatus status = archive_open_entry(verification->archive, record->key, &entry);
     size_t got = 0;
     for (uint64_t offset = 0; status == VFS_OK && offset < entry.size; offset += got)
-        status = entry_read(&entry, offset, verification->buffer, VERIFY_BYTES, &got);
+        status = entry_read(&entry, true, offset, verification->buffer, VERIFY_BYTES, &got);
     entry_close(&entry);
     if (status == VFS_OK)
         return VFS_OK;
-    char scratch[NAME_SCRATCH_BYTES];
-    VfsReader path = record_path(entry.host, record, scratch);
-    return vfs_explain(entry.host, status, "%.*s", (int)path.left, (const char *)path.next);
+    return vfs_explain(entry.host, status, "%.*s", (int)name.path.left,
+                       (const char *)name.path.next);
+}
+
+static VfsStatus verify_names(const ZipArchive *archive)
+{
+    if (archive->doubts.count == 0)
+        return catalog_verify(&archive->catalog);
+    char text[DOUBTS_TEXT_BYTES];
+    doubts_tell(archive, text);
+    return vfs_fail(archive->naming.host, VFS_ERROR_BAD_PATH, "%s", text);
 }
 
 /* The core has read the files, but not links or shadowed entries. */
@@ -143,5 +159,5 @@ VfsStatus archive_verify(ZipArchive *archive)
     }
     host->release(host, verification.was_read);
     host->release(host, verification.buffer);
-    return status == VFS_OK ? catalog_verify(&archive->catalog) : status;
+    return status == VFS_OK ? verify_names(archive) : status;
 }

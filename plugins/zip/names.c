@@ -1,6 +1,4 @@
-/* Entries' names, whichever way they were written, as UTF-8. */
-#include "crc.h"
-#include "format.h"
+#include "names.h"
 
 static const uint16_t code_page_437[128] = {
     0x00C7, 0x00FC, 0x00E9, 0x00E2, 0x00E4, 0x00E0, 0x00E5, 0x00E7, 0x00EA, 0x00EB, 0x00E8, 0x00EF,
@@ -55,24 +53,75 @@ static VfsReader from_code_page_437(VfsReader text, uint8_t *out)
 }
 
 /* Some writers count a C string's NUL into its length. */
-VfsReader name_to_utf8(const VfsHost *host, VfsReader text, char *scratch)
+static VfsReader without_last_nuls(VfsReader text)
 {
-    if (is_plain(text))
-        return text;
     while (text.left > 0 && text.next[text.left - 1] == '\0')
         text.left--;
-    return is_utf8(host, text) ? text : from_code_page_437(text, (uint8_t *)scratch);
+    return text;
 }
 
-/* The Unicode path is stale if the name has changed since it was written. */
-static VfsReader best_name(const VfsHost *host, const ZipRecord *record)
+static VfsStatus note_unix_name(void *context, const ZipRecord *record)
+{
+    Naming *naming = context;
+    if (record_is_from_unix(record) && !is_utf8(naming->host, without_last_nuls(record->name)))
+        naming->unix_names_are_utf8 = false;
+    return VFS_OK;
+}
+
+VfsStatus naming_start(Naming *naming, const Encoding *encoding, const ZipDirectory *directory)
+{
+    *naming = (Naming){directory->container->host, encoding, true};
+    return encoding ? directory_walk(directory, note_unix_name, naming) : VFS_OK;
+}
+
+static bool should_be_utf8(const Naming *naming, const ZipRecord *record)
+{
+    if (record->flags & FLAG_UTF8)
+        return true;
+    return record_is_from_unix(record) && naming->unix_names_are_utf8;
+}
+
+/* Points `text` to its UTF-8. */
+static NameReading read_text(const Naming *naming, const ZipRecord *record, VfsReader *text,
+                             uint8_t *scratch)
+{
+    if (is_plain(*text))
+        return NAME_AS_STORED;
+    *text = without_last_nuls(*text);
+    bool can_be_utf8 = is_utf8(naming->host, *text);
+    if (can_be_utf8 && should_be_utf8(naming, record))
+        return NAME_AS_STORED;
+    size_t size = 0;
+    if (naming->encoding &&
+        encoding_convert(naming->encoding, *text, scratch, VFS_MAX_PATH_BYTES, &size)) {
+        *text = vfs_reader(scratch, size);
+        return NAME_CONVERTED;
+    }
+    if (can_be_utf8)
+        return NAME_AS_STORED;
+    *text = from_code_page_437(*text, scratch);
+    return NAME_AS_437;
+}
+
+VfsReader link_target(const Naming *naming, const ZipRecord *record, VfsReader stored,
+                      char *scratch)
+{
+    read_text(naming, record, &stored, (uint8_t *)scratch);
+    return stored;
+}
+
+/* The field is stale if the name has changed since it was written. */
+static bool find_unicode_path(const VfsHost *host, const ZipRecord *record, VfsReader *out)
 {
     VfsReader field = record->unicode_path;
     bool is_current = vfs_take_u8(&field) == 1 &&
                       vfs_take_u32(&field) == crc_update(0, record->name.next, record->name.left);
     if (!is_current || field.left == 0 || !is_utf8(host, field))
-        return record->name;
-    return (record->flags & FLAG_UTF8) && is_utf8(host, record->name) ? record->name : field;
+        return false;
+    if ((record->flags & FLAG_UTF8) && is_utf8(host, record->name))
+        return false;
+    *out = without_last_nuls(field);
+    return true;
 }
 
 static bool is_separator(uint8_t byte)
@@ -106,14 +155,30 @@ static VfsReader without_parents(VfsReader path, uint8_t *scratch)
     return path;
 }
 
-VfsReader record_path(const VfsHost *host, const ZipRecord *record, char *scratch)
+/* Attributes are often careless, and a backslash may be half of a letter in an unknown encoding, so
+ * neither makes a folder of what has content. */
+static bool is_folder(const ZipRecord *record, VfsReader path)
 {
-    VfsReader path = name_to_utf8(host, best_name(host, record), scratch);
-    if (path.left >= VFS_MAX_PATH_BYTES)
-        return path;
-    if (starts_with_drive(path))
-        vfs_take_bytes(&path, 2);
-    path = without_parents(path, (uint8_t *)scratch);
+    if (record->name.left > 0 && record->name.next[record->name.left - 1] == '/')
+        return true;
+    if (record->raw_bytes > 0)
+        return false;
+    return (path.left > 0 && path.next[path.left - 1] == '\\') || record_has_folder_mode(record);
+}
+
+ZipName record_name(const Naming *naming, const ZipRecord *record, char *scratch)
+{
+    ZipName name = {.path = record->name, .reading = NAME_AS_STORED};
+    if (!find_unicode_path(naming->host, record, &name.path))
+        name.reading = read_text(naming, record, &name.path, (uint8_t *)scratch);
+    name.is_folder = is_folder(record, name.path);
+    if (name.path.left >= VFS_MAX_PATH_BYTES)
+        return name;
+    if (starts_with_drive(name.path))
+        vfs_take_bytes(&name.path, 2);
+    name.path = without_parents(name.path, (uint8_t *)scratch);
     /* What came from standard input has no name. Info-ZIP calls it this. */
-    return path.left == 0 && !record_is_folder(record) ? vfs_reader("-", 1) : path;
+    if (name.path.left == 0 && !name.is_folder)
+        name.path = vfs_reader("-", 1);
+    return name;
 }

@@ -9,6 +9,11 @@ typedef struct LocalHeader {
     uint32_t dos_time;
 } LocalHeader;
 
+typedef struct Spellings {
+    const char *texts[2];
+    size_t count;
+} Spellings;
+
 static VfsStatus damaged(const Packed *packed, const char *how)
 {
     return vfs_fail(packed->container->host, VFS_ERROR_DAMAGED, "%s", how);
@@ -85,6 +90,16 @@ static VfsStatus take_head(Packed *packed, uint8_t *head, size_t head_bytes, siz
     return status;
 }
 
+/* A wrong spelling passes ZipCrypto's check now and then, so the likelier one goes first. */
+static Spellings spellings_for(const ZipPassword *password, const ZipRecord *record)
+{
+    if (!password->encoded)
+        return (Spellings){{password->given}, 1};
+    if (record_is_from_unix(record))
+        return (Spellings){{password->given, password->encoded}, 2};
+    return (Spellings){{password->encoded, password->given}, 2};
+}
+
 /* Fetches and drops the bytes from `*from` up to `to`. Fetching must move `*from` on. */
 static VfsStatus pass_over(Packed *packed, const uint64_t *from, uint64_t to)
 {
@@ -104,19 +119,21 @@ static VfsStatus pass_over(Packed *packed, const uint64_t *from, uint64_t to)
 /* ---- ZipCrypto ---- */
 
 /* The head ends with a byte of the CRC, or of the time if the writer did not yet know the CRC. */
-static VfsStatus legacy_open(Packed *packed, const char *password, const ZipRecord *record,
+static VfsStatus legacy_open(Packed *packed, Spellings passwords, const ZipRecord *record,
                              const LocalHeader *header)
 {
     uint8_t head[ZIPCRYPTO_HEAD_BYTES];
     VfsStatus status = take_head(packed, head, sizeof head, 0);
     if (status != VFS_OK)
         return status;
-    zipcrypto_start(&packed->legacy, password, head);
-    uint8_t check = head[sizeof head - 1];
     bool is_streamed = (header->flags | record->flags) & FLAG_DESCRIPTOR;
-    bool is_right =
-        check == record->crc >> 24 || (is_streamed && check == (uint8_t)(header->dos_time >> 8));
-    return is_right ? VFS_OK : VFS_ERROR_KEY;
+    for (size_t i = 0; i < passwords.count; i++) {
+        uint8_t check = zipcrypto_start(&packed->legacy, passwords.texts[i], head);
+        if (check == record->crc >> 24 ||
+            (is_streamed && check == (uint8_t)(header->dos_time >> 8)))
+            return VFS_OK;
+    }
+    return VFS_ERROR_KEY;
 }
 
 static VfsStatus legacy_fetch(Packed *packed, uint64_t offset, uint8_t *bytes, size_t size)
@@ -132,20 +149,23 @@ static VfsStatus legacy_fetch(Packed *packed, uint64_t offset, uint8_t *bytes, s
 
 /* ---- WinZip AES ---- */
 
-static VfsStatus aes_open(Packed *packed, const ZipSettings *settings, unsigned strength)
+static VfsStatus aes_open(Packed *packed, Toolbox *toolbox, Spellings passwords, unsigned strength)
 {
     const VfsHost *host = packed->container->host;
     const void *table = NULL;
-    VfsStatus status = toolbox_get(settings->toolbox, TOOL_AES, &table);
+    VfsStatus status = toolbox_get(toolbox, TOOL_AES, &table);
     if (status != VFS_OK)
         return vfs_explain(host, status, "the entry's AES encryption needs the plugin \"%s\"",
                            tool_plugin(TOOL_AES));
     packed->aes = table;
     uint8_t head[VFS_WINZIP_MOST_HEAD_BYTES];
     status = take_head(packed, head, VFS_WINZIP_HEAD_BYTES(strength), VFS_WINZIP_CODE_BYTES);
-    return status == VFS_OK
-               ? packed->aes->open(host, settings->password, strength, head, &packed->cipher)
-               : status;
+    if (status != VFS_OK)
+        return status;
+    status = VFS_ERROR_KEY;
+    for (size_t i = 0; i < passwords.count && status == VFS_ERROR_KEY; i++)
+        status = packed->aes->open(host, passwords.texts[i], strength, head, &packed->cipher);
+    return status;
 }
 
 static VfsStatus aes_fetch(Packed *packed, uint64_t offset, uint8_t *bytes, size_t size)
@@ -171,7 +191,31 @@ VfsStatus packed_authenticate(Packed *packed)
     return packed->aes->check(packed->cipher, code);
 }
 
+/* A check, whatever its result, is what starts the cipher's code anew. */
+void packed_restart_authentication(Packed *packed)
+{
+    static const uint8_t any_code[VFS_WINZIP_CODE_BYTES];
+    if (packed->authenticated_bytes == 0)
+        return;
+    (void)packed->aes->check(packed->cipher, any_code);
+    packed->authenticated_bytes = 0;
+}
+
 /* ---- Any entry ---- */
+
+static VfsStatus refuse_password(const VfsHost *host, const ZipSettings *settings)
+{
+    const char *password = settings->password.given;
+    size_t size = strlen(password);
+    if (password[size - 1] == ' ')
+        return vfs_fail(host, VFS_ERROR_KEY, "the password is wrong; it ends in a space");
+    if (!text_is_ascii(vfs_reader(password, size)))
+        return vfs_fail(host, VFS_ERROR_KEY,
+                        "the password is wrong, or %s.encoding is not set to the encoding that "
+                        "it was typed in",
+                        settings->instance);
+    return vfs_fail(host, VFS_ERROR_KEY, "the password is wrong");
+}
 
 static VfsStatus open_encrypted(Packed *packed, const ZipSettings *settings,
                                 const ZipRecord *record)
@@ -180,20 +224,20 @@ static VfsStatus open_encrypted(Packed *packed, const ZipSettings *settings,
     if (record->flags & FLAG_STRONG_ENCRYPTION)
         return vfs_fail(host, VFS_ERROR_UNSUPPORTED,
                         "the entry uses PKWARE's strong encryption, which is not supported");
-    if (!settings->password)
+    if (!settings->password.given)
         return vfs_fail(host, VFS_ERROR_KEY,
                         "the entry is encrypted: set %s.password or %s.password_file",
                         settings->instance, settings->instance);
     LocalHeader header = {0};
     VfsStatus status = read_header(packed, &header);
-    if (status == VFS_OK)
-        status = record->aes_strength ? aes_open(packed, settings, record->aes_strength)
-                                      : legacy_open(packed, settings->password, record, &header);
-    if (status != VFS_ERROR_KEY)
+    if (status != VFS_OK)
         return status;
-    bool ends_in_space = settings->password[strlen(settings->password) - 1] == ' ';
-    return vfs_fail(host, status, "the password is wrong%s",
-                    ends_in_space ? "; it ends in a space" : "");
+    Spellings passwords = spellings_for(&settings->password, record);
+    if (record->aes_strength)
+        status = aes_open(packed, settings->toolbox, passwords, record->aes_strength);
+    else
+        status = legacy_open(packed, passwords, record, &header);
+    return status == VFS_ERROR_KEY ? refuse_password(host, settings) : status;
 }
 
 VfsStatus packed_open(Packed *packed, const ZipSettings *settings, const ZipDirectory *directory,

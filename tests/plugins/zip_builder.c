@@ -109,14 +109,14 @@ static void add_end(Bytes *out, ZipLayout layout, size_t count, uint64_t offset,
 {
     if (layout.is_zip64) {
         add_number(out, 0x06064B50, 4);
-        add_number(out, 44 + 6, 8);
+        add_number(out, 44 + layout.extensible_data.size, 8);
         add_number(out, 45 << 16 | 45, 4);
         add_number(out, layout.disk, 8);
         add_number(out, count, 8);
         add_number(out, count, 8);
         add_number(out, size, 8);
         add_number(out, offset, 8);
-        add_number(out, 0x65, 6); /* extensible data */
+        add(out, layout.extensible_data);
         add_number(out, 0x07064B50, 8);
         add_number(out, offset + size + layout.gap.size, 8);
         add_number(out, 1, 4);
@@ -134,8 +134,8 @@ static void add_end(Bytes *out, ZipLayout layout, size_t count, uint64_t offset,
 
 Bytes build_zip(const ZipItem *items, size_t count, ZipLayout layout)
 {
-    size_t room =
-        layout.prefix.size + layout.gap.size + layout.comment.size + layout.trailer.size + 128;
+    size_t room = layout.prefix.size + layout.gap.size + layout.extensible_data.size +
+                  layout.comment.size + layout.trailer.size + 128;
     for (const ZipItem *item = items; item < items + count; item++)
         room += 160 + 2 * strlen(item->name) + packed_of(item).size + item->extra.size +
                 item->local_extra.size;
@@ -170,4 +170,18 @@ VfsStatus mount_zip(Vfs *vfs, Bytes zip)
     (void)remove("a.zip");
     put_bytes("a.zip", zip.data, zip.size);
     return vfs_mount(vfs, "a.zip", NULL, &last.mount);
+}
+
+Bytes zipped_by(const char *command, Bytes content)
+{
+    put_bytes("file", content.data, content.size);
+    SHELL(text("rm -f made.zip && %s made.zip file", command));
+    return get_bytes("made.zip");
+}
+
+Bytes flipped(Bytes zip, size_t offset)
+{
+    Bytes copy = joined(zip, (Bytes){0});
+    copy.data[offset] ^= 0x10;
+    return copy;
 }

@@ -28,7 +28,8 @@ typedef struct ZipItem {
 
 typedef struct ZipLayout {
     Bytes prefix;
-    Bytes gap; /* after the directory */
+    Bytes gap;             /* after the directory */
+    Bytes extensible_data; /* in the zip64 end record */
     Bytes comment;
     Bytes trailer;
     int64_t offset_bias; /* 0 makes offsets count from after the prefix */
@@ -42,6 +43,10 @@ Bytes joined(Bytes first, Bytes second);
 Bytes build_zip(const ZipItem *items, size_t count, ZipLayout layout);
 #define ZIP_OF(...)                                                                                \
     build_zip((ZipItem[]){__VA_ARGS__}, COUNT(((ZipItem[]){__VA_ARGS__})), (ZipLayout){0})
+
+/* What a tool makes of the content, as the entry "file". The zip is also left as "made.zip". */
+Bytes zipped_by(const char *command, Bytes content);
+Bytes flipped(Bytes zip, size_t offset); /* a copy with one bit changed */
 
 /* Makes this the only thing mounted, as the file "a.zip". */
 VfsStatus mount_zip(Vfs *vfs, Bytes zip);

@@ -63,6 +63,32 @@ TEST(a_zip_that_lost_its_stub_or_has_a_careless_end_record_mounts)
     check_pair(vfs, zip);
 }
 
+TEST(a_zip64_end_record_may_carry_data_of_any_length)
+{
+    Vfs *vfs = start("");
+    const size_t sizes[] = {6, 2000, 70000, 900000, 3000000};
+    for (size_t i = 0; i < COUNT(sizes); i++) {
+        ZipLayout layout = {.is_zip64 = true, .extensible_data = {scratch(sizes[i]), sizes[i]}};
+        vfs_put_number(layout.extensible_data.data, 0x65 | (uint64_t)(sizes[i] - 6) << 16, 6);
+        check_pair(vfs, pair_with(layout));
+        layout.prefix = LITERAL("a stub that the offsets do not count");
+        if (sizes[i] < 1000000)
+            check_pair(vfs, pair_with(layout));
+    }
+}
+
+TEST(an_encrypted_directory_is_named_and_not_called_damage)
+{
+    Vfs *vfs = start("");
+    Bytes zip = pair_with((ZipLayout){.is_zip64 = true, .extensible_data = {scratch(32), 32}});
+    uint8_t *end64 = memmem(zip.data, zip.size, "PK\6\6", 4);
+    end64[14] = 62; /* the version needed */
+    check_pair(vfs, zip);
+    uint8_t *directory = memmem(zip.data, zip.size, "PK\1\2", 4);
+    memset(directory, 0xA5, (size_t)(end64 - directory));
+    FAILS(mount_zip(vfs, zip), UNSUPPORTED, "directory|strong encryption");
+}
+
 TEST(an_empty_zip_is_an_empty_folder)
 {
     Vfs *vfs = start("");
@@ -142,7 +168,7 @@ TEST(each_end_of_a_spanned_zip_is_refused_by_name)
     SHELL("zip -q -s 64k parts.zip noise && zip -q -fz -s 64k wide.zip noise");
     FAILS(vfs_mount(vfs, "parts.zip", NULL, NULL), UNSUPPORTED, "last part of a spanned");
     FAILS(vfs_mount(vfs, "wide.zip", NULL, NULL), UNSUPPORTED, "last part of a spanned");
-    FAILS(vfs_mount(vfs, "parts.z01", NULL, NULL), DAMAGED, "first part of a spanned");
+    FAILS(vfs_mount(vfs, "parts.z01", NULL, NULL), UNSUPPORTED, "first part of a spanned");
 }
 
 TEST(the_directory_is_trusted_over_local_headers_and_padding_is_passed_over)

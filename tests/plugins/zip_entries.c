@@ -45,20 +45,6 @@ static VfsStatus read_shuffled(Vfs *vfs, Bytes model, size_t piece_bytes, size_t
     return status;
 }
 
-static Bytes zipped_by(const char *command, Bytes content)
-{
-    put_bytes("file", content.data, content.size);
-    SHELL(text("rm -f made.zip && %s made.zip file", command));
-    return get_bytes("made.zip");
-}
-
-static Bytes flipped(Bytes zip, size_t offset)
-{
-    Bytes copy = joined(zip, (Bytes){0});
-    copy.data[offset] ^= 0x10;
-    return copy;
-}
-
 static void check_sound_and_flipped(Vfs *vfs, const char *command, Bytes content)
 {
     Bytes zip = zipped_by(command, content);
@@ -111,7 +97,7 @@ static VfsStatus read_one_byte(Vfs *vfs, const char *devices, const char *path)
     return status;
 }
 
-TEST(no_part_of_a_damaged_entry_within_the_check_limit_is_returned)
+TEST(no_part_of_a_damaged_entry_is_returned)
 {
     NEEDS("gzip");
     NEEDS("crypto");
@@ -128,7 +114,7 @@ TEST(no_part_of_a_damaged_entry_within_the_check_limit_is_returned)
     }
 }
 
-TEST(a_raised_check_limit_covers_an_entry_that_is_too_large_to_keep)
+TEST(only_a_check_limit_lets_part_of_a_large_damaged_entry_through)
 {
     NEEDS("gzip");
     Vfs *vfs = start("");
@@ -137,6 +123,9 @@ TEST(a_raised_check_limit_covers_an_entry_that_is_too_large_to_keep)
     const uint8_t *record = memmem(zip.data + zip.size - 200, 200, "PK\1\2", 4);
     CHECK(record != NULL);
     OK(mount_zip(vfs, flipped(zip, (size_t)(record - zip.data) + 16))); /* its CRC */
+    FAILS(read_one_byte(vfs, "zip:disk", "a.zip"), DAMAGED, "fails its CRC");
+    FAILS(read_one_byte(vfs, NULL, "file"), DAMAGED, "fails its CRC");
+    OK(vfs_set_option(vfs, "zip", "check_limit", "32M"));
     OK(read_one_byte(vfs, "zip:disk", "a.zip"));
     OK(vfs_set_option(vfs, "zip", "check_limit", "1G"));
     FAILS(read_one_byte(vfs, "zip:disk", "a.zip"), DAMAGED, "fails its CRC");
@@ -368,6 +357,21 @@ TEST(a_stored_entry_is_checked_first_only_once_for_each_mount)
     traffic.bytes = 0;
     OK(read_one_byte(vfs, NULL, "file"));
     CHECK(traffic.bytes < LARGE_BYTES / 4);
+}
+
+TEST(a_reader_that_defers_checks_takes_one_pass)
+{
+    Vfs *vfs = start("");
+    Bytes zip = ZIP_OF({"file", .content = make_bytes(TEXTURE_NOISE, LARGE_BYTES, 1)});
+    put_bytes("a.zip", zip.data, zip.size);
+    static Traffic traffic;
+    vfs_set_log(vfs, count_traffic, &traffic);
+    VfsFile *file = NULL;
+    OK(vfs_open(vfs, "zip:trace:disk", "a.zip", VFS_READ | VFS_DEFER_CHECKS, &file));
+    traffic.bytes = 0;
+    for (int i = 0; i < 4; i++)
+        OK(vfs_read(file, scratch(LARGE_BYTES / 4), LARGE_BYTES / 4, NULL));
+    CHECK(traffic.bytes < LARGE_BYTES + 1000);
 }
 
 TEST(seeking_back_in_a_large_deflated_entry_does_not_start_again)

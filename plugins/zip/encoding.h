@@ -1,0 +1,31 @@
+/* The encoding that the option "encoding" names. Any thread may convert. */
+#ifndef VFS_ZIP_ENCODING_H
+#define VFS_ZIP_ENCODING_H
+
+#include "converter.h"
+
+typedef struct Encoding {
+    const VfsHost *host;
+    const char *name;
+    Converter *converter;
+    VfsLock *lock;
+} Encoding;
+
+/* `encoding` starts as zeroes, and `name` outlasts it. Call encoding_close whatever the result. */
+VfsStatus encoding_open(Encoding *encoding, const VfsLayer *layer, const char *name,
+                        Direction direction);
+void encoding_close(Encoding *encoding);
+/* False if `text` has a character that does not convert. It stops once `limit_bytes` are used, so
+ * `out` holds CONVERTED_CHARACTER_BYTES more than that. */
+bool encoding_convert(const Encoding *encoding, VfsReader text, uint8_t *out, size_t limit_bytes,
+                      size_t *out_bytes);
+
+static inline bool text_is_ascii(VfsReader text)
+{
+    while (text.left > 0)
+        if (vfs_take_u8(&text) >= 0x80)
+            return false;
+    return true;
+}
+
+#endif
