@@ -190,6 +190,7 @@ void bench_huge_zip(void)
     double write_ms = time_script(HUGE_CONTENT " | vfs -d zip:disk put huge.zip", &write_mb);
     double unzip_ms = time_script("unzip -tq huge.zip", NULL);
     double read_ms = time_script("vfs -m huge.zip cat huge.zip | cmp - <" HUGE_CONTENT, &read_mb);
+    run_script("cat huge.zip | bsdtar -xOf - | cmp - <" HUGE_CONTENT);
     (void)remove("huge.zip");
     heading("A zip with a 5 GB entry", "");
     printf("  written in %.1f s, read and compared in %.1f s, tested by unzip in %.1f s\n",
