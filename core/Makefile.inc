@@ -18,7 +18,8 @@ libvfs_la_SOURCES = \
     %D%/tree/archives.c %D%/tree/inspect.c %D%/tree/locate.c %D%/tree/mount.c \
     %D%/tree/mount_memory.c %D%/tree/name_index.c %D%/tree/overlay.c %D%/tree/overlay_read.c \
     %D%/tree/overlay_write.c %D%/tree/patches.c %D%/tree/probe.c %D%/tree/search.c \
-    %D%/tree/source.c %D%/tree/suppliers.c %D%/tree/tree.h %D%/tree/unmounted.c \
+    %D%/tree/source.c %D%/tree/suppliers.c %D%/tree/survey.c %D%/tree/tree.h \
+    %D%/tree/unmounted.c \
     %D%/files/call.c %D%/files/file.c %D%/files/file.h %D%/files/glob.c %D%/files/load.c \
     %D%/async/async.h %D%/async/batch.c %D%/async/queue.c %D%/async/request.c %D%/async/submit.c \
     %D%/async/tasks.c %D%/async/transfer.c %D%/async/workers.c %D%/async/workers.h \

@@ -148,5 +148,6 @@ const VfsHost host_functions = {
     .matches = matches,
     .is_utf8 = text_is_utf8,
     .defer_checks = handle_defer_checks,
+    .survey = &survey_functions,
     .expand_host_path = path_expand,
 };

@@ -285,6 +285,33 @@ typedef struct VfsTask {
     } core;
 } VfsTask;
 
+/* The `problem` of a listed folder that only gives second paths to files listed elsewhere. It opens
+ * and is packed, but the tree's listings leave it out. */
+#define VFS_SECOND_PATH "is a second path"
+
+/* The callee owns `source`, and gives it back with `release_layer`. `watch` is its table of
+ * vfs_watch.h, and lasts as long. */
+struct VfsWatchTable;
+typedef VfsStatus VfsSourceFunction(void *context, VfsLayer *source, const char *folder,
+                                    const struct VfsWatchTable *watch);
+
+/* For a filter that merges names, such as `nocase`. Over the tree, these look at one path in every
+ * layer, even where a file or a marker further up the path hides it. Over any other layer they are
+ * `stat` and `list`, with ranks of 0. */
+typedef struct VfsSurvey {
+    /* While this stays the same, so does what `list` gives. */
+    VfsStatus (*version)(VfsLayer *layer, const char *folder, uint64_t *out);
+    /* Passes over the layers that cannot be listed, and then sets `is_partial`. */
+    VfsStatus (*list)(VfsLayer *layer, const char *folder, VfsListing *out, bool *is_partial);
+    /* The kind and the ranks that a whole listing would give. */
+    VfsStatus (*find)(VfsLayer *layer, const char *path, VfsEntry *out);
+    /* Gives each source in which the folder's names can change, for as long as `mounts` gives the
+     * same number. VFS_ERROR_UNSUPPORTED if watching those would not tell of every change. */
+    VfsStatus (*sources)(VfsLayer *layer, const char *folder, VfsSourceFunction *found,
+                         void *context);
+    uint64_t (*mounts)(VfsLayer *layer);
+} VfsSurvey;
+
 /* What the core does for plugins. Any thread may call these. */
 struct VfsHost {
     uint32_t struct_size;
@@ -385,6 +412,7 @@ struct VfsHost {
     /* Sets `defers_checks` in a file that the caller opened, or in its container, and in those
      * below it down to the first device that has a `size` slot. No read of it may be under way. */
     void (*defer_checks)(VfsHandle *file, bool defers);
+    const VfsSurvey *survey;
     /* For a host path that a game has handed to an extension. Gives itself, or a copy in `scratch`
      * if it starts with ${user_data}. Refuses another program's variable, such as $HOME. */
     VfsStatus (*expand_host_path)(const char *typed, char *scratch, const char **out);

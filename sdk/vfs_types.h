@@ -14,6 +14,9 @@
 
 /* In an overlay, a file of this name hides the name without it in the layers below. */
 #define VFS_MARKER_SUFFIX ".vfs-hide"
+/* In an archive that is no patch, a file of this name makes the folder without it replace the
+ * folders of the layers below, and not merge with them. */
+#define VFS_REPLACE_SUFFIX ".vfs-replace"
 
 typedef enum VfsStatus {
     VFS_OK = 0,
@@ -92,8 +95,13 @@ typedef struct VfsEntry {
     VfsKind kind;
     uint32_t rank;       /* among overlaid layers, of the one that supplies it: 0 is the top */
     const char *problem; /* why games are not shown it, worded to follow its name; or NULL */
-    uint32_t cut_rank; /* of the first lower layer that has a file or a marker of this name, or 0 */
+    /* Of the first layer that hides this name in those below it, not counting a file or a marker
+     * that supplies it; or 0 if there is none. */
+    uint32_t cut_rank;
 } VfsEntry;
+
+/* Stands in `cut_rank` for the rank 0. */
+#define VFS_CUT_AT_TOP UINT32_MAX
 
 /* A folder's entries, sorted bytewise by name, each name once. */
 typedef struct VfsListing {

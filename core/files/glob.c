@@ -1,4 +1,5 @@
-/* Finds what a pattern matches, listing only the folders that it has to.
+/* Finds what a pattern matches, listing only the folders that it has to. It takes the pattern a
+ * name at a time, from all the paths that match so far to all that match one name further.
  *
  * For a mount's source or an `archives` option, wildcards ignore ASCII case, since mods arrive as
  * COOL.ZIP, and skip clutter. A name that exists as typed is then no pattern. */
@@ -10,40 +11,51 @@ typedef struct Glob {
     VfsLayer *layer;
     bool finds_sources;
     bool ignores_case;
-    VfsListBuilder found;
-    const char *pattern;
-    size_t root_bytes;             /* of a host path; after "C:" there must be no separator */
-    char path[VFS_MAX_PATH_BYTES]; /* grows and shrinks; the path limit bounds the depth */
+    size_t root_bytes; /* of a host path; after "C:" there must be no separator */
+    const char *rest;  /* of the pattern, from the name that is being matched */
+    size_t name_bytes;
+    char path[VFS_MAX_PATH_BYTES]; /* starts with the folder that it is being matched in */
+    size_t folder_bytes;
+    bool has_walked; /* past the folder's own listing */
+    VfsListBuilder *found;
 } Glob;
-
-static VfsStatus expand(Glob *glob, const char *rest, VfsKind kind);
 
 static VfsStatus ignore_absence(VfsStatus status)
 {
     return status == VFS_ERROR_NOT_FOUND || status == VFS_ERROR_NOT_FOLDER ? VFS_OK : status;
 }
 
-static VfsStatus enter(Glob *glob, const char *name, size_t name_bytes)
+/* False if the path would be too long for anything to have it. */
+static bool enter(Glob *glob, const char *name, size_t name_bytes)
 {
-    size_t used = strlen(glob->path);
+    size_t used = glob->folder_bytes;
     bool separate = used > glob->root_bytes && glob->path[used - 1] != '/';
     int bytes = snprintf(glob->path + used, sizeof glob->path - used, "%s%.*s", separate ? "/" : "",
                          (int)name_bytes, name);
-    return used + (size_t)bytes < sizeof glob->path ? VFS_OK : VFS_ERROR_NOT_FOUND;
+    return used + (size_t)bytes < sizeof glob->path;
 }
 
-/* VFS_ERROR_NOT_FOUND if there is nothing of that very name. */
-static VfsStatus follow_literal(Glob *glob, const char *rest, size_t name_bytes)
+static bool name_has_wildcard(const Glob *glob)
 {
-    size_t used = strlen(glob->path);
+    return strcspn(glob->rest, "*?[") < glob->name_bytes;
+}
+
+static bool spans_folders(const Glob *glob)
+{
+    return !glob->finds_sources && glob->name_bytes == 2 && memcmp(glob->rest, "**", 2) == 0;
+}
+
+/* VFS_ERROR_NOT_FOUND if there is nothing of that very name. A plain name that is not the last is
+ * taken for a folder unasked. */
+static VfsStatus add_literal(Glob *glob)
+{
+    if (!enter(glob, glob->rest, glob->name_bytes))
+        return VFS_ERROR_NOT_FOUND;
     VfsStat stat = {.kind = VFS_KIND_FOLDER};
-    VfsStatus status = enter(glob, rest, name_bytes);
-    if (status == VFS_OK && (rest[name_bytes] == '\0' || strcspn(rest, "*?[") < name_bytes))
+    VfsStatus status = VFS_OK;
+    if (glob->rest[glob->name_bytes] == '\0' || name_has_wildcard(glob))
         status = layer_stat(glob->layer, glob->path, VFS_STAT_STORED, &stat);
-    if (status == VFS_OK)
-        status = expand(glob, rest + name_bytes, stat.kind);
-    glob->path[used] = '\0';
-    return status;
+    return status == VFS_OK ? listing_add_path(glob->found, glob->path, stat.kind) : status;
 }
 
 /* What systems and people leave among mods, such as macOS's "._base.vfs". It goes by name, since a
@@ -58,23 +70,22 @@ static bool is_clutter(const char *pattern, size_t pattern_bytes, const VfsEntry
     return entry->name[0] == '.' && pattern[0] != '.';
 }
 
-static VfsStatus follow_matches(Glob *glob, const char *rest, size_t name_bytes)
+static VfsStatus add_listed(Glob *glob)
 {
-    size_t used = strlen(glob->path);
     VfsListing listing;
-    VfsStatus status = ignore_absence(listing_make(glob->layer, glob->path, true, &listing));
+    glob->path[glob->folder_bytes] = '\0';
+    VfsStatus status = listing_make(glob->layer, glob->path, true, &listing);
     for (size_t i = 0; i < listing.count && status == VFS_OK; i++) {
         const VfsEntry *entry = &listing.entries[i];
-        if ((glob->finds_sources && is_clutter(rest, name_bytes, entry)) ||
-            !pattern_matches_name(rest, entry->name, glob->ignores_case))
+        bool is_wanted = glob->finds_sources ? !is_clutter(glob->rest, glob->name_bytes, entry)
+                                             : entry_is_shown(entry);
+        if (!is_wanted || !pattern_matches_name(glob->rest, entry->name, glob->ignores_case))
             continue;
         /* Skipping a patch that cannot be opened would serve the files that it replaces. */
-        if (glob->finds_sources && entry->kind == VFS_KIND_UNUSABLE)
+        if (entry->kind == VFS_KIND_UNUSABLE)
             status = fail(VFS_ERROR_BAD_PATH, "%s %s", entry->name, entry->problem);
-        else if ((glob->finds_sources || entry_is_shown(entry)) &&
-                 enter(glob, entry->name, strlen(entry->name)) == VFS_OK)
-            status = expand(glob, rest + name_bytes, entry->kind);
-        glob->path[used] = '\0';
+        else if (enter(glob, entry->name, strlen(entry->name)))
+            status = listing_add_path(glob->found, glob->path, entry->kind);
     }
     vfs_listing_free(&listing);
     return status;
@@ -83,32 +94,51 @@ static VfsStatus follow_matches(Glob *glob, const char *rest, size_t name_bytes)
 static VfsStatus add_if_matching(void *context, const char *path, const VfsEntry *entry)
 {
     Glob *glob = context;
-    const char *rest = path + strlen(glob->path);
-    return entry_is_shown(entry) &&
-                   pattern_matches_path(glob->pattern, rest + (*rest == '/'), glob->ignores_case)
-               ? listing_add_path(&glob->found, path, entry->kind)
-               : VFS_OK;
+    glob->has_walked = true;
+    const char *inner = path + glob->folder_bytes;
+    inner += *inner == '/';
+    if (!entry_is_shown(entry) || !pattern_matches_path(glob->rest, inner, glob->ignores_case))
+        return VFS_OK;
+    return listing_add_path(glob->found, path, entry->kind);
 }
 
-/* `glob->path`, which is of this kind, matches the pattern up to `rest`. */
-static VfsStatus expand(Glob *glob, const char *rest, VfsKind kind)
+/* A walk that a vanishing folder cuts short must not pass for a whole one. */
+static VfsStatus add_walked(Glob *glob)
 {
-    rest += strspn(rest, "/");
-    if (*rest == '\0')
-        return listing_add_path(&glob->found, glob->path, kind);
-    if (kind != VFS_KIND_FOLDER)
-        return VFS_OK;
-    size_t name_bytes = strcspn(rest, "/");
-    if (!glob->finds_sources && name_bytes == 2 && rest[0] == '*' && rest[1] == '*') {
-        glob->pattern = rest;
-        return ignore_absence(listing_walk(glob->layer, glob->path, add_if_matching, glob));
-    }
-    bool has_wildcard = strcspn(rest, "*?[") < name_bytes;
-    VfsStatus status = !has_wildcard || glob->finds_sources ? follow_literal(glob, rest, name_bytes)
-                                                            : VFS_ERROR_NOT_FOUND;
-    if (status == VFS_ERROR_NOT_FOUND && has_wildcard)
-        return follow_matches(glob, rest, name_bytes);
+    glob->has_walked = false;
+    VfsStatus status = listing_walk(glob->layer, glob->path, add_if_matching, glob);
+    return glob->has_walked ? status : ignore_absence(status);
+}
+
+static VfsStatus match_in_folder(Glob *glob, const char *folder)
+{
+    glob->folder_bytes = strlen(folder);
+    memcpy(glob->path, folder, glob->folder_bytes + 1);
+    if (spans_folders(glob))
+        return add_walked(glob);
+    VfsStatus status = VFS_ERROR_NOT_FOUND;
+    if (glob->finds_sources || !name_has_wildcard(glob))
+        status = add_literal(glob);
+    if (status == VFS_ERROR_NOT_FOUND && name_has_wildcard(glob))
+        status = add_listed(glob);
     return ignore_absence(status);
+}
+
+/* Replaces `matches` with those of the next name, or after `**` of the whole pattern. */
+static VfsStatus match_next_name(Glob *glob, VfsListing *matches)
+{
+    VfsListBuilder found = {.vfs = layer_of(glob->layer)->vfs};
+    glob->found = &found;
+    glob->name_bytes = strcspn(glob->rest, "/");
+    VfsStatus status = VFS_OK;
+    for (size_t i = 0; i < matches->count && status == VFS_OK; i++)
+        if (matches->entries[i].kind == VFS_KIND_FOLDER)
+            status = match_in_folder(glob, matches->entries[i].name);
+    glob->found = NULL;
+    glob->rest += spans_folders(glob) ? strlen(glob->rest) : glob->name_bytes;
+    glob->rest += strspn(glob->rest, "/");
+    vfs_listing_free(matches);
+    return listing_finish(&found, status, false, matches);
 }
 
 static bool stack_ignores_case(Layer *layer)
@@ -124,14 +154,21 @@ static VfsStatus find_matches(Layer *layer, const char *pattern, bool finds_sour
 {
     Glob glob = {.layer = &layer->public,
                  .finds_sources = finds_sources,
-                 .ignores_case = finds_sources || stack_ignores_case(layer),
-                 .found.vfs = layer->vfs};
-    size_t root_bytes = 0;
-    if (layer->public.takes_host_paths && !(root_bytes = pattern_origin_bytes(pattern)))
-        root_bytes = glob.root_bytes = path_root_bytes(pattern);
-    (void)snprintf(glob.path, sizeof glob.path, "%.*s", (int)root_bytes, pattern);
-    VfsStatus status = expand(&glob, pattern + root_bytes, VFS_KIND_FOLDER);
-    return listing_finish(&glob.found, status, false, out);
+                 .ignores_case = finds_sources || stack_ignores_case(layer)};
+    size_t start_bytes = layer->public.takes_host_paths ? pattern_origin_bytes(pattern) : 0;
+    if (layer->public.takes_host_paths && start_bytes == 0) {
+        glob.root_bytes = path_root_bytes(pattern);
+        start_bytes = glob.root_bytes;
+    }
+    (void)snprintf(glob.path, sizeof glob.path, "%.*s", (int)start_bytes, pattern);
+    glob.rest = pattern + start_bytes + strspn(pattern + start_bytes, "/");
+
+    VfsListBuilder start = {.vfs = layer->vfs};
+    VfsStatus status = listing_add_path(&start, glob.path, VFS_KIND_FOLDER);
+    status = listing_finish(&start, status, false, out);
+    while (status == VFS_OK && *glob.rest != '\0')
+        status = match_next_name(&glob, out);
+    return status;
 }
 
 VfsStatus glob_sources(Layer *layer, const char *pattern, PathList *out)

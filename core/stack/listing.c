@@ -12,19 +12,34 @@ typedef struct Record {
     VfsKind kind;
 } Record;
 
-size_t marker_target_bytes(const char *name, size_t bytes)
+/* What is left must be a name: not "", "." or "..". */
+static bool take_suffix(const char *name, size_t *bytes, const char *suffix)
 {
-    size_t suffix_bytes = strlen(VFS_MARKER_SUFFIX);
-    if (bytes <= suffix_bytes ||
-        memcmp(name + bytes - suffix_bytes, VFS_MARKER_SUFFIX, suffix_bytes) != 0)
-        return bytes;
-    size_t start = bytes - suffix_bytes;
+    size_t suffix_bytes = strlen(suffix);
+    if (*bytes <= suffix_bytes || memcmp(name + *bytes - suffix_bytes, suffix, suffix_bytes) != 0)
+        return false;
+    size_t end = *bytes - suffix_bytes;
+    size_t start = end;
     while (start > 0 && name[start - 1] != '/')
         start--;
-    size_t target_bytes = bytes - suffix_bytes - start;
-    return target_bytes <= 2 && memcmp(name + start, "..", target_bytes) == 0
-               ? bytes
-               : bytes - suffix_bytes;
+    if (end - start <= 2 && memcmp(name + start, "..", end - start) == 0)
+        return false;
+    *bytes = end;
+    return true;
+}
+
+VfsKind marker_kind(const char *name, size_t *bytes, VfsKind kind)
+{
+    if (kind == VFS_KIND_FILE && take_suffix(name, bytes, VFS_MARKER_SUFFIX))
+        return VFS_KIND_DELETED;
+    if (kind == VFS_KIND_FILE && take_suffix(name, bytes, VFS_REPLACE_SUFFIX))
+        return KIND_REPLACING;
+    return kind;
+}
+
+static bool is_second_path(const char *problem)
+{
+    return problem && strcmp(problem, VFS_SECOND_PATH) == 0;
 }
 
 static VfsStatus append(VfsListBuilder *list, const char *name, size_t name_bytes, VfsKind kind,
@@ -58,11 +73,14 @@ VfsStatus listing_add(VfsListBuilder *list, const char *name, size_t name_bytes,
     if (memchr(name, '\\', name_bytes))
         return append(list, name, name_bytes, VFS_KIND_UNUSABLE,
                       "has a backslash in its name, which paths use as a separator");
-    size_t target_bytes = list->overlay_depth > 0 && kind == VFS_KIND_FILE
-                              ? marker_target_bytes(name, name_bytes)
-                              : name_bytes;
-    return append(list, name, target_bytes, target_bytes < name_bytes ? VFS_KIND_DELETED : kind,
-                  problem);
+    if (list->overlay_depth == 0)
+        return append(list, name, name_bytes, kind, problem);
+    kind = marker_kind(name, &name_bytes, kind);
+    if (kind == KIND_REPLACING && !list->may_replace)
+        return VFS_OK;
+    if (is_second_path(problem) && !list->keeps_second_paths)
+        return VFS_OK;
+    return append(list, name, name_bytes, kind, problem);
 }
 
 VfsStatus listing_add_path(VfsListBuilder *list, const char *path, VfsKind kind)
@@ -77,15 +95,58 @@ static Record record_of(const char *name)
     return record;
 }
 
-/* A marker hides only what is in lower layers, so its own layer's file goes before it. */
+static bool is_marker(const VfsEntry *entry)
+{
+    return entry->kind == VFS_KIND_DELETED || entry->kind == KIND_REPLACING;
+}
+
+static bool is_same_layer(const VfsEntry *one, const VfsEntry *other)
+{
+    return record_of(one->name).turn == record_of(other->name).turn;
+}
+
+/* A marker acts only on lower layers, so its own layer's file goes before it. */
 static int compare_entries(const void *left_entry, const void *right_entry)
 {
     const VfsEntry *left = left_entry;
     const VfsEntry *right = right_entry;
     int order = strcmp(left->name, right->name);
-    if (order == 0 && record_of(left->name).turn == record_of(right->name).turn)
-        order = (left->kind == VFS_KIND_DELETED) - (right->kind == VFS_KIND_DELETED);
+    if (order == 0 && is_same_layer(left, right))
+        order = is_marker(left) - is_marker(right);
     return order != 0 ? order : (left->name > right->name) - (left->name < right->name);
+}
+
+/* `own` is the first entry of that name in the same layer, which may be `entry` itself. */
+static bool hides_lower(const VfsEntry *entry, const VfsEntry *own)
+{
+    if (entry->kind == KIND_REPLACING)
+        return own->kind == VFS_KIND_FOLDER;
+    return entry == own && (entry->kind == VFS_KIND_FILE || entry->kind == VFS_KIND_DELETED);
+}
+
+/* Makes one entry of all that have one name, which come from the top. False if there is none. */
+static bool merge_entries(const VfsEntry *equal, size_t count, VfsEntry *out)
+{
+    const VfsEntry *top = NULL;
+    const VfsEntry *own = NULL;
+    for (const VfsEntry *entry = equal; entry < equal + count; entry++) {
+        if (entry->kind != KIND_REPLACING && (!own || !is_same_layer(own, entry)))
+            own = entry;
+        if (!own || !is_same_layer(own, entry))
+            continue;
+        if (!top) {
+            top = entry;
+            *out = *top;
+            continue;
+        }
+        /* A link in place of a lower layer's file must not take that name out of the list. */
+        if (top->kind == VFS_KIND_FILE && entry->kind == VFS_KIND_FILE && !entry->problem)
+            out->problem = NULL;
+        if (!out->cut_rank && hides_lower(entry, own) &&
+            (entry->rank > top->rank || entry->kind == KIND_REPLACING))
+            out->cut_rank = cut_rank_of(entry->rank);
+    }
+    return top != NULL;
 }
 
 VfsStatus listing_sort(const VfsListBuilder *list, bool with_all, VfsListing *out)
@@ -112,19 +173,14 @@ VfsStatus listing_sort(const VfsListBuilder *list, bool with_all, VfsListing *ou
         qsort(entries, list->count, sizeof *entries, compare_entries);
 
     *out = (VfsListing){.entries = entries, .owner = entries};
-    for (size_t i = 0; i < list->count;) {
-        VfsEntry entry = entries[i];
-        while (++i < list->count && strcmp(entries[i].name, entry.name) == 0) {
-            /* A link in place of a lower layer's file must not take that name out of the list. */
-            if (entry.kind == VFS_KIND_FILE && entries[i].kind == VFS_KIND_FILE &&
-                !entries[i].problem)
-                entry.problem = NULL;
-            if (!entry.cut_rank && entries[i].rank > entries[i - 1].rank &&
-                (entries[i].kind == VFS_KIND_FILE || entries[i].kind == VFS_KIND_DELETED))
-                entry.cut_rank = entries[i].rank;
-        }
-        if (with_all || entry_is_shown(&entry))
-            entries[out->count++] = entry;
+    for (size_t start = 0, end = 0; start < list->count; start = end) {
+        VfsEntry merged = entries[start];
+        end = start + 1;
+        while (end < list->count && strcmp(entries[end].name, merged.name) == 0)
+            end++;
+        bool exists = merge_entries(entries + start, end - start, &merged);
+        if (exists && (with_all || entry_is_shown(&merged)))
+            entries[out->count++] = merged;
     }
     return VFS_OK;
 }
@@ -152,32 +208,64 @@ void vfs_listing_free(VfsListing *listing)
     }
 }
 
-/* `path` is one buffer that grows and shrinks with the walk; the path limit bounds the depth. */
-static VfsStatus walk(VfsLayer *layer, char *path, EntryFunction *visit, void *context)
-{
+/* A folder that a walk is in. */
+typedef struct Level {
     VfsListing listing;
-    VfsStatus status = listing_make(layer, path, true, &listing);
-    if (status != VFS_OK)
-        return explain(status, "%s", path[0] ? path : "/");
+    size_t next; /* entry to visit */
+    size_t path_bytes;
+} Level;
 
-    size_t folder_bytes = strlen(path);
-    for (size_t i = 0; i < listing.count && status == VFS_OK; i++) {
-        const VfsEntry *entry = &listing.entries[i];
-        status = path_join(path, path, entry->name);
-        status = status == VFS_OK ? visit(context, path, entry) : explain(status, "%s", path);
-        if (status == VFS_OK && entry->kind == VFS_KIND_FOLDER && !entry->problem)
-            status = walk(layer, path, visit, context);
-        path[folder_bytes] = '\0';
-    }
-    vfs_listing_free(&listing);
-    return status;
+/* The levels are on the heap, since 2,000 of them would overflow a small thread's stack. */
+typedef struct Walk {
+    VfsLayer *layer;
+    Level *levels;
+    size_t depth;
+    size_t capacity;
+    char path[VFS_MAX_PATH_BYTES];
+} Walk;
+
+static VfsStatus enter_folder(Walk *walk)
+{
+    Level *levels = memory_reserve(layer_of(walk->layer)->vfs, walk->levels, &walk->capacity,
+                                   walk->depth + 1, sizeof *levels);
+    if (!levels)
+        return VFS_ERROR_NO_MEMORY;
+    walk->levels = levels;
+    Level *level = &levels[walk->depth++];
+    *level = (Level){.path_bytes = strlen(walk->path)};
+    VfsStatus status = listing_make(walk->layer, walk->path, true, &level->listing);
+    return status == VFS_OK ? VFS_OK : explain(status, "%s", walk->path[0] ? walk->path : "/");
+}
+
+static VfsStatus visit_next(Walk *walk, Level *level, EntryFunction *visit, void *context)
+{
+    const VfsEntry *entry = &level->listing.entries[level->next++];
+    walk->path[level->path_bytes] = '\0';
+    VfsStatus status = path_join(walk->path, walk->path, entry->name);
+    if (status != VFS_OK)
+        return explain(status, "%s", walk->path);
+    status = visit(context, walk->path, entry);
+    if (status != VFS_OK || entry->kind != VFS_KIND_FOLDER)
+        return status;
+    return !entry->problem || is_second_path(entry->problem) ? enter_folder(walk) : VFS_OK;
 }
 
 VfsStatus listing_walk(VfsLayer *layer, const char *path, EntryFunction *visit, void *context)
 {
-    char buffer[VFS_MAX_PATH_BYTES];
-    (void)snprintf(buffer, sizeof buffer, "%s", path);
-    return walk(layer, buffer, visit, context);
+    Walk walk = {.layer = layer};
+    (void)snprintf(walk.path, sizeof walk.path, "%s", path);
+    VfsStatus status = enter_folder(&walk);
+    while (walk.depth > 0) {
+        Level *level = &walk.levels[walk.depth - 1];
+        if (status == VFS_OK && level->next < level->listing.count) {
+            status = visit_next(&walk, level, visit, context);
+        } else {
+            vfs_listing_free(&level->listing);
+            walk.depth--;
+        }
+    }
+    memory_free(layer_of(layer)->vfs, walk.levels);
+    return status;
 }
 
 VfsStatus path_list_add(Vfs *vfs, PathList *list, const char *folder, const char *name)

@@ -4,6 +4,9 @@
 
 #include "stack.h"
 
+/* Stands for a VFS_REPLACE_SUFFIX marker. A finished listing has it only as a `cut_rank`. */
+#define KIND_REPLACING ((VfsKind)(VFS_KIND_UNUSABLE + 1))
+
 struct VfsListBuilder {
     Vfs *vfs;
     char *text;
@@ -15,6 +18,8 @@ struct VfsListBuilder {
     unsigned overlay_depth;
     uint32_t rank; /* in the outermost */
     uint32_t turn; /* differs for each layer */
+    bool may_replace;
+    bool keeps_second_paths;
 };
 
 typedef struct PathList {
@@ -23,14 +28,20 @@ typedef struct PathList {
     size_t capacity;
 } PathList;
 
-/* To a game, that is. */
+/* Whether a game sees it in listings. */
 static inline bool entry_is_shown(const VfsEntry *entry)
 {
     return (entry->kind == VFS_KIND_FILE || entry->kind == VFS_KIND_FOLDER) && !entry->problem;
 }
 
-/* The length of a name or a path without VFS_MARKER_SUFFIX; unchanged if it is no marker's. */
-size_t marker_target_bytes(const char *name, size_t bytes);
+static inline uint32_t cut_rank_of(uint32_t rank)
+{
+    return rank == 0 ? VFS_CUT_AT_TOP : rank;
+}
+
+/* What an entry of this kind is to an overlay. For a marker, takes the suffix off `*bytes`, which
+ * is the length of its name or path. */
+VfsKind marker_kind(const char *name, size_t *bytes, VfsKind kind);
 
 VfsStatus listing_add(VfsListBuilder *list, const char *name, size_t name_bytes, VfsKind kind,
                       const char *problem);
@@ -42,8 +53,8 @@ VfsStatus listing_finish(VfsListBuilder *list, VfsStatus status, bool with_all, 
 VfsStatus listing_make(VfsLayer *layer, const char *path, bool with_all, VfsListing *out);
 
 typedef VfsStatus EntryFunction(void *context, const char *path, const VfsEntry *entry);
-/* Visits entries of every kind, but enters only folders that are shown. Its own failures name the
- * folder. */
+/* Visits entries of every kind, but enters only folders that are shown or are second paths. Its own
+ * failures name the folder. */
 VfsStatus listing_walk(VfsLayer *layer, const char *path, EntryFunction *visit, void *context);
 
 VfsStatus path_list_add(Vfs *vfs, PathList *list, const char *folder, const char *name);

@@ -22,6 +22,7 @@ typedef struct Layer {
     uint64_t serial;
     uint64_t fingerprint;             /* of the file or folder that a mount opened it for */
     atomic_bool has_stale_base;       /* a patch holds a base that another copy has replaced */
+    atomic_int folder_support;        /* see search.c */
     _Atomic(struct LayerKeys *) keys; /* see name_index.c */
     struct Layer *next_shared;
     char **option_values;

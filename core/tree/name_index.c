@@ -81,17 +81,22 @@ static VfsStatus add_key(Collection *collection, uint32_t key)
     return VFS_OK;
 }
 
+static uint64_t hash_text(uint64_t hash, const char *text)
+{
+    while (*text)
+        hash = hash_byte(hash, *text++);
+    return hash;
+}
+
+/* A marker covers the path that it acts on, and also opens by its own name. */
 static VfsStatus add_path(void *context, const char *path, VfsKind kind)
 {
-    uint64_t hash = HASH_START;
-    while (*path)
-        hash = hash_byte(hash, *path++);
+    uint64_t hash = hash_text(HASH_START, path);
     VfsStatus status = add_key(context, key_of(hash, kind == VFS_KIND_FOLDER));
-    if (status != VFS_OK || kind != VFS_KIND_DELETED)
+    if (status != VFS_OK || (kind != VFS_KIND_DELETED && kind != KIND_REPLACING))
         return status;
-    for (const char *suffix = VFS_MARKER_SUFFIX; *suffix; suffix++)
-        hash = hash_byte(hash, *suffix);
-    return add_key(context, key_of(hash, false));
+    const char *suffix = kind == VFS_KIND_DELETED ? VFS_MARKER_SUFFIX : VFS_REPLACE_SUFFIX;
+    return add_key(context, key_of(hash_text(hash, suffix), false));
 }
 
 static VfsStatus add_folders_above(Collection *collection, const char *at)

@@ -5,20 +5,20 @@
 
 #define TREE_SCHEME TREE_NAME "://"
 
-/* The one name that a folder above a member gets from it. The last may be a subtree that the layer
- * lacks, or has as a file. */
-static VfsStatus stat_next_name(const Place *place, VfsStat *out)
+/* The place of the one name that a folder above a member gets from it. The last may be a subtree
+ * that the layer lacks, or has as a file. */
+static Place next_name(const Place *place)
 {
     const char *slash = strchr(place->path, '/');
     const char *subtree = member_subtree(place->member);
     Place next = {place->member, place->rank, NULL, slash ? slash + 1 : subtree};
     if (!slash && subtree[0] != '\0')
         next.layer = &place->member->layer->public;
-    return place_stat(&next, VFS_STAT_STORED, out);
+    return next;
 }
 
 /* A folder's names change with the mounts, and with each layer that is not an archive. */
-static uint64_t folder_version(const Overlay *overlay, const char *path)
+uint64_t overlay_folder_version(const Overlay *overlay, const char *path)
 {
     uint64_t version = hash_mix(0, overlay->serial);
     for (size_t i = 0; i < overlay->loose_count; i++) {
@@ -27,8 +27,8 @@ static uint64_t folder_version(const Overlay *overlay, const char *path)
             continue;
         VfsStat stat = {0};
         Cover cover = {0};
-        VfsStatus status = place.layer ? place_stat(&place, VFS_STAT_STORED, &stat)
-                                       : stat_next_name(&place, &stat);
+        Place asked = place.layer ? place : next_name(&place);
+        VfsStatus status = place_stat(&asked, VFS_STAT_STORED, &stat);
         if (status == VFS_ERROR_NOT_FOUND)
             status = place_cover(&place, &cover);
         version = hash_mix(hash_mix(version, stat.kind ? stat.version : cover.kind), status);
@@ -66,7 +66,7 @@ VfsStatus overlay_stat(VfsLayer *layer, const char *path, VfsStatDetail detail, 
         *out = (VfsStat){.kind = VFS_KIND_DELETED};
         status = VFS_OK;
     } else if (status == VFS_OK && out->kind == VFS_KIND_FOLDER) {
-        out->version = folder_version(overlay, path);
+        out->version = overlay_folder_version(overlay, path);
     }
     overlay_release(vfs, overlay);
     return status;
@@ -77,13 +77,18 @@ typedef struct Merge {
     bool found;
 } Merge;
 
+/* Whether the folder is there is left to `find_implied_folder`. */
 static VfsStatus list_next_name(const Place *place, VfsListBuilder *out)
 {
-    VfsStat stat;
-    VfsStatus status = stat_next_name(place, &stat);
-    if (status == VFS_OK)
-        return listing_add(out, place->path, strcspn(place->path, "/"), stat.kind, NULL);
-    return status;
+    Place next = next_name(place);
+    size_t name_bytes = strcspn(place->path, "/");
+    Presence presence;
+    VfsStatus status = place_examine(&next, &presence);
+    if (status == VFS_OK && presence.kind)
+        status = listing_add(out, place->path, name_bytes, presence.kind, NULL);
+    if (status == VFS_OK && presence.kind == VFS_KIND_FOLDER && presence.hides_lower)
+        status = listing_add(out, place->path, name_bytes, KIND_REPLACING, NULL);
+    return status == VFS_OK ? VFS_ERROR_NOT_FOUND : status;
 }
 
 /* For a folder that is in the tree only because of a mount point or a subtree. */
@@ -94,18 +99,22 @@ static VfsStatus find_implied_folder(const Place *place)
                                           : place_stat(place, VFS_STAT_STORED, &stat);
 }
 
-static VfsStatus list_at(const Place *place, void *context)
+VfsStatus place_list(const Place *place, VfsListBuilder *out)
 {
-    Merge *merge = context;
-    VfsListBuilder *out = merge->out;
     if (out->overlay_depth++ == 0)
         out->rank = place->rank;
     out->turn++;
+    out->may_replace = member_may_replace(place->member);
     VfsStatus status =
         place->layer ? layer_list_into(place->layer, place->path, out) : list_next_name(place, out);
     out->overlay_depth--;
-    if (status == VFS_ERROR_NOT_FOUND)
-        status = find_implied_folder(place);
+    return status == VFS_ERROR_NOT_FOUND ? find_implied_folder(place) : status;
+}
+
+static VfsStatus list_at(const Place *place, void *context)
+{
+    Merge *merge = context;
+    VfsStatus status = place_list(place, merge->out);
     if (status == VFS_ERROR_NOT_FOLDER && merge->found)
         return VFS_OK; /* a file between two folders parts them */
     merge->found |= status == VFS_OK;

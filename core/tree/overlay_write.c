@@ -1,24 +1,54 @@
 /* Changing files through an overlay. A change goes to the top writable mount that covers its path,
- * and fails if a higher layer would hide the result. */
+ * and fails if a higher layer would hide the result. Whatever that mount answers is final. */
 #include "tree.h"
 
 #include <string.h>
 
-/* `missing` is the failure to give if no place takes the change. */
-static VfsStatus search_for_change(VfsLayer *layer, const char *path, Visit *visit, void *context,
-                                   VfsStatus missing)
+typedef struct Change {
+    VfsLayer *tree;
+    const char *path;
+    VfsHandle *file;   /* for a write */
+    const char *to;    /* for a rename, as is... */
+    const Place *from; /* ...the place that has `path` */
+    VfsStatus result;
+} Change;
+
+/* Ends the search even if the result is "not found", which would pass the change to a lower mount.
+ */
+static VfsStatus conclude(Change *change, VfsStatus result)
 {
-    Layer *self = layer_of(layer);
-    Overlay *overlay = overlay_acquire(self->vfs, self);
-    Search search = {.visit = visit, .context = context};
-    VfsStatus status = overlay_search(self->vfs, overlay, path, &search);
-    if (status == VFS_ERROR_NOT_FOUND && missing != status)
-        status = search.cover.kind       ? fail(missing, "it would be hidden by %s",
-                                                layer_origin(search.last.member->layer))
-                 : self->has_own_overlay ? fail(missing, "%s is read-only", layer->name)
-                                         : fail(missing, "no writable mount covers this path");
-    overlay_release(self->vfs, overlay);
+    change->result = result;
+    return VFS_OK;
+}
+
+static VfsStatus explain_no_place(const Layer *tree, const Search *search)
+{
+    if (search->cover.kind)
+        return fail(VFS_ERROR_READ_ONLY, "it would be hidden by %s",
+                    layer_origin(search->last.member->layer));
+    if (tree->has_own_overlay)
+        return fail(VFS_ERROR_READ_ONLY, "%s is read-only", tree->public.name);
+    return fail(VFS_ERROR_READ_ONLY, "no writable mount covers this path");
+}
+
+/* Gives the search's own result: VFS_OK once a place has concluded the change. */
+static VfsStatus search_places(Change *change, const char *path, Visit *visit, bool needs_place)
+{
+    Layer *tree = layer_of(change->tree);
+    Overlay *overlay = overlay_acquire(tree->vfs, tree);
+    Search search = {.visit = visit, .context = change};
+    VfsStatus status = overlay_search(tree->vfs, overlay, path, &search);
+    if (status == VFS_ERROR_NOT_FOUND && needs_place)
+        status = explain_no_place(tree, &search);
+    overlay_release(tree->vfs, overlay);
     return status;
+}
+
+/* A change that `makes_path` is refused if no place takes it. Any other is then "not found". */
+static VfsStatus apply(Change change, Visit *visit, bool makes_path)
+{
+    VfsStatus status = search_places(&change, change.path, visit, makes_path);
+    return status == VFS_OK ? change.result : status;
 }
 
 static VfsStatus unless_deleted(VfsStatus status, const VfsStat *stat)
@@ -37,17 +67,18 @@ static VfsStatus find_at(const Place *place)
     return unless_deleted(place_stat(place, VFS_STAT_STORED, &stat), &stat);
 }
 
-/* What is made under a name that the tree shows as a file would be hidden, or would hide it. */
+/* What is made under a name that the tree shows as a file would be hidden, or would hide it. A
+ * missing folder does not end the check, since a bucket has files in folders that it lacks. */
 static VfsStatus check_folders_above(VfsLayer *layer, const char *path)
 {
     char folder[VFS_MAX_PATH_BYTES];
-    for (const char *slash = path; (slash = strchr(slash, '/')) != NULL; slash++) {
+    for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
         (void)snprintf(folder, sizeof folder, "%.*s", (int)(slash - path), path);
         VfsStat stat;
         VfsStatus status = find(layer, folder, &stat);
-        if (status != VFS_OK)
-            return status == VFS_ERROR_NOT_FOUND ? VFS_OK : status;
-        if (stat.kind != VFS_KIND_FOLDER)
+        if (status != VFS_OK && status != VFS_ERROR_NOT_FOUND)
+            return status;
+        if (status == VFS_OK && stat.kind != VFS_KIND_FOLDER)
             return fail(VFS_ERROR_NOT_FOLDER, "%s is not a folder", folder);
     }
     return VFS_OK;
@@ -70,9 +101,11 @@ static VfsStatus pass_read_only(const Place *place)
 
 static VfsStatus write_at(const Place *place, void *context)
 {
-    VfsHandle *file = context;
-    return is_writable(place) ? handle_open(place->layer, place->path, file->mode, &file->below)
-                              : pass_read_only(place);
+    Change *change = context;
+    if (!is_writable(place))
+        return pass_read_only(place);
+    VfsHandle *file = change->file;
+    return conclude(change, handle_open(place->layer, place->path, file->mode, &file->below));
 }
 
 /* A file in a mount below the writable one cannot be edited in place: the core copies it up. */
@@ -101,14 +134,15 @@ VfsStatus overlay_open_for_writing(VfsHandle *file, const char *path)
         (file->mode & (status == VFS_ERROR_NOT_FOUND ? VFS_UPDATE : needs_answer)))
         return status;
     bool edits = status == VFS_OK && !(file->mode & VFS_WRITE);
-    return search_for_change(file->layer, path, edits ? edit_at : write_at, file,
-                             VFS_ERROR_READ_ONLY);
+    Change change = {.tree = file->layer, .path = path, .file = file};
+    return apply(change, edits ? edit_at : write_at, true);
 }
 
 static VfsStatus make_folder_at(const Place *place, void *context)
 {
-    (void)context;
-    return is_writable(place) ? layer_make_folder(place->layer, place->path) : VFS_ERROR_NOT_FOUND;
+    if (!is_writable(place))
+        return VFS_ERROR_NOT_FOUND;
+    return conclude(context, layer_make_folder(place->layer, place->path));
 }
 
 VfsStatus overlay_make_folder(VfsLayer *layer, const char *path)
@@ -117,28 +151,19 @@ VfsStatus overlay_make_folder(VfsLayer *layer, const char *path)
     VfsStatus status = find(layer, path, &stat);
     if (status == VFS_OK)
         return stat.kind == VFS_KIND_FOLDER ? VFS_OK : VFS_ERROR_EXISTS;
-    if (status != VFS_ERROR_NOT_FOUND || (status = check_folders_above(layer, path)) != VFS_OK)
+    if (status != VFS_ERROR_NOT_FOUND)
         return status;
-    return search_for_change(layer, path, make_folder_at, NULL, VFS_ERROR_READ_ONLY);
+    status = check_folders_above(layer, path);
+    if (status != VFS_OK)
+        return status;
+    return apply((Change){.tree = layer, .path = path}, make_folder_at, true);
 }
 
-/* A change of the name at `path` in `tree`. */
-typedef struct Move {
-    VfsLayer *tree;
-    const char *path;
-    const char *to;
-    const Place *from;
-} Move;
-
 /* The layer knows only its own part of a folder. */
-static VfsStatus check_empty_elsewhere(const Move *move, const Place *place)
+static VfsStatus check_empty_elsewhere(const Change *change, const Place *place)
 {
-    VfsStat stat;
-    VfsStatus status = place_stat(place, VFS_STAT_STORED, &stat);
-    if (status != VFS_OK || stat.kind != VFS_KIND_FOLDER)
-        return VFS_OK; /* the layer has the last word on those */
     VfsListing listing;
-    status = listing_make(move->tree, move->path, false, &listing);
+    VfsStatus status = listing_make(change->tree, change->path, false, &listing);
     for (size_t i = 0; i < listing.count; i++)
         if (listing.entries[i].rank != place->rank)
             status = VFS_ERROR_NOT_EMPTY;
@@ -146,24 +171,32 @@ static VfsStatus check_empty_elsewhere(const Move *move, const Place *place)
     return status;
 }
 
+/* The layer is asked even for what it does not seem to have, which may be a broken link. */
 static VfsStatus remove_at(const Place *place, void *context)
 {
     if (!is_writable(place))
         return pass_read_only(place);
-    VfsStatus status = check_empty_elsewhere(context, place);
-    return status == VFS_OK ? layer_remove(place->layer, place->path) : status;
+    VfsStat stat;
+    VfsStatus found = place_stat(place, VFS_STAT_STORED, &stat);
+    VfsStatus status = VFS_OK;
+    if (found == VFS_OK && stat.kind == VFS_KIND_FOLDER)
+        status = check_empty_elsewhere(context, place);
+    if (status == VFS_OK)
+        status = layer_remove(place->layer, place->path);
+    if (found == VFS_ERROR_NOT_FOUND && status == VFS_ERROR_NOT_FOUND)
+        return status;
+    return conclude(context, status);
 }
 
 VfsStatus overlay_remove(VfsLayer *layer, const char *path)
 {
-    return search_for_change(layer, path, remove_at, &(Move){.tree = layer, .path = path},
-                             VFS_ERROR_NOT_FOUND);
+    return apply((Change){.tree = layer, .path = path}, remove_at, false);
 }
 
 /* Moving one layer's part of a folder would leave the rest behind. */
 static VfsStatus refuse_merged(const Place *place, void *context)
 {
-    const Place *from = ((const Move *)context)->from;
+    const Place *from = ((const Change *)context)->from;
     VfsStat stat;
     VfsStatus status = place_stat(place, VFS_STAT_STORED, &stat);
     if (status != VFS_OK || stat.kind != VFS_KIND_FOLDER)
@@ -176,30 +209,30 @@ static VfsStatus refuse_merged(const Place *place, void *context)
 
 static VfsStatus move_to(const Place *place, void *context)
 {
-    const Move *move = context;
-    if (place->layer == move->from->layer)
-        return layer_rename(place->layer, move->from->path, place->path);
+    Change *change = context;
+    if (place->layer == change->from->layer)
+        return conclude(change, layer_rename(place->layer, change->from->path, place->path));
     VfsStatus status = find_at(place);
-    return status != VFS_OK ? status
-                            : fail(VFS_ERROR_EXISTS, "it would be hidden by %s",
-                                   layer_origin(place->member->layer));
+    if (status != VFS_OK)
+        return status;
+    return fail(VFS_ERROR_EXISTS, "it would be hidden by %s", layer_origin(place->member->layer));
 }
 
 static VfsStatus move_from(const Place *place, void *context)
 {
-    Move *move = context;
+    Change *change = context;
     VfsStatus status = is_writable(place) ? find_at(place) : pass_read_only(place);
     if (status != VFS_OK)
         return status;
-    move->from = place;
-    status = search_for_change(move->tree, move->path, refuse_merged, move, VFS_ERROR_NOT_FOUND);
+    change->from = place;
+    status = search_places(change, change->path, refuse_merged, false);
     if (status != VFS_OK && status != VFS_ERROR_NOT_FOUND)
         return status;
-    status = search_for_change(move->tree, move->to, move_to, move, VFS_ERROR_NOT_FOUND);
-    return status != VFS_ERROR_NOT_FOUND
-               ? status
-               : fail(VFS_ERROR_UNSUPPORTED, "that is outside the mount of %s, or hidden there",
-                      place->member->mount->source);
+    status = search_places(change, change->to, move_to, false);
+    if (status != VFS_ERROR_NOT_FOUND)
+        return status;
+    return fail(VFS_ERROR_UNSUPPORTED, "that is outside the mount of %s, or hidden there",
+                place->member->mount->source);
 }
 
 VfsStatus overlay_rename(VfsLayer *layer, const char *from, const char *to)
@@ -207,7 +240,9 @@ VfsStatus overlay_rename(VfsLayer *layer, const char *from, const char *to)
     VfsStat source;
     VfsStat target;
     VfsStatus status = find(layer, from, &source);
-    if (status != VFS_OK || (status = check_folders_above(layer, to)) != VFS_OK)
+    if (status == VFS_OK)
+        status = check_folders_above(layer, to);
+    if (status != VFS_OK)
         return status;
     status = find(layer, to, &target);
     if (status == VFS_OK && (source.kind == VFS_KIND_FOLDER || target.kind == VFS_KIND_FOLDER))
@@ -215,6 +250,5 @@ VfsStatus overlay_rename(VfsLayer *layer, const char *from, const char *to)
     /* A file may replace, and is often a save, which damage in a lower mount must not stop. */
     if (status != VFS_OK && status != VFS_ERROR_NOT_FOUND && source.kind == VFS_KIND_FOLDER)
         return status;
-    return search_for_change(layer, from, move_from, &(Move){layer, from, to, NULL},
-                             VFS_ERROR_NOT_FOUND);
+    return apply((Change){.tree = layer, .path = from, .to = to}, move_from, false);
 }

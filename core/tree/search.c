@@ -1,9 +1,16 @@
 /* Asks an overlay's members from the top. Only "not found" lets a lower one answer, and not even
- * that if the member covers the path: with a deletion marker, or a file where a folder of the path
- * would be. */
+ * that if the member covers the path: with a marker, or a file where a folder of the path would be.
+ */
 #include "tree.h"
 
 #include <string.h>
+
+/* A bucket has "maps/e1" without having "maps". */
+enum {
+    FOLDERS_UNKNOWN,
+    FOLDERS_KEPT,
+    FOLDERS_ABSENT
+};
 
 bool place_find(const Overlay *overlay, size_t rank, const char *path, Place *out)
 {
@@ -20,56 +27,156 @@ bool place_find(const Overlay *overlay, size_t rank, const char *path, Place *ou
     return out->path != NULL;
 }
 
+static VfsStatus find_in_bases(const VfsLayer *patch, const char *path)
+{
+    VfsStatus status = VFS_ERROR_NOT_FOUND;
+    for (size_t i = 0; i < patch->base_count && status == VFS_ERROR_NOT_FOUND; i++)
+        status = layer_stat(patch->bases[i].layer, path, VFS_STAT_STORED, &(VfsStat){0});
+    return status;
+}
+
+/* A patch that deletes a folder, or puts a file in its place, also deletes the subtree that its
+ * bases have inside it. */
+static VfsStatus stat_missing_subtree(const Member *member, VfsStat *out)
+{
+    const char *subtree = member_subtree(member);
+    char folder[VFS_MAX_PATH_BYTES];
+    for (const char *slash = strchr(subtree, '/'); slash; slash = strchr(slash + 1, '/')) {
+        (void)snprintf(folder, sizeof folder, "%.*s", (int)(slash - subtree), subtree);
+        VfsStatus status = layer_stat(&member->layer->public, folder, VFS_STAT_STORED, out);
+        if (status != VFS_OK)
+            return status;
+        if (out->kind != VFS_KIND_FOLDER) {
+            *out = (VfsStat){.kind = VFS_KIND_DELETED};
+            return find_in_bases(&member->layer->archive->public, subtree);
+        }
+    }
+    return VFS_ERROR_NOT_FOUND;
+}
+
+static inline VfsStatus member_stat(const Member *member, const char *path, VfsStatDetail detail,
+                                    VfsStat *out)
+{
+    VfsStatus status = layer_stat(&member->layer->public, path, detail, out);
+    if (status != VFS_ERROR_NOT_FOUND || member->mount->subtrees.count == 0)
+        return status;
+    const Layer *archive = member->layer->archive;
+    bool is_patch = archive && archive->public.base_count > 0;
+    if (is_patch && strcmp(path, member_subtree(member)) == 0)
+        return stat_missing_subtree(member, out);
+    return status;
+}
+
 /* A mount point is there even while its source is not. The folders between it and a subtree are
  * there only if the subtree is. */
 VfsStatus place_stat(const Place *place, VfsStatDetail detail, VfsStat *out)
 {
+    const Member *member = place->member;
     if (place->layer) {
-        VfsStatus status = layer_stat(place->layer, place->path, detail, out);
+        VfsStatus status = member_stat(member, place->path, detail, out);
         if (status != VFS_ERROR_NOT_FOUND || place->path[0] != '\0')
             return status;
-    } else if (strlen(place->path) < strlen(member_subtree(place->member))) {
-        VfsStatus status = layer_stat(&place->member->layer->public, member_subtree(place->member),
-                                      VFS_STAT_STORED, out);
+    } else if (strlen(place->path) < strlen(member_subtree(member))) {
+        VfsStatus status = member_stat(member, member_subtree(member), VFS_STAT_STORED, out);
         if (status != VFS_OK)
             return status;
+        if (out->kind == VFS_KIND_DELETED)
+            return VFS_ERROR_NOT_FOUND;
     }
     *out = (VfsStat){.kind = VFS_KIND_FOLDER};
     return VFS_OK;
 }
 
-static VfsStatus find_marker(VfsLayer *layer, char *path, size_t path_bytes, Cover *out)
+/* `path` holds VFS_MAX_PATH_BYTES, and is left as it was. */
+static inline VfsStatus find_marker(const Member *member, char *path, size_t path_bytes,
+                                    const char *suffix, bool *out)
 {
-    VfsStat stat;
-    if (path_bytes + sizeof VFS_MARKER_SUFFIX > VFS_MAX_PATH_BYTES)
+    size_t suffix_bytes = strlen(suffix) + 1;
+    if (path_bytes + suffix_bytes > VFS_MAX_PATH_BYTES)
         return VFS_OK;
-    memcpy(path + path_bytes, VFS_MARKER_SUFFIX, sizeof VFS_MARKER_SUFFIX);
-    VfsStatus status = layer_stat(layer, path, VFS_STAT_STORED, &stat);
-    if (status == VFS_OK && stat.kind == VFS_KIND_FILE)
-        *out = (Cover){VFS_KIND_DELETED, path_bytes};
+    VfsStat stat;
+    memcpy(path + path_bytes, suffix, suffix_bytes);
+    VfsStatus status = layer_stat(&member->layer->public, path, VFS_STAT_STORED, &stat);
+    path[path_bytes] = '\0';
+    *out = status == VFS_OK && stat.kind == VFS_KIND_FILE;
     return status == VFS_ERROR_NOT_FOUND ? VFS_OK : status;
 }
 
-/* Goes down the path for as long as the layer has its folders. What lies outside a member's
- * subtree, such as a marker beside it, has no say. */
+/* A marker beside a member's subtree lies outside it, and so cannot delete it. */
+static inline VfsStatus examine(const Member *member, char *path, size_t path_bytes,
+                                size_t subtree_bytes, Presence *out)
+{
+    VfsStat stat;
+    VfsStatus status = member_stat(member, path, VFS_STAT_STORED, &stat);
+    *out = (Presence){0};
+    if (status == VFS_OK) {
+        *out = (Presence){stat.kind, stat.kind != VFS_KIND_FOLDER};
+        if (stat.kind != VFS_KIND_FOLDER || !member_may_replace(member))
+            return VFS_OK;
+        return find_marker(member, path, path_bytes, VFS_REPLACE_SUFFIX, &out->hides_lower);
+    }
+    if (status != VFS_ERROR_NOT_FOUND)
+        return status;
+    if (path_bytes == subtree_bytes)
+        return VFS_OK;
+    status = find_marker(member, path, path_bytes, VFS_MARKER_SUFFIX, &out->hides_lower);
+    if (out->hides_lower)
+        out->kind = VFS_KIND_DELETED;
+    return status;
+}
+
+VfsStatus place_examine(const Place *place, Presence *out)
+{
+    if (place->layer && place->path[0] != '\0') {
+        char path[VFS_MAX_PATH_BYTES];
+        size_t path_bytes = strlen(place->path);
+        memcpy(path, place->path, path_bytes + 1);
+        return examine(place->member, path, path_bytes, strlen(member_subtree(place->member)), out);
+    }
+    VfsStat stat;
+    VfsStatus status = place_stat(place, VFS_STAT_STORED, &stat);
+    *out = (Presence){.kind = status == VFS_OK ? VFS_KIND_FOLDER : 0};
+    return status == VFS_ERROR_NOT_FOUND ? VFS_OK : status;
+}
+
+/* A layer that keeps folders says of a missing one that it is missing. Any other cannot list it. */
+static VfsStatus learn_folder_support(Layer *layer, const char *missing)
+{
+    if (layer->folder_support != FOLDERS_UNKNOWN)
+        return VFS_OK;
+    VfsListing listing;
+    VfsStatus status = listing_make(&layer->public, missing, true, &listing);
+    vfs_listing_free(&listing);
+    if (vfs_is_trouble(status) || status == VFS_ERROR_CANCELLED)
+        return status;
+    layer->folder_support = status == VFS_ERROR_NOT_FOUND ? FOLDERS_KEPT : FOLDERS_ABSENT;
+    error_reset();
+    return VFS_OK;
+}
+
+/* Goes down the path from the member's subtree, for as long as the layer may have more of it. */
 VfsStatus place_cover(const Place *place, Cover *out)
 {
     *out = (Cover){0};
     if (!place->layer || place->path[0] == '\0')
         return VFS_OK;
+    Layer *layer = place->member->layer;
     size_t subtree_bytes = strlen(member_subtree(place->member));
     char prefix[VFS_MAX_PATH_BYTES];
     for (size_t done = 0, end = subtree_bytes;; done = end++) {
         end += strcspn(place->path + end, "/");
         memcpy(prefix + done, place->path + done, end - done);
         prefix[end] = '\0';
-        VfsStat stat;
-        VfsStatus status = layer_stat(place->layer, prefix, VFS_STAT_STORED, &stat);
-        if (status == VFS_ERROR_NOT_FOUND)
-            return end > subtree_bytes ? find_marker(place->layer, prefix, end, out) : VFS_OK;
-        if (status == VFS_OK && stat.kind != VFS_KIND_FOLDER)
-            *out = (Cover){stat.kind, end};
-        if (status != VFS_OK || out->kind || place->path[end] == '\0')
+        Presence presence;
+        VfsStatus status = examine(place->member, prefix, end, subtree_bytes, &presence);
+        if (presence.hides_lower)
+            *out = (Cover){presence.kind, end};
+        if (status != VFS_OK || presence.hides_lower || place->path[end] == '\0')
+            return status;
+        if (presence.kind == VFS_KIND_FOLDER)
+            continue;
+        status = learn_folder_support(layer, prefix);
+        if (status != VFS_OK || layer->folder_support == FOLDERS_KEPT)
             return status;
     }
 }
@@ -94,19 +201,25 @@ static inline bool next_place(const Overlay *overlay, const Candidates *candidat
 static VfsStatus search_members(Vfs *vfs, Overlay *overlay, const char *path, Search *search)
 {
     Candidates selected;
-    const Candidates *candidates =
-        overlay->indexable_names && name_index_select(vfs, overlay, path, &selected) ? &selected
-                                                                                     : NULL;
-    Place next = {0};
-    for (bool more = next_place(overlay, candidates, 0, path, &search->last); more;
-         search->last = next) {
+    const Candidates *candidates = NULL;
+    if (overlay->indexable_names && name_index_select(vfs, overlay, path, &selected))
+        candidates = &selected;
+
+    Place next;
+    bool has_next = next_place(overlay, candidates, 0, path, &next);
+    while (has_next) {
+        search->last = next;
         VfsStatus status = search->visit(&search->last, search->context);
         if (status != VFS_ERROR_NOT_FOUND)
             return status;
-        more = next_place(overlay, candidates, next.rank + 1, path, &next);
-        if (more && !search->sees_hidden &&
-            ((status = place_cover(&search->last, &search->cover)) != VFS_OK || search->cover.kind))
-            return status == VFS_OK ? VFS_ERROR_NOT_FOUND : status;
+        has_next = next_place(overlay, candidates, search->last.rank + 1, path, &next);
+        if (!has_next || search->sees_hidden)
+            continue;
+        status = place_cover(&search->last, &search->cover);
+        if (status != VFS_OK)
+            return status;
+        if (search->cover.kind)
+            return VFS_ERROR_NOT_FOUND;
     }
     search->last = (Place){.rank = (uint32_t)overlay->member_count};
     if (overlay->member_count == 0)
@@ -141,11 +254,9 @@ static VfsStatus visit_in_tree(void *context, const char *path, const VfsEntry *
     if (path_join(in_tree, walk->member->mount->at, path) != VFS_OK)
         return VFS_OK; /* no path reaches it */
     size_t bytes = strlen(in_tree);
-    size_t target_bytes =
-        entry->kind == VFS_KIND_FILE ? marker_target_bytes(in_tree, bytes) : bytes;
-    in_tree[target_bytes] = '\0';
-    return walk->visit(walk->context, in_tree,
-                       target_bytes < bytes ? VFS_KIND_DELETED : entry->kind);
+    VfsKind kind = marker_kind(in_tree, &bytes, entry->kind);
+    in_tree[bytes] = '\0';
+    return walk->visit(walk->context, in_tree, kind);
 }
 
 VfsStatus member_walk(const Member *member, const char *from, VfsWalkFunction *visit, void *context)
@@ -153,7 +264,7 @@ VfsStatus member_walk(const Member *member, const char *from, VfsWalkFunction *v
     VfsLayer *layer = &member->layer->public;
     const char *path = path_inside(from, member->mount->at);
     VfsStat stat;
-    VfsStatus status = layer_stat(layer, path, VFS_STAT_STORED, &stat);
+    VfsStatus status = member_stat(member, path, VFS_STAT_STORED, &stat);
     if (status == VFS_OK)
         status = visit(context, from, stat.kind);
     else if (status == VFS_ERROR_NOT_FOUND)

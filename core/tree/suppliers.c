@@ -6,19 +6,21 @@
 
 typedef struct Found {
     VfsSupplier supplier;
-    uint32_t rank;
-    size_t order; /* of finding */
+    const Member *member;
+    bool is_cover; /* it is not the file or folder asked for, but hides that in lower layers */
 } Found;
 
 typedef struct Inquiry {
     Layer *top;
     Overlay *overlay; /* NULL if the stack has none */
+    Member alone;     /* stands for the source then */
     Found *found;
     size_t count;
     size_t capacity;
-    size_t count_before;  /* this spelling was asked for */
-    bool wants_one_loser; /* or a file that a thousand mods have would cost a million questions */
-    PathList paths;       /* that the suppliers point to */
+    size_t count_before; /* this spelling was asked for */
+    /* Or else a file that a thousand mods have would cost a million questions. */
+    bool stops_at_hidden_file;
+    PathList paths; /* that the suppliers point to */
 } Inquiry;
 
 typedef struct Descent {
@@ -47,65 +49,117 @@ VfsStatus layer_translate(Layer *layer, const char *path, VfsPathFunction *found
     return status == VFS_ERROR_NOT_FOUND ? VFS_OK : status;
 }
 
-static VfsStatus add_found(Inquiry *inquiry, const Place *place, Cover what)
+static VfsStatus add_found(Inquiry *inquiry, const Place *place, size_t path_bytes, Found found)
 {
     Vfs *vfs = place->member->layer->vfs;
-    Found *found =
-        memory_reserve(vfs, inquiry->found, &inquiry->capacity, inquiry->count + 1, sizeof *found);
-    if (!found)
+    Found *all =
+        memory_reserve(vfs, inquiry->found, &inquiry->capacity, inquiry->count + 1, sizeof *all);
+    if (!all)
         return VFS_ERROR_NO_MEMORY;
-    inquiry->found = found;
+    inquiry->found = all;
     VfsStatus status = path_list_add(vfs, &inquiry->paths, "", place->path);
     if (status != VFS_OK)
         return status;
     char *path = inquiry->paths.paths[inquiry->paths.count - 1];
-    path[what.path_bytes] = '\0';
-    found[inquiry->count] = (Found){
-        {layer_origin(place->member->layer), path, what.kind, false}, place->rank, inquiry->count};
-    inquiry->count++;
+    path[path_bytes] = '\0';
+    found.supplier.source = layer_origin(place->member->layer);
+    found.supplier.path = path;
+    found.member = place->member;
+    all[inquiry->count++] = found;
     return VFS_OK;
+}
+
+/* A folder that replaces the lower ones is, to a path that it lacks, a deletion. */
+static VfsStatus add_cover(Inquiry *inquiry, const Place *place)
+{
+    Cover cover;
+    VfsStatus status = place_cover(place, &cover);
+    if (status != VFS_OK || !cover.kind)
+        return status;
+    VfsKind kind = cover.kind == VFS_KIND_FILE ? VFS_KIND_FILE : VFS_KIND_DELETED;
+    Found found = {.supplier.kind = kind, .is_cover = true};
+    return add_found(inquiry, place, cover.path_bytes, found);
 }
 
 static VfsStatus ask_at(const Place *place, void *context)
 {
     Inquiry *inquiry = context;
     VfsStat stat;
-    Cover what = {0};
     VfsStatus status = place_stat(place, VFS_STAT_STORED, &stat);
-    if (status == VFS_OK)
-        what = (Cover){stat.kind, place->layer ? strlen(place->path) : 0};
-    else if (status == VFS_ERROR_NOT_FOUND)
-        status = place_cover(place, &what);
-    if (status == VFS_OK && what.kind)
-        status = add_found(inquiry, place, what);
-    bool has_loser = what.kind == VFS_KIND_FILE && inquiry->count > inquiry->count_before + 1;
-    return status != VFS_OK || (has_loser && inquiry->wants_one_loser) ? status
-                                                                       : VFS_ERROR_NOT_FOUND;
+    if (status != VFS_OK && status != VFS_ERROR_NOT_FOUND)
+        return status;
+    bool is_file = status == VFS_OK && stat.kind == VFS_KIND_FILE;
+    bool is_folder = status == VFS_OK && stat.kind == VFS_KIND_FOLDER;
+    bool is_below_another = inquiry->count > inquiry->count_before;
+
+    status = VFS_OK;
+    if (is_file || is_folder) {
+        Found found = {.supplier.kind = stat.kind};
+        status = add_found(inquiry, place, place->layer ? strlen(place->path) : 0, found);
+    }
+    if (status == VFS_OK && !is_file)
+        status = add_cover(inquiry, place);
+    if (status != VFS_OK || (is_file && is_below_another && inquiry->stops_at_hidden_file))
+        return status;
+    return VFS_ERROR_NOT_FOUND;
 }
 
 static VfsStatus ask_for_spelling(void *context, const char *path)
 {
     Inquiry *inquiry = context;
-    Layer *layer = layer_bottom(inquiry->top);
     inquiry->count_before = inquiry->count;
-    Member only = {.mount = &(VfsMount){.at = (char[]){""}}, .layer = layer, .at = ""};
+    Layer *layer = inquiry->alone.layer;
     Search search = {.visit = ask_at, .context = inquiry, .sees_hidden = true};
     VfsStatus status = inquiry->overlay
                            ? overlay_search(layer->vfs, inquiry->overlay, path, &search)
-                           : ask_at(&(Place){&only, 0, &layer->public, path}, inquiry);
+                           : ask_at(&(Place){&inquiry->alone, 0, &layer->public, path}, inquiry);
     return status == VFS_ERROR_NOT_FOUND ? VFS_OK : status;
 }
 
-/* Within one layer, a file in one spelling beats a marker in another. */
+/* Among the spellings in one layer a folder wins, then a file. Covers come last. */
+static int precedence(const Found *found)
+{
+    if (found->is_cover)
+        return found->supplier.kind == VFS_KIND_FILE ? 2 : 3;
+    return found->supplier.kind == VFS_KIND_FOLDER ? 0 : 1;
+}
+
 static int compare_found(const void *left_found, const void *right_found)
 {
     const Found *left = left_found;
     const Found *right = right_found;
-    if (left->rank != right->rank)
-        return left->rank < right->rank ? -1 : 1;
-    int order =
-        (left->supplier.kind == VFS_KIND_DELETED) - (right->supplier.kind == VFS_KIND_DELETED);
-    return order ? order : (left->order > right->order) - (left->order < right->order);
+    if (left->member != right->member)
+        return left->member < right->member ? -1 : 1;
+    int order = precedence(left) - precedence(right);
+    return order != 0 ? order : strcmp(left->supplier.path, right->supplier.path);
+}
+
+/* Several spellings can meet one cover, and several subtrees share the folders above them. */
+static bool repeats(const Found *found, const Found *before)
+{
+    if (found->is_cover)
+        return found->member == before->member;
+    return found->member->mount == before->member->mount &&
+           found->member->layer == before->member->layer &&
+           strcmp(found->supplier.path, before->supplier.path) == 0;
+}
+
+/* Orders what was found, drops what repeats, and says what is hidden. */
+static void settle(Inquiry *inquiry)
+{
+    Found *all = inquiry->found;
+    if (inquiry->count > 1)
+        qsort(all, inquiry->count, sizeof *all, compare_found);
+    size_t kept = 0;
+    bool is_merging = true;
+    for (size_t i = 0; i < inquiry->count; i++) {
+        Found found = all[i];
+        is_merging = is_merging && found.supplier.kind == VFS_KIND_FOLDER;
+        found.supplier.is_hidden = kept > 0 && !is_merging;
+        if (kept == 0 || !repeats(&found, &all[kept - 1]))
+            all[kept++] = found;
+    }
+    inquiry->count = kept;
 }
 
 static VfsStatus inquire(Inquiry *inquiry, const char *path)
@@ -113,22 +167,19 @@ static VfsStatus inquire(Inquiry *inquiry, const char *path)
     inquiry->count = 0;
     path_list_free(inquiry->top->vfs, &inquiry->paths);
     VfsStatus status = layer_translate(inquiry->top, path, ask_for_spelling, inquiry);
-    if (inquiry->count > 1)
-        qsort(inquiry->found, inquiry->count, sizeof(Found), compare_found);
-    bool only_folders = true;
-    for (size_t i = 0; i < inquiry->count; i++) {
-        VfsSupplier *supplier = &inquiry->found[i].supplier;
-        only_folders &= supplier->kind == VFS_KIND_FOLDER;
-        supplier->is_hidden = i > 0 && !only_folders;
-    }
+    settle(inquiry);
     return status;
 }
 
 static Inquiry inquiry_begin(Layer *top)
 {
+    static char root[] = "";
+    static const VfsMount at_root = {.at = root};
     Layer *bottom = layer_bottom(top);
-    return (Inquiry){
-        .top = top, .overlay = layer_is_overlay(bottom) ? overlay_acquire(top->vfs, bottom) : NULL};
+    Inquiry inquiry = {.top = top, .alone = {.mount = &at_root, .layer = bottom, .at = root}};
+    if (layer_is_overlay(bottom))
+        inquiry.overlay = overlay_acquire(top->vfs, bottom);
+    return inquiry;
 }
 
 static void inquiry_end(Inquiry *inquiry)
@@ -168,15 +219,17 @@ static VfsStatus add_if_conflict(void *context, const char *path, VfsKind kind)
 {
     Conflicts *conflicts = context;
     Inquiry *inquiry = &conflicts->inquiry;
-    VfsStatus status = kind == VFS_KIND_FOLDER ? VFS_OK : inquire(inquiry, path);
-    for (size_t i = 1; kind != VFS_KIND_FOLDER && i < inquiry->count && status == VFS_OK; i++) {
+    if (kind == VFS_KIND_FOLDER)
+        return VFS_OK;
+    VfsStatus status = inquire(inquiry, path);
+    for (size_t i = 1; i < inquiry->count && status == VFS_OK; i++) {
         const Found *hidden = &inquiry->found[i];
-        char spelt[VFS_MAX_PATH_BYTES];
-        if (!hidden->supplier.is_hidden || hidden->supplier.kind != VFS_KIND_FILE ||
-            path_join(spelt, inquiry->overlay->members[hidden->rank].mount->at,
-                      hidden->supplier.path) != VFS_OK)
+        if (hidden->is_cover || hidden->supplier.kind != VFS_KIND_FILE)
             continue;
-        return listing_add_path(&conflicts->paths, spelt, VFS_KIND_FILE);
+        char spelt[VFS_MAX_PATH_BYTES];
+        status = path_join(spelt, hidden->member->mount->at, hidden->supplier.path);
+        return status == VFS_OK ? listing_add_path(&conflicts->paths, spelt, VFS_KIND_FILE)
+                                : status;
     }
     return status;
 }
@@ -207,7 +260,7 @@ VfsStatus vfs_conflicts(Vfs *vfs, const char *devices, VfsListing *out)
     if (status != VFS_OK)
         return call_end(&call, status);
     Conflicts conflicts = {inquiry_begin(call.top), {.vfs = vfs}};
-    conflicts.inquiry.wants_one_loser = true;
+    conflicts.inquiry.stops_at_hidden_file = true;
     status = listing_finish(&conflicts.paths, find_conflicts(&conflicts), false, out);
     inquiry_end(&conflicts.inquiry);
     call.typed_path = NULL;

@@ -66,6 +66,13 @@ typedef struct Overlay {
     struct Overlay *next_spare;
 } Overlay;
 
+/* A loose folder would cost system calls to ask, and a patch has only parts of its folders. */
+static inline bool member_may_replace(const Member *member)
+{
+    const Layer *archive = member->layer->archive;
+    return archive && archive->public.base_count == 0;
+}
+
 /* Where a path lands in one member: at `path` in `layer`, or else in a folder that exists only
  * because the member is under it. Then `layer` is NULL and `path` leads on to the member. */
 typedef struct Place {
@@ -78,7 +85,13 @@ typedef struct Place {
 /* Returns VFS_ERROR_NOT_FOUND to go on to the next place. */
 typedef VfsStatus Visit(const Place *place, void *context);
 
-/* A file or a deletion marker at a path or above it, which hides that path in lower layers. */
+/* What one member has at one path. */
+typedef struct Presence {
+    VfsKind kind;     /* 0 for nothing, and VFS_KIND_DELETED for a deletion or a marker file */
+    bool hides_lower; /* as all do but a folder that merges */
+} Presence;
+
+/* What a member has at a path or above it that hides the path in lower layers. */
 typedef struct Cover {
     VfsKind kind; /* 0 if there is none */
     size_t path_bytes;
@@ -128,6 +141,9 @@ typedef struct SourceRequest {
 /* overlay_read.c and overlay_write.c: the device. */
 extern const VfsFileDevice overlay_device;
 VfsStatus overlay_stat(VfsLayer *layer, const char *path, VfsStatDetail detail, VfsStat *out);
+uint64_t overlay_folder_version(const Overlay *overlay, const char *path);
+/* Adds one member's names in a folder. */
+VfsStatus place_list(const Place *place, VfsListBuilder *out);
 VfsStatus overlay_open_for_writing(VfsHandle *file, const char *path);
 VfsStatus overlay_make_folder(VfsLayer *layer, const char *path);
 VfsStatus overlay_remove(VfsLayer *layer, const char *path);
@@ -174,10 +190,12 @@ VfsStatus overlay_start(Layer *layer, Supply *supply);
 /* False if the path has nothing to do with that member. */
 bool place_find(const Overlay *overlay, size_t rank, const char *path, Place *out);
 VfsStatus place_stat(const Place *place, VfsStatDetail detail, VfsStat *out);
+VfsStatus place_examine(const Place *place, Presence *out);
 VfsStatus place_cover(const Place *place, Cover *out);
 /* Visits the places that may have `path`, from the top. */
 VfsStatus overlay_search(Vfs *vfs, Overlay *overlay, const char *path, Search *search);
-/* Visits all that a member has, hidden or not, by its paths in the tree. `from` is one of those. */
+/* Visits all that a member has, hidden or not, by its paths in the tree. `from` is one of those.
+ * A marker comes as the path that it acts on, with VFS_KIND_DELETED or KIND_REPLACING. */
 VfsStatus member_walk(const Member *member, const char *from, VfsWalkFunction *visit,
                       void *context);
 
@@ -193,6 +211,9 @@ bool name_index_select(Vfs *vfs, Overlay *overlay, const char *path, Candidates 
 /* suppliers.c: gives what a path stands for at `layer_bottom`, after the filters that change names.
  */
 VfsStatus layer_translate(Layer *layer, const char *path, VfsPathFunction *found, void *context);
+
+/* survey.c */
+extern const VfsSurvey survey_functions;
 
 /* patches.c */
 VfsStatus patches_order(Supply *supply);

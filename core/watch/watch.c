@@ -16,8 +16,9 @@ typedef struct Change {
 static VfsStatus note(void *context, const char *path, VfsKind kind)
 {
     VfsWatch *watch = context;
-    return path[0] && kind != VFS_KIND_UNUSABLE ? listing_add_path(&watch->changes, path, kind)
-                                                : VFS_OK;
+    if (path[0] == '\0' || kind == VFS_KIND_UNUSABLE)
+        return VFS_OK;
+    return listing_add_path(&watch->changes, path, kind);
 }
 
 /* Ends the search at the changed member, or at a file above it. */
@@ -86,7 +87,9 @@ static VfsStatus note_in_mounted_folder(VfsWatch *watch, const Watched *watched,
     char in_tree[VFS_MAX_PATH_BYTES];
     if (path_join(in_tree, watched->mount->at, path) != VFS_OK)
         return VFS_OK;
-    in_tree[marker_target_bytes(in_tree, strlen(in_tree))] = '\0';
+    size_t bytes = strlen(in_tree);
+    (void)marker_kind(in_tree, &bytes, VFS_KIND_FILE);
+    in_tree[bytes] = '\0';
     /* A marker has a say only while its layer lacks the name. */
     bool may_cover = was == VFS_KIND_FILE || may_have_file(watched->mounted, path, "") ||
                      may_have_file(watched->mounted, path, VFS_MARKER_SUFFIX);
@@ -226,8 +229,9 @@ static VfsStatus note_difference(VfsWatch *watch, Overlay *overlay, const Overla
         const VfsEntry *entry = &paths.entries[i];
         bool is_folder = entry->kind == VFS_KIND_FOLDER;
         status = note_if_visible((Change){watch, overlay, entry->rank, entry->name}, !is_folder);
+        uint32_t cut_rank = entry->cut_rank == VFS_CUT_AT_TOP ? 0 : entry->cut_rank;
         if (status == VFS_OK && is_folder && entry->cut_rank)
-            status = note_if_visible((Change){watch, overlay, entry->cut_rank, entry->name}, true);
+            status = note_if_visible((Change){watch, overlay, cut_rank, entry->name}, true);
     }
     vfs_listing_free(&paths);
     return status;
