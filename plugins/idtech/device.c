@@ -6,6 +6,7 @@
 static VfsStatus create(const Format *format, VfsLayer *layer)
 {
     Table *table = layer->state;
+    table->wants_markers = true;
     VfsStatus status = table_read(format, layer->container, table);
     if (status != VFS_OK)
         return status;
@@ -25,7 +26,7 @@ static VfsStatus find_record(const Table *table, const char *path, Record *out)
     uint64_t index = 0;
     VfsStatus status = catalog_resolve_file(table_catalog_of(table, path), path, &index);
     if (status == VFS_OK)
-        *out = table->records[index];
+        *out = index == CATALOG_NO_VALUE ? (Record){0} : table->records[index];
     return status;
 }
 
@@ -88,7 +89,12 @@ static VfsStatus stat_path(VfsLayer *layer, const char *path, VfsStatDetail deta
 
 static VfsStatus list(VfsLayer *layer, const char *path, VfsListBuilder *out)
 {
-    return catalog_list(table_catalog_of(layer->state, path), path, out);
+    const Table *table = layer->state;
+    VfsStatus status = catalog_list(table_catalog_of(table, path), path, out);
+    if (status != VFS_OK || path[0] != '\0' || table->map_count != 1)
+        return status;
+    return layer->host->list_add(out, MAPS_FOLDER, strlen(MAPS_FOLDER), VFS_KIND_FOLDER,
+                                 VFS_SECOND_PATH);
 }
 
 static VfsStatus locate(VfsLayer *layer, const char *path, VfsExtent *out)

@@ -7,6 +7,7 @@
 
 #define HEADER_BYTES 12
 #define ESCAPE_BYTES 3
+#define MAPS_FOLDER "maps"
 
 typedef struct Header {
     const char *format_name;
@@ -26,8 +27,9 @@ typedef struct Table {
     Record *records;
     uint32_t record_count;
     uint32_t map_count;
-    Catalog catalog; /* its values number the records */
-    Catalog aliases; /* second paths, which open but are not listed; zeroes if there are none */
+    bool wants_markers; /* the files that keep a map apart from lower layers' maps */
+    Catalog catalog;    /* its values number the records; a marker has none */
+    Catalog aliases;    /* second paths, which open but are not listed; zeroes if there are none */
 } Table;
 
 typedef struct Format {
@@ -42,7 +44,7 @@ typedef struct Format {
 extern const Format wad_format, quakepak_format;
 
 VfsMatch table_probe(const Format *format, const uint8_t *head, size_t head_bytes);
-/* `out` starts as zeroes. Free it whatever the result. */
+/* `out` starts as zeroes, but for `wants_markers`. Free it whatever the result. */
 VfsStatus table_read(const Format *format, VfsHandle *container, Table *out);
 void table_free(Table *table, const VfsHost *host);
 /* The catalog that answers for a path. */

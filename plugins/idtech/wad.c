@@ -1,24 +1,16 @@
 /* "IWAD" or "PWAD", a count and the table's offset. A record is an offset, a size and a name.
  *
  * Names repeat, and may hold any byte. This file gives every lump exactly one listed path. */
-#include "idtech.h"
+#include "wad.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-#define NAME_BYTES 8
 #define RECORD_BYTES (8 + NAME_BYTES)
-#define MAPS_FOLDER "maps"
 #define SPELLING_BYTES (NAME_BYTES * ESCAPE_BYTES + sizeof "~4294967295")
 
-typedef struct Lump {
-    char name[NAME_BYTES + 1];
-    bool is_in_map;   /* after a map's marker */
-    bool is_shadowed; /* by a later lump of its name */
-} Lump;
-
 typedef struct Path {
-    char text[sizeof MAPS_FOLDER + 2 * SPELLING_BYTES];
+    char text[sizeof MAPS_FOLDER + 2 * SPELLING_BYTES + sizeof VFS_REPLACE_SUFFIX];
     size_t bytes;
 } Path;
 
@@ -32,59 +24,6 @@ static bool take_header(VfsReader *reader, Header *out)
     out->format_name = signature[0] == 'I' ? "IWAD" : "PWAD";
     return memcmp(signature, out->format_name, 4) == 0;
 }
-
-/* ---- Maps ---- */
-
-static bool is_named(const Lump *lump, const char *name)
-{
-    return strcmp(lump->name, name) == 0;
-}
-
-static bool starts_map(const Lump *lump)
-{
-    return is_named(lump, "THINGS") || is_named(lump, "TEXTMAP");
-}
-
-/* Doom's own, then those of Hexen, Doom 64 and GL node builders. */
-static bool continues_map(const Lump *lump)
-{
-    static const char *const names[] = {"LINEDEFS", "SIDEDEFS", "VERTEXES", "SEGS",     "SSECTORS",
-                                        "NODES",    "SECTORS",  "REJECT",   "BLOCKMAP", "BEHAVIOR",
-                                        "SCRIPTS",  "LEAFS",    "LIGHTS",   "MACROS"};
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        if (is_named(lump, names[i]))
-            return true;
-    return strncmp(lump->name, "GL_", 3) == 0;
-}
-
-/* A text map may hold lumps of any name, and says where it ends. */
-static uint32_t map_end(const Lump *lumps, uint32_t first, uint32_t count)
-{
-    if (is_named(&lumps[first], "TEXTMAP"))
-        for (uint32_t i = first + 1; i < count && !is_named(&lumps[i], "TEXTMAP"); i++)
-            if (is_named(&lumps[i], "ENDMAP"))
-                return i + 1;
-    uint32_t end = first + 1;
-    while (end < count && continues_map(&lumps[end]) &&
-           !(end + 1 < count && starts_map(&lumps[end + 1])))
-        end++;
-    return end;
-}
-
-static uint32_t mark_maps(Lump *lumps, uint32_t count)
-{
-    uint32_t map_count = 0;
-    for (uint32_t i = 1; i < count; i++) {
-        if (!starts_map(&lumps[i]))
-            continue;
-        map_count++;
-        for (uint32_t end = map_end(lumps, i, count); i < end; i++)
-            lumps[i].is_in_map = true;
-    }
-    return map_count;
-}
-
-/* ---- Paths ---- */
 
 /* Different names get different spellings, and none has a `~`. */
 static void append_name(Path *path, const Lump *lump)
@@ -117,15 +56,26 @@ static VfsStatus add(Catalog *catalog, const Path *path, uint32_t index)
     return catalog_add(catalog, path->text, path->bytes, CATALOG_COPY, VFS_KIND_FILE, index);
 }
 
-/* Lumps come from the last to the first, so the last of a name has it, as in Doom. */
-static VfsStatus add_to_root(Table *table, Lump *lump, uint32_t index)
+static VfsStatus add_marker(Catalog *catalog, Path path, const char *suffix)
+{
+    path.bytes +=
+        (size_t)snprintf(path.text + path.bytes, sizeof path.text - path.bytes, "%s", suffix);
+    return catalog_add(catalog, path.text, path.bytes, CATALOG_COPY, VFS_KIND_FILE,
+                       CATALOG_NO_VALUE);
+}
+
+/* Lumps come from the last to the first, so the last of a name has it, as in Doom. Of several maps,
+ * only the last opens in the root. */
+static VfsStatus add_to_root(Table *table, Lump *lump, uint32_t index, const Lump *last_map)
 {
     Path path = {0};
     append_name(&path, lump);
     lump->is_shadowed = catalog_find(&table->catalog, path.text) ||
                         (table->map_count > 1 && catalog_find(&table->aliases, path.text));
-    if (lump->is_in_map && table->map_count > 1)
-        return lump->is_shadowed ? VFS_OK : add(&table->aliases, &path, index);
+    if (lump->map && table->map_count > 1) {
+        bool opens = lump->map == last_map && !lump->is_shadowed;
+        return opens ? add(&table->aliases, &path, index) : VFS_OK;
+    }
     if (lump->is_shadowed)
         append_index(&path, index);
     return add(&table->catalog, &path, index);
@@ -133,16 +83,19 @@ static VfsStatus add_to_root(Table *table, Lump *lump, uint32_t index)
 
 /* A lone map is listed in the root. Its folder still opens, so that it replaces that map of a WAD
  * that is mounted below. */
-static VfsStatus add_map(Table *table, const Lump *lumps, uint32_t marker, uint32_t end)
+static VfsStatus add_map(Table *table, const Lump *lumps, uint32_t marker)
 {
     Catalog *catalog = table->map_count > 1 ? &table->catalog : &table->aliases;
     Path folder = {MAPS_FOLDER "/", sizeof MAPS_FOLDER};
     append_name(&folder, &lumps[marker]);
     if (lumps[marker].is_shadowed)
         append_index(&folder, marker);
+    VfsStatus status =
+        table->wants_markers ? add_marker(catalog, folder, VFS_REPLACE_SUFFIX) : VFS_OK;
     folder.text[folder.bytes++] = '/';
-    VfsStatus status = VFS_OK;
-    for (uint32_t i = end - 1; i > marker && status == VFS_OK; i--) {
+    for (uint32_t i = lumps[marker].map_end - 1; i > marker && status == VFS_OK; i--) {
+        if (!lumps[i].map)
+            continue;
         Path path = folder;
         append_name(&path, &lumps[i]);
         if (catalog_find(catalog, path.text))
@@ -152,19 +105,31 @@ static VfsStatus add_map(Table *table, const Lump *lumps, uint32_t marker, uint3
     return status;
 }
 
+static VfsStatus hide_in_root(void *context, const char *name)
+{
+    Table *table = context;
+    Lump lump = {0};
+    (void)snprintf(lump.name, sizeof lump.name, "%s", name);
+    Path path = {0};
+    append_name(&path, &lump);
+    if (catalog_find(&table->catalog, path.text))
+        return VFS_OK;
+    return add_marker(&table->catalog, path, VFS_MARKER_SUFFIX);
+}
+
 static VfsStatus add_lumps(Table *table, Lump *lumps)
 {
-    table->map_count = mark_maps(lumps, table->record_count);
-    VfsStatus status =
-        table->map_count > 0 ? catalog_start(&table->aliases, table->catalog.host, 0) : VFS_OK;
-    for (uint32_t i = table->record_count, end = i; i-- > 0 && status == VFS_OK;) {
-        status = add_to_root(table, &lumps[i], i);
-        if (lumps[i].is_in_map)
-            continue;
-        if (status == VFS_OK && end > i + 1)
-            status = add_map(table, lumps, i, end);
-        end = i;
+    const Lump *last_map = NULL;
+    table->map_count = mark_maps(lumps, table->record_count, &last_map);
+    VfsStatus status = last_map ? catalog_start(&table->aliases, table->catalog.host, 0) : VFS_OK;
+    for (uint32_t i = table->record_count; i-- > 0 && status == VFS_OK;) {
+        status = add_to_root(table, &lumps[i], i, last_map);
+        if (status == VFS_OK && lumps[i].map_end > 0)
+            status = add_map(table, lumps, i);
     }
+    /* The map in the root must not be completed by that of a lower WAD. */
+    if (status == VFS_OK && last_map && table->wants_markers)
+        status = each_possible_lump(last_map, lumps + last_map->map_end, hide_in_root, table);
     return status;
 }
 
@@ -177,6 +142,7 @@ static VfsStatus take_records(VfsReader *reader, Table *table)
     for (uint32_t i = 0; i < table->record_count; i++) {
         table->records[i].offset = vfs_take_u32(reader);
         table->records[i].size = vfs_take_u32(reader);
+        lumps[i].is_empty = table->records[i].size == 0;
         memcpy(lumps[i].name, vfs_take_bytes(reader, NAME_BYTES), NAME_BYTES);
     }
     VfsStatus status = add_lumps(table, lumps);

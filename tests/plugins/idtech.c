@@ -73,6 +73,82 @@ TEST(a_pwad_of_one_map_replaces_that_map_of_an_iwad)
     }
 }
 
+static const char *packed(Vfs *vfs, const char *wad)
+{
+    OK(pack(vfs, wad, text("%s.vfs", wad), "none"));
+    return text("%s.vfs", wad);
+}
+
+TEST(a_map_takes_no_lump_from_a_lower_map_in_a_wad_or_a_pak)
+{
+    /* Each has one map and then two. The mod's lumps are numbered from 10. */
+    static const char *const bases[] = {
+        "LIGHTS|MAP01|THINGS|LINEDEFS|REJECT|BEHAVIOR|GL_MAP01|GL_VERT",
+        "LIGHTS|MAP02|THINGS|MAP01|TEXTMAP|ODD|ZNODES|ENDMAP"};
+    static const char *const mods[] = {"A|A|A|A|A|A|A|A|A|MAP01|THINGS|LINEDEFS",
+                                       "A|A|A|A|A|A|A|MAP03|THINGS|MAP01|THINGS|LINEDEFS"};
+    static const char *const lacking[] = {"REJECT",  "BEHAVIOR", "GL_MAP01", "GL_VERT",
+                                          "TEXTMAP", "ZNODES",   "ENDMAP"};
+    for (unsigned variant = 0; variant < (is_built("nocase") ? 32 : 16); variant++) {
+        Vfs *vfs = start("");
+        const char *devices = variant & 16 ? "nocase:tree" : "tree";
+        const char *base = text("base%u", variant);
+        const char *mod = text("mod%u", variant);
+        put_archive(base, WAD, bases[variant & 1]);
+        put_archive(mod, WAD, mods[variant >> 1 & 1]);
+        OK(vfs_mount(vfs, variant & 4 ? packed(vfs, base) : base, NULL, NULL));
+        OK(vfs_mount(vfs, variant & 8 ? packed(vfs, mod) : mod, NULL, NULL));
+        CHECK_TEXT(list(vfs, devices, "maps/MAP01"), "LINEDEFS THINGS");
+        CHECK_TEXT(load(vfs, devices, "maps/MAP01/THINGS"), "<10>");
+        CHECK_MENTIONS(load(vfs, devices, "maps/MAP01/ODD"), "not found");
+        for (size_t i = 0; i < COUNT(lacking); i++) {
+            CHECK_MENTIONS(load(vfs, devices, text("maps/MAP01/%s", lacking[i])), "not found");
+            CHECK_MENTIONS(load(vfs, devices, lacking[i]), "not found");
+        }
+        CHECK_TEXT(load(vfs, devices, "LIGHTS"), "<0>");
+        if (variant & 1)
+            CHECK_TEXT(load(vfs, devices, "maps/MAP02/THINGS"), "<2>");
+        if (!(variant & 8))
+            CHECK_TEXT(load(vfs, devices, variant & 16 ? "things" : "THINGS"), "<10>");
+        destroy_adopted();
+    }
+}
+
+TEST(stray_lumps_do_not_part_a_map)
+{
+    Vfs *vfs = mounted(WAD, "MAP01|NOTE|THINGS|CREDITS|LINEDEFS|REJECT|PIC|LIGHTS|"
+                            "MAP02|LINEDEFS|THINGS|GL_MAP01|GL_VERT");
+    CHECK_TEXT(contents_of(vfs),
+               "CREDITS<3> GL_MAP01<11> GL_VERT<12> LIGHTS<7> MAP01<0> MAP02<8> NOTE<1> PIC<6> "
+               "maps/MAP01/LINEDEFS<4> maps/MAP01/REJECT<5> maps/MAP01/THINGS<2> "
+               "maps/MAP02/LINEDEFS<9> maps/MAP02/THINGS<10>");
+    CHECK_MENTIONS(load(vfs, NULL, "REJECT"), "not found");
+}
+
+TEST(a_patch_of_a_packed_wad_keeps_the_lumps_that_it_does_not_change)
+{
+    put_archive("1.wad", WAD, "MAP01|THINGS|REJECT|MAP02|THINGS");
+    put_archive("2.wad", WAD, "MAP01|THINGS|REJECT|SEGS|MAP02|THINGS");
+    SHELL("vfs pack 1.wad 1.vfs && vfs pack 2.wad 2.vfs --base 1.vfs");
+    CHECK_TEXT(SHELL("vfs -m '*.vfs' ls -r"), SHELL("vfs -m 2.wad ls -r"));
+}
+
+TEST(a_watch_reports_the_lumps_that_a_mounted_map_replaces_or_hides)
+{
+    Vfs *vfs = mounted(WAD, "MAP01|THINGS|REJECT|MAP02|THINGS");
+    VfsWatch *watch = NULL;
+    OK(vfs_watch(vfs, NULL, &watch));
+    put_archive("mod", WAD, "MAP01|THINGS|SEGS");
+    OK(vfs_mount(vfs, "mod", NULL, NULL));
+    VfsListing changes;
+    OK(vfs_watch_poll(watch, &changes));
+    const char *names = "";
+    for (size_t i = 0; i < changes.count; i++)
+        names = text("%s %s", names, changes.entries[i].name);
+    vfs_listing_free(&changes);
+    CHECK_MENTIONS(names, "maps/MAP01/REJECT maps/MAP01/SEGS maps/MAP01/THINGS");
+}
+
 TEST(lump_names_that_cannot_be_file_names_are_escaped)
 {
     CHECK_TEXT(contents_of(mounted(WAD, "VILE\\1|..|.||A/B|\x80\x1B|maps|A~0|%41|VILE[1|"
@@ -93,7 +169,10 @@ TEST(every_lump_of_a_random_wad_is_listed_exactly_once)
         for (size_t i = 0; i < count; i++) {
             const char *name = pool[random_below(&seed, COUNT(pool))];
             names = text("%s%s%s", names, i ? "|" : "", name);
-            last_things = strcmp(name, "THINGS") == 0 ? i : last_things;
+            if (strcmp(name, "THINGS") == 0)
+                last_things = i;
+            else if (strstr(name, "MAP")) /* another map may start here */
+                last_things = SIZE_MAX;
         }
         Vfs *vfs = mounted(WAD, names);
         const char *contents = contents_of(vfs);
