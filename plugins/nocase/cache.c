@@ -1,32 +1,27 @@
 /* Keeps the indexes of folders, within a budget. A lookup uses one only at the version that it was
- * listed at.
- *
- * By that rule alone, filling a folder would list it once for each file. So a large folder's index
- * is patched with this layer's own edits, and serves the next edit if nothing else shows to have
- * happened since. Another writer may have come between unseen, so it never serves a read, and a
- * guess by the time of modification serves only a long run of edits, never a game's saves. */
+ * listed at. */
 #include "../common/wall_clock.h"
 #include "nocase.h"
 
-/* Below this, listing costs about as much as making a file. */
-#define LEAST_NAMES_TO_PATCH 256
-/* Just after a change a disk gives a new version at each call. For this long, an unchanged time of
- * modification stands in for it. */
-#define PATCH_LIFE_US 100000
-/* So many edits of a run, each within that time of the last, make no such guess. A save is two. */
-#define EXACT_EDITS 32
+/* Once a run of changes has listed this many names of one folder, following it costs less. */
+#define NAMES_WORTH_FOLLOWING 4096
+#define LISTINGS_WORTH_FOLLOWING 8
+
+/* The listings that changes have made of a folder since the last pause. */
+typedef struct Run {
+    uint64_t listings;
+    uint64_t names;
+    uint64_t last_us;
+} Run;
 
 struct Folder {
     Folder *next_in_bucket;
     Folder *older;
     Folder *newer;
-    Index *index; /* NULL if it cannot be listed */
-    uint64_t serial;
+    Index *index;
     size_t bytes;
-    VfsStat stat; /* from before the listing, or from after the last patch */
-    bool is_patched;
-    bool may_be_patched;
-    uint64_t updated_us;
+    uint64_t version; /* from before the listing */
+    Run run;
     char path[];
 };
 
@@ -101,12 +96,10 @@ static void evict(Nocase *nocase, Folder *folder)
     folder_free(nocase->host, folder);
 }
 
-/* Counts a folder that is new or has grown, and makes room. That may evict the folder itself. */
+/* Counts a new folder, and makes room. That may evict the folder itself. */
 static void account(Nocase *nocase, Folder *folder)
 {
-    nocase->cached_bytes -= folder->bytes;
-    folder->bytes =
-        sizeof *folder + strlen(folder->path) + (folder->index ? index_bytes(folder->index) : 0);
+    folder->bytes = sizeof *folder + strlen(folder->path) + index_bytes(folder->index);
     nocase->cached_bytes += folder->bytes;
     if (!nocase->largest || folder->bytes > nocase->largest->bytes)
         nocase->largest = folder;
@@ -129,7 +122,6 @@ static void keep(Nocase *nocase, Folder *folder)
         folder_free(nocase->host, folder);
         return;
     }
-    folder->serial = ++nocase->last_serial;
     put_in_bucket(nocase, folder);
     join_order(nocase, folder);
     nocase->folder_count++;
@@ -147,173 +139,64 @@ void cache_clear(Nocase *nocase)
 
 /* ---- Lookups ---- */
 
-static bool is_exact(const Folder *folder, const VfsStat *now)
-{
-    return !folder->is_patched && folder->stat.version == now->version;
-}
-
-static bool serves_edits(const Nocase *nocase, const Folder *folder, const VfsStat *now)
-{
-    const VfsStat *then = &folder->stat;
-    return folder->may_be_patched &&
-           (then->version == now->version ||
-            (nocase->run_edits >= EXACT_EDITS && now->modified_ns != 0 &&
-             then->modified_ns == now->modified_ns && then->identity == now->identity &&
-             steady_clock_us() - folder->updated_us < PATCH_LIFE_US));
-}
-
-/* A pause ends a run of edits. The time that a listing takes is no pause. */
-static void note_lookup_for_edit(Nocase *nocase, bool has_listed)
+/* Counts one more listing. True if the folder should be followed from now on. */
+static bool extend_run(Run *run, size_t name_count)
 {
     uint64_t now_us = steady_clock_us();
-    if (!has_listed && now_us - nocase->busy_us >= PATCH_LIFE_US)
-        nocase->run_edits = 0;
-    nocase->busy_us = now_us;
+    if (now_us - run->last_us >= PAUSE_US)
+        *run = (Run){0};
+    *run = (Run){run->listings + 1, run->names + name_count, now_us};
+    if (run->listings < LISTINGS_WORTH_FOLLOWING || run->names < NAMES_WORTH_FOLLOWING)
+        return false;
+    *run = (Run){0};
+    return true;
 }
 
-static VfsStatus answer(const Folder *folder, const Query *query)
-{
-    return folder->index ? index_find(folder->index, query->key, query->found, query->context)
-                         : VFS_ERROR_UNSUPPORTED;
-}
-
-static VfsStatus folder_new(Nocase *nocase, const char *path, const VfsStat *stat, Folder **out)
+static VfsStatus list_and_find(Nocase *nocase, const char *path, Run run, Query *query)
 {
     const VfsHost *host = nocase->host;
-    VfsListing listing;
-    Index *index = NULL;
-    VfsStatus status = host->list(nocase->below, path, &listing);
-    if (status == VFS_OK)
-        status = index_new(host, &listing, &index);
-    host->free_listing(&listing);
-    if (status != VFS_OK && status != VFS_ERROR_UNSUPPORTED)
-        return status;
-
     size_t path_bytes = strlen(path) + 1;
-    Folder *folder = *out = vfs_allocate(host, sizeof *folder + path_bytes);
-    if (!folder) {
-        index_free(host, index);
+    Folder *folder = vfs_allocate(host, sizeof *folder + path_bytes);
+    if (!folder)
         return VFS_ERROR_NO_MEMORY;
-    }
-    *folder = (Folder){.index = index,
-                       .stat = *stat,
-                       .may_be_patched = index && index_count(index) >= LEAST_NAMES_TO_PATCH,
-                       .updated_us = steady_clock_us()};
+    *folder = (Folder){.version = query->version, .run = run};
     memcpy(folder->path, path, path_bytes);
-    return VFS_OK;
+    VfsStatus status = index_new(nocase, path, &folder->index);
+    if (status != VFS_OK) {
+        folder_free(host, folder);
+        return status;
+    }
+    if (query->is_for_change && extend_run(&folder->run, index_count(folder->index)))
+        follow_start(nocase, path);
+
+    status = index_find(folder->index, query);
+    host->lock(nocase->lock);
+    keep(nocase, folder);
+    host->unlock(nocase->lock);
+    return status;
 }
 
 VfsStatus cache_find(Nocase *nocase, const char *path, Query *query)
 {
+    const VfsHost *host = nocase->host;
+    VfsStatus status = VFS_OK;
+    if (nocase->followed && follow_find(nocase, path, query, &status))
+        return status;
     /* The version is taken before the names. If a change falls between, they are kept under a
      * version that is already past. */
-    const VfsHost *host = nocase->host;
-    VfsStat stat;
-    VfsStatus status = host->stat(nocase->below, path, VFS_STAT_STORED, &stat);
-    if (status != VFS_OK || stat.kind != VFS_KIND_FOLDER)
-        return status != VFS_OK ? status : VFS_ERROR_NOT_FOLDER;
-    query->version = stat.version;
+    status = host->survey->version(nocase->below, path, &query->version);
+    if (status != VFS_OK)
+        return status;
 
     host->lock(nocase->lock);
-    if (query->accepts_patched)
-        note_lookup_for_edit(nocase, false);
-    uint64_t edit_count = nocase->edit_count;
     Folder *folder = find(nocase, path);
-    bool is_current = folder && is_exact(folder, &stat);
-    if (folder && !is_current && query->accepts_patched && serves_edits(nocase, folder, &stat))
-        is_current = query->was_patched = true;
+    bool is_current = folder && folder->version == query->version;
+    Run run = folder ? folder->run : (Run){0};
     if (is_current) {
         leave_order(nocase, folder);
         join_order(nocase, folder);
-        status = answer(folder, query);
+        status = index_find(folder->index, query);
     }
     host->unlock(nocase->lock);
-    if (is_current || (status = folder_new(nocase, path, &stat, &folder)) != VFS_OK)
-        return status;
-
-    status = answer(folder, query);
-    host->lock(nocase->lock);
-    folder->may_be_patched &= nocase->edit_count == edit_count;
-    keep(nocase, folder);
-    if (query->accepts_patched)
-        note_lookup_for_edit(nocase, true);
-    host->unlock(nocase->lock);
-    return status;
-}
-
-/* ---- Edits ---- */
-
-static char *copy_start(char *out, const char *path, size_t bytes)
-{
-    memcpy(out, path, bytes);
-    out[bytes] = '\0';
-    return out;
-}
-
-Edit edit_begin(Nocase *nocase, const char *path, size_t folder_bytes)
-{
-    const VfsHost *host = nocase->host;
-    Edit edit = {path, folder_bytes, 0};
-    char folder_path[VFS_MAX_PATH_BYTES];
-    host->lock(nocase->lock);
-    const Folder *folder = find(nocase, copy_start(folder_path, path, folder_bytes));
-    bool may_be_patched = folder && folder->may_be_patched;
-    host->unlock(nocase->lock);
-
-    VfsStat stat;
-    if (!may_be_patched || host->stat(nocase->below, folder_path, VFS_STAT_STORED, &stat) != VFS_OK)
-        return edit;
-    host->lock(nocase->lock);
-    if ((folder = find(nocase, folder_path)) != NULL && serves_edits(nocase, folder, &stat))
-        edit.serial = folder->serial;
-    host->unlock(nocase->lock);
-    return edit;
-}
-
-static void patch(Nocase *nocase, Folder *folder, const char *name, VfsKind kind,
-                  const VfsStat *now)
-{
-    if (is_exact(folder, now))
-        return;
-    folder->is_patched = true;
-    folder->may_be_patched &= index_set(nocase->host, folder->index, name, kind);
-    folder->stat = *now;
-    folder->updated_us = steady_clock_us();
-    account(nocase, folder);
-}
-
-VfsStatus edit_end(Nocase *nocase, const Edit *edit, VfsStatus status)
-{
-    const VfsHost *host = nocase->host;
-    if (status == VFS_ERROR_EXISTS || status == VFS_ERROR_NOT_FOUND)
-        return status; /* nothing has changed */
-    size_t name_start = edit->folder_bytes + strspn(edit->path + edit->folder_bytes, "/");
-    size_t name_end = name_start + strcspn(edit->path + name_start, "/");
-    char folder_path[VFS_MAX_PATH_BYTES];
-    char entry_path[VFS_MAX_PATH_BYTES];
-    copy_start(folder_path, edit->path, edit->folder_bytes);
-    copy_start(entry_path, edit->path, name_end);
-
-    /* After a failure, another call below might replace its message. */
-    VfsStat now = {0};
-    VfsStat entry = {0};
-    bool is_known = status == VFS_OK && edit->serial &&
-                    host->stat(nocase->below, folder_path, VFS_STAT_STORED, &now) == VFS_OK;
-    if (is_known) {
-        VfsStatus found = host->stat(nocase->below, entry_path, VFS_STAT_STORED, &entry);
-        is_known = found == VFS_OK || found == VFS_ERROR_NOT_FOUND;
-        entry.kind = found == VFS_OK ? entry.kind : 0;
-    }
-
-    host->lock(nocase->lock);
-    nocase->edit_count++;
-    nocase->run_edits++;
-    nocase->busy_us = steady_clock_us();
-    Folder *folder = find(nocase, folder_path);
-    if (folder && is_known && folder->serial == edit->serial)
-        patch(nocase, folder, entry_path + name_start, entry.kind, &now);
-    else if (folder)
-        folder->may_be_patched = false;
-    host->unlock(nocase->lock);
-    return status;
+    return is_current ? status : list_and_find(nocase, path, run, query);
 }

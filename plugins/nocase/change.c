@@ -60,9 +60,9 @@ static VfsStatus open_target(VfsHandle *file, const Resolution *target)
     if (status != VFS_OK)
         return status;
     /* A disk makes missing folders now, and a RAM disk at the commit. */
-    Edit edit = edit_begin(target->nocase, target->path, target->folder_bytes);
     status = file->host->open(file->layer->below, target->path, mode | file->hints, &file->below);
-    return edit_end(target->nocase, &edit, status);
+    follow_note(target->nocase, target->path, target->folder_bytes);
+    return status;
 }
 
 VfsStatus writer_open(VfsHandle *file, const char *path)
@@ -76,34 +76,44 @@ VfsStatus writer_open(VfsHandle *file, const char *path)
     return status;
 }
 
-/* The layer below watches only its own spelling, and another stack may have made a second. */
-static VfsStatus check_no_rival(VfsHandle *file)
+/* The layer below watches only its own spelling, and another stack may have made a second since
+ * the open. A plain save replaces that one, as it would have if that had come first. */
+static VfsStatus commit_beside(VfsHandle *file, const Resolution *now)
+{
+    const VfsHost *host = file->host;
+    const char *path = ((const Writer *)file->state)->path.bytes;
+    bool has_rival = is_real(now->kind) && strcmp(now->path, path) != 0;
+    if (is_real(now->kind) && (file->mode & VFS_CREATE_ONLY))
+        return vfs_fail(host, VFS_ERROR_EXISTS, "already exists, as %s", now->path);
+    if (has_rival && ((file->mode & VFS_IF_UNCHANGED) || now->kind != VFS_KIND_FILE))
+        return vfs_fail(host, VFS_ERROR_BUSY, "another writer has made it, as %s", now->path);
+    VfsStatus status = host->commit(file->below);
+    if (status != VFS_OK || !has_rival)
+        return status;
+    status = host->rename(file->layer->below, path, now->path);
+    return status == VFS_OK ? VFS_OK : vfs_explain(host, status, "cannot replace %s", now->path);
+}
+
+static VfsStatus commit_new_file(VfsHandle *file)
 {
     const Writer *writer = file->state;
     Resolution now;
     VfsStatus status = resolve(file->layer->state, claim_path(writer->claim), TO_CHANGE, &now);
-    bool exists = status == VFS_OK && is_real(now.kind);
-    if (exists && (file->mode & VFS_CREATE_ONLY))
-        status = vfs_fail(file->host, VFS_ERROR_EXISTS, "already exists, as %s", now.path);
-    else if (exists && strcmp(now.path, writer->path.bytes) != 0)
-        status =
-            vfs_fail(file->host, VFS_ERROR_BUSY, "another writer has made it, as %s", now.path);
+    if (status == VFS_OK)
+        status = commit_beside(file, &now);
     resolution_free(&now);
     return status;
 }
 
 VfsStatus writer_commit(VfsHandle *file)
 {
-    Nocase *nocase = file->layer->state;
     const Writer *writer = file->state;
     if (!writer->claim)
         return VFS_OK;
     VfsStatus status =
-        file->mode & (VFS_CREATE_ONLY | VFS_IF_UNCHANGED) ? check_no_rival(file) : VFS_OK;
-    if (status != VFS_OK)
-        return status;
-    Edit edit = edit_begin(nocase, writer->path.bytes, writer->folder_bytes);
-    return edit_end(nocase, &edit, file->host->commit(file->below));
+        file->mode & VFS_WRITE ? commit_new_file(file) : file->host->commit(file->below);
+    follow_note(file->layer->state, writer->path.bytes, writer->folder_bytes);
+    return status;
 }
 
 void writer_close(VfsHandle *file)
@@ -120,8 +130,8 @@ VfsStatus nocase_make_folder(VfsLayer *layer, const char *path)
     Resolution target;
     VfsStatus status = find_target(nocase, path, &claim, &target);
     if (status == VFS_OK) {
-        Edit edit = edit_begin(nocase, target.path, target.folder_bytes);
-        status = edit_end(nocase, &edit, layer->host->make_folder(layer->below, target.path));
+        status = layer->host->make_folder(layer->below, target.path);
+        follow_note(nocase, target.path, target.folder_bytes);
     }
     resolution_free(&target);
     claim_drop(nocase, claim);
@@ -131,9 +141,12 @@ VfsStatus nocase_make_folder(VfsLayer *layer, const char *path)
 static VfsStatus find_source(Nocase *nocase, const char *path, Resolution *out)
 {
     VfsStatus status = resolve(nocase, path, TO_CHANGE, out);
-    return status == VFS_OK && (out->is_hidden || out->kind == VFS_KIND_DELETED)
-               ? VFS_ERROR_NOT_FOUND
-               : status;
+    if (status != VFS_OK)
+        return status;
+    /* On Windows, a watch keeps a folder and those above it from being moved or removed. */
+    if (out->kind == VFS_KIND_FOLDER)
+        follow_stop(nocase, out->path);
+    return out->is_hidden || out->kind == VFS_KIND_DELETED ? VFS_ERROR_NOT_FOUND : VFS_OK;
 }
 
 static VfsStatus refuse_entry(void *context, const VfsEntry *entry)
@@ -161,8 +174,8 @@ VfsStatus nocase_remove(VfsLayer *layer, const char *path)
     if (status == VFS_OK && source.kind == VFS_KIND_FOLDER && source.count > 1)
         status = remove_other_folders(&source);
     if (status == VFS_OK) {
-        Edit edit = edit_begin(nocase, source.path, source.folder_bytes);
-        status = edit_end(nocase, &edit, layer->host->remove(layer->below, source.path));
+        status = layer->host->remove(layer->below, source.path);
+        follow_note(nocase, source.path, source.folder_bytes);
     }
     resolution_free(&source);
     return status;
@@ -194,10 +207,9 @@ static VfsStatus move(const Resolution *source, const char *to)
     if (status == VFS_OK && target.count > 0 && strcmp(source->path, target.path) == 0)
         status = respell(&target, to);
     if (status == VFS_OK) {
-        Edit leaving = edit_begin(nocase, source->path, source->folder_bytes);
-        Edit arriving = edit_begin(nocase, target.path, target.folder_bytes);
         status = nocase->host->rename(nocase->below, source->path, target.path);
-        status = edit_end(nocase, &leaving, edit_end(nocase, &arriving, status));
+        follow_note(nocase, source->path, source->folder_bytes);
+        follow_note(nocase, target.path, target.folder_bytes);
     }
     resolution_free(&target);
     claim_drop(nocase, claim);

@@ -14,6 +14,7 @@ struct Index {
     Slot *slots;
     size_t count;
     size_t capacity;
+    bool is_partial;
     size_t bucket_count; /* a power of two */
     size_t buckets[];    /* 1 + the first slot, or 0 */
 };
@@ -48,7 +49,7 @@ static void keep_draft(Index *index)
     *bucket = index->count;
 }
 
-VfsStatus index_new(const VfsHost *host, const VfsListing *listing, Index **out)
+static VfsStatus index_of(const VfsHost *host, const VfsListing *listing, Index **out)
 {
     size_t bucket_count = 1;
     while (bucket_count < listing->count)
@@ -59,13 +60,29 @@ VfsStatus index_new(const VfsHost *host, const VfsListing *listing, Index **out)
     index->bucket_count = bucket_count;
     index->slots = host->reserve(host, NULL, &index->capacity, listing->count + 1, sizeof(Slot));
     VfsStatus status = index->slots ? VFS_OK : VFS_ERROR_NO_MEMORY;
-    for (size_t i = 0; i < listing->count && status == VFS_OK; i++)
-        if ((status = draft(host, index, &listing->entries[i])) == VFS_OK)
+    for (size_t i = 0; i < listing->count && status == VFS_OK; i++) {
+        status = draft(host, index, &listing->entries[i]);
+        if (status == VFS_OK)
             keep_draft(index);
+    }
     if (status == VFS_OK)
         *out = index;
     else
         index_free(host, index);
+    return status;
+}
+
+VfsStatus index_new(const Nocase *nocase, const char *path, Index **out)
+{
+    const VfsHost *host = nocase->host;
+    VfsListing listing;
+    bool is_partial = false;
+    VfsStatus status = host->survey->list(nocase->below, path, &listing, &is_partial);
+    if (status == VFS_OK)
+        status = index_of(host, &listing, out);
+    if (status == VFS_OK)
+        (*out)->is_partial = is_partial;
+    host->free_listing(&listing);
     return status;
 }
 
@@ -89,20 +106,22 @@ size_t index_bytes(const Index *index)
            index->text.capacity;
 }
 
-VfsStatus index_find(const Index *index, const char *key, EntryFunction *found, void *context)
+VfsStatus index_find(const Index *index, Query *query)
 {
+    query->is_partial = index->is_partial;
     VfsStatus status = VFS_OK;
-    for (size_t link = index->buckets[bucket_of(index, key)]; link && status == VFS_OK;) {
+    for (size_t link = index->buckets[bucket_of(index, query->key)]; link && status == VFS_OK;) {
         const Slot *slot = &index->slots[link - 1];
-        if (slot->kind && strcmp(index->text.bytes + slot->key, key) == 0)
-            status = found(context, &(VfsEntry){name_of(index, slot), slot->kind, slot->rank, NULL,
-                                                slot->cut_rank});
+        if (slot->kind && strcmp(index->text.bytes + slot->key, query->key) == 0) {
+            VfsEntry entry = {name_of(index, slot), slot->kind, slot->rank, NULL, slot->cut_rank};
+            status = query->found(query->context, &entry);
+        }
         link = slot->next;
     }
     return status;
 }
 
-bool index_set(const VfsHost *host, Index *index, const char *name, VfsKind kind)
+bool index_set(const VfsHost *host, Index *index, const VfsEntry *entry)
 {
     /* The table never grows: listing the folder again each time that it doubles is still linear. */
     if (index->count >= 2 * index->bucket_count)
@@ -113,13 +132,15 @@ bool index_set(const VfsHost *host, Index *index, const char *name, VfsKind kind
         return false;
     index->slots = slots;
     size_t key = index->text.size;
-    if (draft(host, index, &(VfsEntry){.name = name, .kind = kind}) != VFS_OK)
+    if (draft(host, index, entry) != VFS_OK)
         return false;
     size_t link = index->buckets[bucket_of(index, index->text.bytes + key)];
-    while (link && strcmp(name_of(index, &slots[link - 1]), name) != 0)
+    while (link && strcmp(name_of(index, &slots[link - 1]), entry->name) != 0)
         link = slots[link - 1].next;
     if (link) {
-        slots[link - 1].kind = kind;
+        slots[link - 1].kind = entry->kind;
+        slots[link - 1].rank = entry->rank;
+        slots[link - 1].cut_rank = entry->cut_rank;
         index->text.size = key;
     } else {
         keep_draft(index);

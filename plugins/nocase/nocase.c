@@ -21,10 +21,10 @@ static VfsStatus look_up(VfsLayer *layer, const char *path, Use *use, void *cont
     }
 }
 
+/* Even a marker's path is tried, since its layer may have a file there that it does not list. */
 static VfsStatus open_found(const Resolution *found, void *context)
 {
-    return found->kind == VFS_KIND_DELETED ? VFS_ERROR_NOT_FOUND
-                                           : vfs_open_below(context, found->path);
+    return vfs_open_below(context, found->path);
 }
 
 static VfsStatus nocase_open(VfsHandle *file, const char *path)
@@ -107,15 +107,18 @@ static VfsStatus nocase_create(VfsLayer *layer)
     Nocase *nocase = layer->state;
     *nocase = (Nocase){.host = layer->host,
                        .below = layer->below,
+                       .follow_lock = layer->host->create_lock(layer->host),
                        .lock = layer->host->create_lock(layer->host),
                        .budget_bytes = layer->host->option_size(layer, "budget")};
-    return nocase->lock ? VFS_OK : VFS_ERROR_NO_MEMORY;
+    return nocase->lock && nocase->follow_lock ? VFS_OK : VFS_ERROR_NO_MEMORY;
 }
 
 static void nocase_destroy(VfsLayer *layer)
 {
     Nocase *nocase = layer->state;
+    follow_stop(nocase, "");
     cache_clear(nocase);
+    layer->host->destroy_lock(layer->host, nocase->follow_lock);
     layer->host->destroy_lock(layer->host, nocase->lock);
 }
 

@@ -9,8 +9,11 @@
 
 #include "vfs_nocase.h"
 
+#include <stdatomic.h>
+
 #define NO_RANK_LIMIT UINT32_MAX
-#define MAX_ATTEMPTS 8 /* at a lookup that changes below keep overtaking */
+#define MAX_ATTEMPTS 8   /* at a lookup that changes below keep overtaking */
+#define PAUSE_US 1000000 /* with no change for this long, a run of changes to a folder is over */
 
 /* Strings, one after another. They move as it grows, so they are known by their offsets. */
 typedef struct Text {
@@ -22,11 +25,18 @@ typedef struct Text {
 typedef struct Index Index;
 typedef struct Folder Folder;
 typedef struct Claim Claim;
+typedef struct Followed Followed;
+typedef struct Watcher Watcher;
 
 /* The layer's state. */
 typedef struct Nocase {
     const VfsHost *host;
     VfsLayer *below;
+
+    VfsLock *follow_lock; /* guards the next two, and is held across calls below */
+    _Atomic(Followed *) followed;
+    Watcher *watchers;
+
     VfsLock *lock; /* guards the rest; never held across a call below */
     Folder **buckets;
     size_t bucket_count; /* a power of two, or 0 */
@@ -36,10 +46,6 @@ typedef struct Nocase {
     Folder *largest; /* outside the budget, or a folder past it would be listed at each lookup */
     uint64_t cached_bytes;
     uint64_t budget_bytes;
-    uint64_t last_serial;
-    uint64_t edit_count;
-    uint64_t run_edits; /* since the last pause */
-    uint64_t busy_us;   /* when it last worked on one */
     Claim *claims;
 } Nocase;
 
@@ -58,38 +64,40 @@ VfsStatus text_add_key(const VfsHost *host, Text *text, const char *name, size_t
 /* It must not call below: the layer's lock may be held. */
 typedef VfsStatus EntryFunction(void *context, const VfsEntry *entry);
 
-VfsStatus index_new(const VfsHost *host, const VfsListing *listing, Index **out);
+/* A search for one key in a folder. */
+typedef struct Query {
+    const char *key;
+    EntryFunction *found; /* gets each spelling */
+    void *context;
+    bool is_for_change;
+    bool is_partial;  /* set if some layer has names in the folder that cannot be listed */
+    uint64_t version; /* set to the folder's, or to 0 where that was not asked for */
+} Query;
+
+/* Lists a folder below. */
+VfsStatus index_new(const Nocase *nocase, const char *path, Index **out);
 void index_free(const VfsHost *host, Index *index);
 size_t index_count(const Index *index);
 size_t index_bytes(const Index *index);
-VfsStatus index_find(const Index *index, const char *key, EntryFunction *found, void *context);
+VfsStatus index_find(const Index *index, Query *query);
 /* Adds or changes a name, or with a kind of 0 removes it. False if it has no room. */
-bool index_set(const VfsHost *host, Index *index, const char *name, VfsKind kind);
+bool index_set(const VfsHost *host, Index *index, const VfsEntry *entry);
 
 /* ---- cache.c ---- */
 
-typedef struct Query {
-    const char *key;
-    EntryFunction *found;
-    void *context;
-    bool accepts_patched; /* an index kept up by this layer's own edits will do */
-    bool was_patched;
-    uint64_t version; /* of the folder last searched */
-} Query;
-
-/* One name that this layer is about to make, change or remove. */
-typedef struct Edit {
-    const char *path; /* starts with the folder, and then the name */
-    size_t folder_bytes;
-    uint64_t serial; /* of the folder's index if that was up to date just before, or 0 */
-} Edit;
-
-/* Gives the spellings of a key in a folder. VFS_ERROR_UNSUPPORTED if it cannot be listed. */
 VfsStatus cache_find(Nocase *nocase, const char *path, Query *query);
-Edit edit_begin(Nocase *nocase, const char *path, size_t folder_bytes);
-/* Returns `status`, the result of the edit. */
-VfsStatus edit_end(Nocase *nocase, const Edit *edit, VfsStatus status);
 void cache_clear(Nocase *nocase);
+
+/* ---- follow.c ---- */
+
+/* Does nothing if the folder cannot be followed. */
+void follow_start(Nocase *nocase, const char *path);
+/* False if the folder is not followed, or the query is for a read. Otherwise sets `result`. */
+bool follow_find(Nocase *nocase, const char *path, Query *query, VfsStatus *result);
+/* This layer has changed the name after the first `folder_bytes` of `path`. */
+void follow_note(Nocase *nocase, const char *path, size_t folder_bytes);
+/* Stops following a folder and those in it; for "", all. */
+void follow_stop(Nocase *nocase, const char *path);
 
 /* ---- resolve.c ---- */
 
@@ -105,7 +113,11 @@ typedef struct Spelling {
     VfsKind kind;
     uint32_t rank;
     uint32_t cut_rank;
-    bool is_unlisted; /* as typed, because its folder cannot be listed */
+    bool is_unlisted;    /* no listing has it */
+    bool is_partial;     /* a folder with names that cannot be listed */
+    bool is_under_cover; /* typed on past a file or a marker, to show what hides the path */
+    /* How many of its last names are only taken for folders, as a bucket's must be. */
+    unsigned assumed_names;
 } Spelling;
 
 typedef struct Resolution {

@@ -56,6 +56,8 @@ static int compare_spellings(const void *left, const void *right)
     const Spelling *one = left;
     const Spelling *other = right;
     int order = compare_precedence(one->rank, one->kind, other->rank, other->kind);
+    if (order == 0)
+        order = (int)one->assumed_names - (int)other->assumed_names;
     return order != 0 ? order : strcmp(one->path, other->path);
 }
 
@@ -96,63 +98,157 @@ static VfsStatus add_listed(void *context, const VfsEntry *entry)
                : status;
 }
 
-/* An archive without names may know nothing of its folders either, so a missing one is assumed. */
-static VfsStatus add_as_typed(Step *step, uint32_t rank)
-{
-    const Nocase *nocase = step->resolution->nocase;
-    VfsStat stat;
-    VfsStatus status = extend(step, step->name, step->name_bytes);
-    if (status == VFS_OK)
-        status = nocase->host->stat(nocase->below, step->path, VFS_STAT_STORED, &stat);
-    if (status == VFS_ERROR_NOT_FOUND && step->is_last)
-        return VFS_OK;
-    if (status != VFS_OK && status != VFS_ERROR_NOT_FOUND)
-        return status;
-    VfsKind kind = status == VFS_OK ? stat.kind : VFS_KIND_FOLDER;
-    return add(step->resolution, step->path,
-               (Spelling){.kind = kind, .rank = rank, .is_unlisted = true});
-}
-
 /* Only host paths have these. */
 static bool is_dots(const Step *step)
 {
     return step->name_bytes <= 2 && strncmp(step->name, "..", step->name_bytes) == 0;
 }
 
-static VfsStatus search_folder(Step *step, Spelling folder, Query *query)
+static const char *path_of(const Resolution *resolution, size_t spelling)
+{
+    return resolution->paths.bytes + resolution->spellings[spelling].path_offset;
+}
+
+static void enter(Step *step, size_t folder)
+{
+    const char *path = path_of(step->resolution, folder);
+    step->folder_bytes = strlen(path);
+    memcpy(step->path, path, step->folder_bytes + 1);
+}
+
+static VfsStatus add_typed(Step *step, Spelling spelling)
+{
+    VfsStatus status = extend(step, step->name, step->name_bytes);
+    return status == VFS_OK ? add(step->resolution, step->path, spelling) : status;
+}
+
+static VfsStatus add_listed_in(Step *step, size_t folder)
 {
     Resolution *resolution = step->resolution;
     char path[VFS_MAX_PATH_BYTES];
-    step->folder_bytes = strlen(resolution->paths.bytes + folder.path_offset);
-    memcpy(path, resolution->paths.bytes + folder.path_offset, step->folder_bytes + 1);
-    memcpy(step->path, path, step->folder_bytes + 1);
-    /* Showing all goes on through a file or a marker, to tell what hides the path. */
-    if (folder.kind == VFS_KIND_FILE || folder.kind == VFS_KIND_DELETED || is_dots(step)) {
-        VfsStatus status = extend(step, step->name, step->name_bytes);
-        return status == VFS_OK ? add(resolution, step->path, folder) : status;
-    }
-    VfsStatus status = cache_find(resolution->nocase, path, query);
-    if (folder.path_offset == 0)
-        step->root_version = query->version;
-    if (status == VFS_ERROR_UNSUPPORTED || (status == VFS_ERROR_NOT_FOUND && folder.is_unlisted))
-        return add_as_typed(step, folder.rank);
+    memcpy(path, step->path, step->folder_bytes + 1);
+    Query query = {resolution->key.bytes, add_listed, step,
+                   .is_for_change = step->purpose == TO_CHANGE};
+    VfsStatus status = cache_find(resolution->nocase, path, &query);
+    Spelling *spelling = &resolution->spellings[folder];
+    if (spelling->path_offset == 0)
+        step->root_version = query.version;
+    spelling->is_partial =
+        query.is_partial || (status == VFS_ERROR_NOT_FOUND && spelling->assumed_names > 0);
     /* It has gone since its own folder was listed, or is a root that nothing was written to yet. */
     return status == VFS_ERROR_NOT_FOUND || status == VFS_ERROR_NOT_FOLDER ? VFS_OK : status;
 }
 
-static VfsStatus search(Step *step, bool accepts_patched)
+static VfsStatus search_folder(Step *step, size_t index)
+{
+    Spelling folder = step->resolution->spellings[index];
+    enter(step, index);
+    if (is_dots(step))
+        return add_typed(step, folder);
+    VfsStatus status = folder.is_under_cover ? VFS_OK : add_listed_in(step, index);
+    bool is_cover = folder.kind == VFS_KIND_FILE || folder.kind == VFS_KIND_DELETED;
+    if (status != VFS_OK || step->purpose != TO_SHOW_ALL || !(is_cover || folder.cut_rank))
+        return status;
+    return add_typed(
+        step, (Spelling){.kind = VFS_KIND_DELETED, .rank = NO_RANK_LIMIT, .is_under_cover = true});
+}
+
+/* The spelling of this step that has `step->path`, or NULL. */
+static Spelling *find_added(const Step *step)
+{
+    const Resolution *resolution = step->resolution;
+    for (size_t i = step->folder_count; i < resolution->count; i++)
+        if (!resolution->spellings[i].is_under_cover &&
+            strcmp(path_of(resolution, i), step->path) == 0)
+            return &resolution->spellings[i];
+    return NULL;
+}
+
+/* Asks every layer for one spelling, since a layer without names may have it above the rest. */
+static VfsStatus probe(Step *step, const char *name, size_t name_bytes)
 {
     Resolution *resolution = step->resolution;
-    Query query = {resolution->key.bytes, add_listed, step, .accepts_patched = accepts_patched};
+    const Nocase *nocase = resolution->nocase;
+    VfsEntry entry;
+    VfsStatus status = extend(step, name, name_bytes);
+    if (status == VFS_OK)
+        status = nocase->host->survey->find(nocase->below, step->path, &entry);
+    if (status != VFS_OK || entry.rank > resolution->rank_limit)
+        return status == VFS_ERROR_NOT_FOUND ? VFS_OK : status;
+    step->ranks_seen += vfs_hash_key(entry.rank, step->path, step->folder_bytes);
+    Spelling found = {.kind = entry.kind, .rank = entry.rank, .cut_rank = entry.cut_rank};
+    Spelling *known = find_added(step);
+    if (!known) {
+        found.is_unlisted = true;
+        return add(resolution, step->path, found);
+    }
+    found.path_offset = known->path_offset;
+    *known = found;
+    return VFS_OK;
+}
+
+/* The spellings worth asking for are the typed one, and those that other layers list. */
+static VfsStatus probe_folder(Step *step, size_t folder, size_t listed_end)
+{
+    enter(step, folder);
+    VfsStatus status = probe(step, step->name, step->name_bytes);
+    for (size_t i = step->folder_count; i < listed_end && status == VFS_OK; i++) {
+        const char *path = path_of(step->resolution, i);
+        const char *slash = strrchr(path, '/');
+        const char *name = slash ? slash + 1 : path;
+        size_t name_bytes = strlen(name);
+        if (name_bytes != step->name_bytes || memcmp(name, step->name, name_bytes) != 0)
+            status = probe(step, name, name_bytes);
+    }
+    return status;
+}
+
+/* A layer that cannot be listed may have files in a folder that it does not know of. That folder
+ * gets the winner's rank, so that a file or a marker in a lower layer does not end the lookup. */
+static VfsStatus assume_folder(Step *step, size_t folder)
+{
+    const Resolution *resolution = step->resolution;
+    const Spelling *winner = NULL;
+    for (size_t i = step->folder_count; i < resolution->count; i++) {
+        const Spelling *each = &resolution->spellings[i];
+        if (each->assumed_names > 0)
+            continue;
+        if (!winner || compare_precedence(each->rank, each->kind, winner->rank, winner->kind) < 0)
+            winner = each;
+    }
+    if (winner && winner->kind != VFS_KIND_FOLDER && step->purpose == TO_CHANGE)
+        return VFS_OK;
+    enter(step, folder);
+    VfsStatus status = extend(step, step->name, step->name_bytes);
+    if (status != VFS_OK)
+        return status;
+    const Spelling *known = find_added(step);
+    if (known && known->kind == VFS_KIND_FOLDER)
+        return VFS_OK;
+    const Spelling *parent = &resolution->spellings[folder];
+    Spelling assumed = {.kind = VFS_KIND_FOLDER,
+                        .rank = winner ? winner->rank : parent->rank,
+                        .is_unlisted = true,
+                        .assumed_names = parent->assumed_names + 1};
+    return add(step->resolution, step->path, assumed);
+}
+
+static VfsStatus search(Step *step)
+{
+    const Resolution *resolution = step->resolution;
     /* Every spelling's ".." may be one folder. */
     size_t count = is_dots(step) && step->name_bytes == 2 ? 1 : step->folder_count;
     VfsStatus status = VFS_OK;
-    resolution->count = step->folder_count;
     for (size_t i = 0; i < count && status == VFS_OK; i++)
-        status = search_folder(step, resolution->spellings[i], &query);
-    /* A patch does not know its rank. */
-    bool needs_ranks = resolution->count - step->folder_count > 1;
-    return status == VFS_OK && query.was_patched && needs_ranks ? search(step, false) : status;
+        status = search_folder(step, i);
+    size_t listed_end = resolution->count;
+    for (size_t i = 0; i < count && status == VFS_OK; i++)
+        if (resolution->spellings[i].is_partial)
+            status = probe_folder(step, i, listed_end);
+    for (size_t i = 0; i < count && status == VFS_OK && !step->is_last; i++)
+        if (resolution->spellings[i].is_partial)
+            status = assume_folder(step, i);
+    return status;
 }
 
 static void lower_limit(Resolution *resolution, uint32_t rank, const Spelling *limiter)
@@ -175,7 +271,8 @@ static void cut_at_first_file(Resolution *resolution)
         if (spelling->kind != VFS_KIND_FOLDER || spelling->rank > resolution->rank_limit)
             resolution->count = i;
         else if (spelling->cut_rank)
-            lower_limit(resolution, spelling->cut_rank, spelling);
+            lower_limit(resolution, spelling->cut_rank == VFS_CUT_AT_TOP ? 0 : spelling->cut_rank,
+                        spelling);
     }
 }
 
@@ -222,7 +319,7 @@ static VfsStatus take_step(Step *step)
     VfsStatus status =
         text_add_key(resolution->nocase->host, &resolution->key, step->name, step->name_bytes);
     if (status == VFS_OK)
-        status = search(step, step->purpose == TO_CHANGE && !has_limit);
+        status = search(step);
     if (status != VFS_OK)
         return status;
 
@@ -278,12 +375,13 @@ static VfsStatus settle(Step *step, const char *path)
     VfsStatus status = take_steps(step, path);
     for (int attempt = 1; status == VFS_OK && step->compared_listings && attempt < MAX_ATTEMPTS;
          attempt++) {
-        VfsStat root;
+        uint64_t version = 0;
         uint64_t ranks_seen = step->ranks_seen;
-        status = nocase->host->stat(nocase->below, resolution->paths.bytes, VFS_STAT_STORED, &root);
-        if (status != VFS_OK || root.version == step->root_version)
+        status = nocase->host->survey->version(nocase->below, resolution->paths.bytes, &version);
+        if (status != VFS_OK || version == step->root_version)
             break;
-        if ((status = take_steps(step, path)) == VFS_OK && step->ranks_seen == ranks_seen)
+        status = take_steps(step, path);
+        if (step->ranks_seen == ranks_seen)
             break;
     }
     return status;

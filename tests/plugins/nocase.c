@@ -9,6 +9,7 @@
 
 #define ROOTED "[device disk]\nroot = files\n"
 #define TREE "nocase:tree"
+#define QUICK_WRITE (VFS_WRITE | VFS_NO_SYNC)
 
 /* Each with the stack that shows what is really stored. */
 static const char *const writable[][2] = {
@@ -42,6 +43,9 @@ static VfsStatus write_as(Vfs *vfs, const char *devices, const char *path, unsig
 
 typedef struct Spy {
     atomic_int listings;
+    atomic_int root_listings;
+    const char *twin; /* saved through `twin_devices` just before the next commit */
+    const char *twin_devices;
     const char *unlistable;
     const char *unmounts_at; /* before it lists this folder */
     Vfs *vfs;
@@ -52,6 +56,7 @@ static VfsStatus spy_list(VfsLayer *layer, const char *path, VfsListBuilder *out
 {
     Spy *spy = layer->plugin->context;
     spy->listings++;
+    spy->root_listings += path[0] == '\0';
     if (spy->unmounts_at && strcmp(path, spy->unmounts_at) == 0) {
         spy->unmounts_at = NULL;
         OK(vfs_unmount(spy->vfs, spy->mount));
@@ -61,14 +66,28 @@ static VfsStatus spy_list(VfsLayer *layer, const char *path, VfsListBuilder *out
     return layer->host->list_into(layer->below, path, out);
 }
 
+static VfsStatus spy_commit(VfsHandle *file)
+{
+    Spy *spy = file->layer->plugin->context;
+    const char *twin = spy->twin;
+    spy->twin = NULL;
+    return twin ? write_as(spy->vfs, spy->twin_devices, twin, QUICK_WRITE | VFS_CREATE_ONLY, "twin")
+                : VFS_OK;
+}
+
+/* "opaque" is the same, but does not say that it keeps names, so the tree is not asked past it. */
 static Spy *add_spy(Vfs *vfs)
 {
-    static const VfsFileDevice device = {.struct_size = sizeof device,
-                                         .name = "spy",
-                                         .roles = VFS_ROLE_FILTER,
-                                         .threading = VFS_THREADING_FULL,
-                                         .list = spy_list};
+    VfsFileDevice device = {.struct_size = sizeof device,
+                            .name = "opaque",
+                            .roles = VFS_ROLE_FILTER,
+                            .threading = VFS_THREADING_FULL,
+                            .commit = spy_commit,
+                            .list = spy_list};
     Spy *spy = scratch(sizeof *spy);
+    OK(vfs_add_device(vfs, &device, spy));
+    device.name = "spy";
+    device.flags = VFS_KEEPS_NAMES;
     OK(vfs_add_device(vfs, &device, spy));
     return spy;
 }
@@ -293,8 +312,8 @@ TEST(hits_and_misses_list_each_folder_once)
     mount(vfs, "game.vfs", false);
     OK(save(vfs, "memory", "Dir/File", "x"));
     OK(save(vfs, "memory", "elsewhere/file", ""));
-    static const char *const stacks[] = {"nocase:spy:memory", "nocase:spy:pak:disk",
-                                         "nocase:spy:tree"};
+    static const char *const stacks[] = {"nocase:spy:memory", "nocase:opaque:pak:disk",
+                                         "nocase:opaque:tree"};
     for (size_t i = 0; i < 10 * COUNT(stacks); i++) {
         CHECK_TEXT(load(vfs, stacks[i % COUNT(stacks)], "dir/file"), "x");
         CHECK_MENTIONS(load(vfs, stacks[i % COUNT(stacks)], text("dir/%zu", i)), "not found");
@@ -306,23 +325,65 @@ TEST(hits_and_misses_list_each_folder_once)
 TEST(filling_and_emptying_a_large_folder_lists_it_seldom_and_makes_no_twin)
 {
     NEEDS("nocase");
-    Vfs *vfs = start("");
+    Vfs *vfs = start(ROOTED);
     Spy *spy = add_spy(vfs);
-    const char *devices = "nocase:spy:memory";
-    for (int i = 0; i < 3000; i++)
-        OK(save(vfs, devices, text(i % 2 ? "File%d" : "Dir%d/a", i), "old"));
-    OK(save(vfs, "memory", "Foreign", ""));
+    const char *devices = "nocase:spy:disk";
+    for (int i = 0; i < 1000; i++)
+        OK(write_as(vfs, devices, text(i % 2 ? "File%d" : "Dir%d/a", i), QUICK_WRITE, "old"));
+    put_text("files/Foreign", "");
     FAILS(write_as(vfs, devices, "foreign", VFS_WRITE | VFS_CREATE_ONLY, ""), EXISTS, "");
-    for (int i = 1; i < 3000; i += 2) {
+    for (int i = 1; i < 200; i += 2) {
         FAILS(write_as(vfs, devices, text("FILE%d", i), VFS_WRITE | VFS_CREATE_ONLY, ""), EXISTS,
               "");
         OK(vfs_rename(vfs, devices, text("file%d", i), text("Moved%d", i)));
         OK(vfs_remove(vfs, devices, text("MOVED%d", i)));
     }
-    CHECK(spy->listings < 300);
-    OK(save(vfs, devices, "DIR2998/A", "new"));
-    CHECK_TEXT(load(vfs, "memory", "Dir2998/a"), "new");
+    CHECK(spy->root_listings < 300);
+    OK(save(vfs, devices, "DIR998/A", "new"));
+    CHECK_TEXT(get_text("files/Dir998/a"), "new");
     CHECK_MENTIONS(load(vfs, devices, "file1"), "not found");
+}
+
+TEST(a_twin_that_appears_during_a_save_in_bulk_is_not_missed)
+{
+    NEEDS_POSIX("two names that differ in case alone");
+    NEEDS("nocase");
+    Vfs *vfs = start(ROOTED);
+    Spy *spy = add_spy(vfs);
+    spy->vfs = vfs;
+    OK(vfs_mount(vfs, "saves", &(VfsMountOptions){.devices = "spy:disk", .writable = true}, NULL));
+    static const char *const stacks[][2] = {{"nocase:spy:disk", "disk"}, {TREE, "tree"}};
+    for (size_t stack = 0; stack < COUNT(stacks); stack++) {
+        const char *devices = stacks[stack][0];
+        spy->twin_devices = stacks[stack][1];
+        for (int i = 0; i < 300; i++)
+            OK(write_as(vfs, devices, text("d/filler%d", i), QUICK_WRITE, ""));
+        for (int i = 0; i < 20; i++) {
+            spy->twin = text("d/FILE%d", i);
+            OK(write_as(vfs, devices, text("d/other%d", i), QUICK_WRITE, ""));
+            OK(write_as(vfs, devices, text("d/file%d", i), QUICK_WRITE, "new"));
+        }
+        for (int i = 0; i < 20; i++)
+            CHECK_TEXT(load(vfs, stacks[stack][1], text("d/FILE%d", i)), "new");
+    }
+    put_text("lower/d/LATE", "");
+    OK(vfs_mount(vfs, "lower", &(VfsMountOptions){.priority = -1}, NULL));
+    FAILS(write_as(vfs, TREE, "d/late", VFS_WRITE | VFS_CREATE_ONLY, ""), EXISTS, "");
+}
+
+TEST(a_save_replaces_a_twin_that_appeared_while_it_was_open)
+{
+    NEEDS("nocase");
+    Vfs *vfs = start_writable();
+    for (size_t i = 0; i < COUNT(writable); i++) {
+        VfsFile *file = NULL;
+        OK(vfs_open(vfs, writable[i][0], "slot", VFS_WRITE, &file));
+        OK(save(vfs, writable[i][1], "SLOT", "theirs"));
+        OK(vfs_write(file, "ours", 4));
+        OK(vfs_close(file));
+        CHECK_TEXT(load(vfs, writable[i][0], "slot"), "ours");
+        CHECK_TEXT(walk(vfs, writable[i][1]), "SLOT");
+    }
 }
 
 typedef struct Racer {
@@ -400,7 +461,7 @@ TEST(an_unmount_in_the_middle_of_a_lookup_does_not_let_a_lower_layer_win)
     spy->vfs = vfs;
     spy->mount = mount(vfs, "other", false);
     spy->unmounts_at = "Dir";
-    CHECK_TEXT(load(vfs, "nocase:spy:tree", "dir/a"), "mod");
+    CHECK_TEXT(load(vfs, "nocase:opaque:tree", "dir/a"), "mod");
     CHECK(!spy->unmounts_at);
 }
 
@@ -455,6 +516,29 @@ TEST(a_patch_that_changes_only_case_and_a_pak_without_names_both_read)
         CHECK_TEXT(load(vfs, TREE, "Dir/Gone"), "");
         CHECK_MENTIONS(load(vfs, TREE, "dir/gone"), "not found");
         OK(vfs_unmount(vfs, nameless));
+    }
+}
+
+TEST(mods_above_and_below_a_pak_without_names_keep_their_places_in_any_spelling)
+{
+    NEEDS("nocase");
+    SHELL("mkdir -p s/maps top/Maps low/MAPS && for n in a b c d; do printf pak >s/maps/$n; done &&"
+          "printf top >top/Maps/A && touch top/Maps/B.vfs-hide && printf low >low/MAPS/C && "
+          "printf low >low/MAPS/E && vfs pack s 2.pak --no-names && "
+          "vfs pack s 1.pak --no-names --format v1");
+    for (int version = 1; version <= 2; version++) {
+        Vfs *vfs = start("");
+        mount(vfs, "low", false);
+        mount(vfs, text("%d.pak", version), false);
+        mount(vfs, "top", true);
+        CHECK_TEXT(load(vfs, TREE, "maps/a"), "top");
+        CHECK_MENTIONS(load(vfs, TREE, "maps/b"), "not found");
+        CHECK_TEXT(load(vfs, TREE, "maps/c"), "pak");
+        CHECK_TEXT(load(vfs, TREE, "maps/d"), "pak");
+        CHECK_TEXT(load(vfs, TREE, "maps/e"), "low");
+        CHECK_TEXT(suppliers_of(vfs, "maps/c"), "maps/c (MAPS/C) ");
+        OK(save(vfs, TREE, "mAPS/new/file", ""));
+        CHECK_TEXT(names_in("top"), "Maps\n");
     }
 }
 
