@@ -1,6 +1,8 @@
 /* What a file's attributes say of its kind and its version. */
 #include "disk.h"
 
+#include <string.h>
+
 VfsStatus file_check_kind(const Disk *disk, VfsKind kind)
 {
     if (kind == VFS_KIND_UNUSABLE)
@@ -15,12 +17,45 @@ uint64_t file_stamp(const Attributes *attributes)
     return mix(mix(stamp, facts.modified_ns), facts.changed_ns);
 }
 
+/* The processor mixes several lanes in the time of one. */
+uint64_t digest_bytes(uint64_t digest, const void *bytes, size_t size)
+{
+    const uint8_t *next = bytes;
+    uint64_t words[4];
+    uint64_t lanes[4] = {1, 2, 3, 4};
+    for (; size >= sizeof words; size -= sizeof words, next += sizeof words) {
+        memcpy(words, next, sizeof words);
+        lanes[0] = mix(lanes[0], words[0]);
+        lanes[1] = mix(lanes[1], words[1]);
+        lanes[2] = mix(lanes[2], words[2]);
+        lanes[3] = mix(lanes[3], words[3]);
+    }
+    for (size_t i = 0; i < 4; i++)
+        digest = mix(digest, lanes[i]);
+    for (size_t i = 0; i < size; i++)
+        digest = mix(digest, next[i]);
+    return digest;
+}
+
 /* File times advance in ticks: a few milliseconds, or two seconds on FAT. */
 uint64_t tick_left_ns(uint64_t file_ns, uint64_t now_ns)
 {
     uint64_t tick = file_ns % NS_PER_SECOND ? NS_PER_SECOND / 50 : 2 * NS_PER_SECOND;
     uint64_t left = file_ns + tick - now_ns;
     return left <= 2 * tick ? left : 0;
+}
+
+/* FAT's times are coarse. It also tells files apart by their place in the folder, which a file that
+ * is renamed over another may get. That is worth reading a save for, but not a whole game. */
+bool file_stamp_is_weak(const Attributes *attributes)
+{
+    const uint64_t coarse_ns = NS_PER_SECOND / 100;
+    const uint64_t small_bytes = 16 << 20;
+    Facts facts = file_facts(attributes);
+    uint64_t time_ns = facts.changed_ns ? facts.changed_ns : facts.modified_ns;
+    if (time_ns % coarse_ns != 0)
+        return false;
+    return facts.size <= small_bytes || tick_left_ns(time_ns, wall_clock_ns()) > 0;
 }
 
 /* Until the tick of the last change is over another could go unseen, so each answer has a version

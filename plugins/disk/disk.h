@@ -12,6 +12,8 @@
 
 #define TEMPORARY_NAME_BYTES 40
 #define MAX_WRITERS 1000 /* of one target at once */
+#define COPY_BYTES 16384 /* at a time, on the stack */
+#define MAX_SAMPLES 32
 #define NS_PER_SECOND 1000000000
 
 /* The layer's state. */
@@ -22,6 +24,31 @@ typedef struct Disk {
     bool root_was_missing;
     struct Pin *pin; /* what the platform keeps to reach the root quickly, or NULL */
 } Disk;
+
+typedef struct Facts {
+    VfsKind kind; /* VFS_KIND_UNUSABLE for neither a file nor a folder */
+    uint32_t permissions;
+    uint64_t size;
+    uint64_t modified_ns;
+    uint64_t changed_ns; /* of anything about it, which no program can set back; 0 if not kept */
+} Facts;
+
+/* Some bytes that a reader was given. */
+typedef struct Sample {
+    uint64_t offset;
+    uint32_t digest;
+    atomic_uint size; /* 0 until the rest is filled in */
+} Sample;
+
+/* What a file that is read was like, by which read.c notices that it is overwritten. */
+typedef struct Baseline {
+    uint64_t modified_ns;
+    _Atomic uint64_t checked_stamp; /* of its size and times, when it last passed */
+    _Atomic uint64_t checked_ns;    /* when a loose file last passed */
+    atomic_bool is_overwritten;
+    atomic_uint sample_count; /* may pass MAX_SAMPLES */
+    Sample samples[MAX_SAMPLES];
+} Baseline;
 
 /* What is known of a file that is edited in place. */
 typedef struct Edit {
@@ -38,7 +65,8 @@ typedef struct DiskFile {
     struct Replacement *replacement; /* NULL for a file that is read, or edited in place */
     Edit edit;
     struct Pooled *pooled;   /* if set, it has the descriptor */
-    _Atomic(void *) mapping; /* of all of it, from the first request on */
+    _Atomic(void *) mapping; /* of all of it, from when it is first needed */
+    Baseline baseline;
 } DiskFile;
 
 /* `kind` is VFS_KIND_UNUSABLE for a link, for a name with a problem, and where it is not known. */
@@ -68,6 +96,31 @@ static inline VfsStatus cut_short(const VfsHandle *file)
     return vfs_fail(file->host, VFS_ERROR_IO, "the file was cut short while it was open");
 }
 
+static inline VfsStatus changed_by_another(const VfsHost *host)
+{
+    return vfs_fail(host, VFS_ERROR_BUSY, "another writer changed it while it was open");
+}
+
+static inline VfsStatus name_refused(const Disk *disk, const char *name)
+{
+    return vfs_fail(disk->host, VFS_ERROR_BAD_PATH, "the drive refuses the name \"%s\"", name);
+}
+
+static inline VfsStatus same_file_refused(const Disk *disk)
+{
+    return vfs_fail(disk->host, VFS_ERROR_EXISTS, "a link makes both names the same file");
+}
+
+static inline bool is_synced(const VfsHandle *file)
+{
+    return !(file->mode & VFS_NO_SYNC);
+}
+
+static inline bool must_be_unchanged(const VfsHandle *file)
+{
+    return (file->mode & VFS_IF_UNCHANGED) && !(file->mode & VFS_CREATE_ONLY);
+}
+
 /* names.c */
 VfsStatus path_join(const Disk *disk, const char *folder, const char *path, char *out);
 char *path_copy(const Disk *disk, const char *path); /* NULL when out of memory */
@@ -84,6 +137,9 @@ uint64_t tick_left_ns(uint64_t file_ns, uint64_t now_ns);
 uint64_t file_stamp(const Attributes *attributes);
 /* Changes with any change to the file, and sometimes without. */
 uint64_t file_version(const Attributes *attributes);
+/* Whether the file could change and keep its stamp, so that only its bytes can tell. */
+bool file_stamp_is_weak(const Attributes *attributes);
+uint64_t digest_bytes(uint64_t digest, const void *bytes, size_t size);
 /* Refuses what is not a file. */
 VfsStatus file_check_kind(const Disk *disk, VfsKind kind);
 VfsStatus disk_stat(VfsLayer *layer, const char *path, VfsStatDetail detail, VfsStat *out);
@@ -96,6 +152,11 @@ VfsStatus entry_follow(const Disk *disk, const char *path, Attributes *target,
 VfsStatus folder_make_missing(const Disk *disk, const char *path, bool sync);
 VfsStatus disk_list(VfsLayer *layer, const char *path, VfsListBuilder *out);
 VfsStatus disk_make_folder(VfsLayer *layer, const char *path);
+
+/* read.c */
+VfsStatus disk_open_for_reading(VfsHandle *file, const char *path);
+VfsStatus disk_read(VfsHandle *file, uint64_t offset, void *buffer, size_t size, size_t *got);
+VfsStatus disk_map(VfsHandle *file, const void **out);
 
 /* edit.c */
 VfsStatus disk_open_for_editing(VfsHandle *file, const char *path);
@@ -121,14 +182,6 @@ void disk_drop_root(Disk *disk);
 void root_refresh(const Disk *disk);
 
 int64_t kernel_tick(void); /* nanoseconds, from a clock that is very cheap to read */
-
-typedef struct Facts {
-    VfsKind kind; /* VFS_KIND_UNUSABLE for neither a file nor a folder */
-    uint32_t permissions;
-    uint64_t size;
-    uint64_t modified_ns;
-    uint64_t changed_ns; /* of anything about it, which no program can set back; 0 if not kept */
-} Facts;
 
 Facts file_facts(const Attributes *attributes);
 uint64_t file_identity(const Attributes *attributes);
@@ -159,10 +212,14 @@ VfsStatus folder_make_one(const Disk *disk, const char *path, bool sync);
 VfsStatus edit_open_locked(VfsHandle *file, const char *path);
 void edit_close(VfsHandle *file);
 
-VfsStatus disk_open_for_reading(VfsHandle *file, const char *path);
-VfsStatus disk_read(VfsHandle *file, uint64_t offset, void *buffer, size_t size, size_t *got);
+VfsStatus reader_open(VfsHandle *file, const char *path, Attributes *out);
+/* The file's size and times now. VFS_ERROR_NOT_FOUND if it can be read, but not examined. */
+VfsStatus reader_facts(VfsHandle *file, Facts *out);
+/* Gives at least one byte, or fails. */
+VfsStatus file_read(VfsHandle *file, uint64_t offset, void *buffer, size_t size, size_t *got);
+/* Sets `mapping`, unless another thread does so first. */
+VfsStatus file_map(VfsHandle *file);
 void disk_expect(VfsHandle *file, uint64_t offset, uint64_t size);
-VfsStatus disk_map(VfsHandle *file, const void **out);
 
 VfsStatus disk_open_for_writing(VfsHandle *file, const char *path);
 VfsStatus file_write(VfsHandle *file, uint64_t offset, const void *buffer, size_t size);

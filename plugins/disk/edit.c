@@ -49,7 +49,7 @@ static VfsStatus check_end_has_not_moved(VfsHandle *file)
     Attributes attributes;
     VfsStatus status = file_attributes(file, &attributes);
     if (status == VFS_OK && file_facts(&attributes).size != state->size)
-        return vfs_fail(file->host, VFS_ERROR_BUSY, "another writer changed it while it was open");
+        return changed_by_another(file->host);
     return status;
 }
 

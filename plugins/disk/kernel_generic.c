@@ -57,16 +57,18 @@ int kernel_start_writeback(int descriptor)
     return absent();
 }
 
-int kernel_generation(int descriptor, uint64_t *out)
+ssize_t kernel_copy_memory(const void *from, void *to, size_t size)
 {
-    (void)descriptor, (void)out;
+    (void)from, (void)to, (void)size;
     return absent();
 }
 
-int kernel_birth_time(int descriptor, struct timespec *out)
+int kernel_copy_attributes(const VfsHandle *file, int from, int to, bool keeps_group,
+                           ListOutcome *out)
 {
-    (void)descriptor, (void)out;
-    return absent();
+    (void)file, (void)from, (void)to, (void)keeps_group;
+    *out = LIST_ABSENT;
+    return 0;
 }
 
 int kernel_start_reading(int descriptor, uint64_t offset, uint64_t size)

@@ -1,11 +1,10 @@
 #include "posix.h"
 
-#include <linux/fs.h>
 #include <linux/openat2.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <time.h>
 
 #define DESCRIPTOR_FOLDER "/proc/self/fd"
@@ -54,7 +53,7 @@ int kernel_create_unnamed(Shared *shared, int folder, mode_t mode)
     if (!shared->has_proc && access(DESCRIPTOR_FOLDER, X_OK) != 0)
         return -1;
     shared->has_proc = true;
-    return open_at(folder, ".", O_TMPFILE | O_WRONLY, mode);
+    return open_at(folder, ".", O_TMPFILE | O_RDWR, mode);
 }
 
 int kernel_give_name(int descriptor, int folder, const char *name)
@@ -81,24 +80,11 @@ int kernel_start_writeback(int descriptor)
     return sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 
-int kernel_generation(int descriptor, uint64_t *out)
+ssize_t kernel_copy_memory(const void *from, void *to, size_t size)
 {
-    unsigned long generation = 0;
-    if (ioctl(descriptor, FS_IOC_GETVERSION, &generation) != 0)
-        return -1;
-    *out = generation;
-    errno = ENOSYS; /* images that a tool has made leave it at 0 */
-    return generation != 0 ? 0 : -1;
-}
-
-int kernel_birth_time(int descriptor, struct timespec *out)
-{
-    struct statx attributes;
-    if (statx(descriptor, "", AT_EMPTY_PATH, STATX_BTIME, &attributes) != 0)
-        return -1;
-    *out = (struct timespec){attributes.stx_btime.tv_sec, attributes.stx_btime.tv_nsec};
-    errno = ENOSYS;
-    return (attributes.stx_mask & STATX_BTIME) && out->tv_sec != 0 ? 0 : -1;
+    struct iovec source = {vfs_unconst(from), size};
+    struct iovec destination = {to, size};
+    return process_vm_readv(getpid(), &destination, 1, &source, 1, 0);
 }
 
 /* One call fetches no more than the drive's largest request, so it takes several. */

@@ -36,6 +36,15 @@ static inline int open_at(int folder, const char *name, int flags, mode_t mode)
     return descriptor;
 }
 
+static inline ssize_t descriptor_read(int descriptor, uint64_t offset, void *buffer, size_t size)
+{
+    ssize_t count;
+    do
+        count = pread(descriptor, buffer, size, (off_t)offset);
+    while (was_interrupted(count));
+    return count;
+}
+
 /* Returns an errno value, or 0. */
 static inline int descriptor_sync(int descriptor)
 {
@@ -46,6 +55,12 @@ static inline int descriptor_sync(int descriptor)
     return result == 0 ? 0 : errno;
 }
 
+/* How FAT, exFAT, shares and strict ZFS answer for a character that they cannot store. */
+static inline bool means_bad_name(int error)
+{
+    return error == EINVAL || error == EILSEQ;
+}
+
 /* For a call that some hosts always refuse: errno if the result is a real failure, or else 0. */
 static inline int trouble_after(int result)
 {
@@ -53,12 +68,41 @@ static inline int trouble_after(int result)
     return result < 0 && (errno == EIO || errno == ENOMEM || is_cut_off) ? errno : 0;
 }
 
+/* The new file of a VFS_WRITE. */
+typedef struct Replacement {
+    int folder;
+    int old; /* with VFS_IF_UNCHANGED, the file as it was found, if there was one; otherwise -1 */
+    uint64_t old_stamp;
+    bool has_old_digest; /* since the stamp is weak */
+    uint64_t old_digest;
+    uint64_t access_stamp;                /* of the target, when its permissions were copied */
+    char temporary[TEMPORARY_NAME_BYTES]; /* empty while the new file has no such name */
+    char target[];
+} Replacement;
+
+#define TARGET_FLAGS (O_NOFOLLOW | O_NONBLOCK | O_NOCTTY)
+#define OWNER_ONLY (S_IRUSR | S_IWUSR)
+
+/* posix_access.c: who may use a new file. These return an errno value, or 0. */
+/* Gives the written file the permissions of `from`, an open file or -1, which has `attributes`. */
+int access_copy(VfsHandle *file, int from, const struct stat *attributes);
+/* The same from the file that it will replace. */
+int access_copy_from_target(VfsHandle *file, const struct stat *target);
+/* Does that again if the target has come or changed since. */
+int access_refresh(VfsHandle *file);
+
+/* posix_read.c */
+int descriptor_digest(int descriptor, uint64_t *out); /* of all of it; returns errno or 0 */
+bool descriptor_map(int descriptor, DiskFile *state); /* as file_map does */
+
 /* posix_pool.c */
 VfsStatus pool_join(VfsHandle *handle, const char *path, const struct stat *attributes);
 void pool_leave(const Disk *disk, struct Pooled *file);
 /* The descriptor stays open until it is given back. */
 VfsStatus pool_borrow(const Disk *disk, struct Pooled *file, int *descriptor);
 void pool_give_back(struct Pooled *file);
+/* For a file that cannot be borrowed. False if its path does not lead to it. */
+bool pool_examine(const Disk *disk, const struct Pooled *file, struct stat *out);
 /* If `error` says that descriptors have run out, closes the idle ones and returns true. */
 bool pool_make_room(const Disk *disk, int error);
 
@@ -73,8 +117,16 @@ VfsStatus path_open(const Disk *disk, const char *path, int flags, int *out);
 VfsStatus path_resolve(const Disk *disk, const char *path, char *out);
 /* The failure that `error`, an errno value, stands for. `path` may be NULL. */
 VfsStatus host_error(const Disk *disk, int error, const char *path);
+/* The same for a path that is only looked for, and so is not found if the drive cannot hold it. */
+VfsStatus lookup_error(const Disk *disk, int error, const char *path);
+/* And for a name that could not be made, which is never "not found". */
+VfsStatus creation_error(const Disk *disk, int error, const char *path);
+/* Closes idle archives if it needs their descriptors. */
+int open_in(const Disk *disk, int folder, const char *name, int flags);
 
 /* posix_folder.c */
+/* Whether `error`, from giving something in `folder` this name, is the name's fault. */
+bool folder_refuses_name(int folder, const char *name, int error);
 /* Opens a folder, making it and those above it if they are missing. */
 VfsStatus folder_open_or_make(const Disk *disk, const char *path, bool sync, int *out);
 /* Puts on the drive a name that has just been given or taken. */
@@ -99,7 +151,18 @@ int kernel_give_name(int descriptor, int folder, const char *name);
 int kernel_rename_if_free(int folder, const char *from, int to_folder, const char *to);
 int kernel_start_writeback(int descriptor);
 int kernel_start_reading(int descriptor, uint64_t offset, uint64_t size);
-int kernel_generation(int descriptor, uint64_t *out); /* differs each time an inode is reused */
-int kernel_birth_time(int descriptor, struct timespec *out);
+/* As memcpy, but it stops at a page that cannot be read. It takes no descriptor. */
+ssize_t kernel_copy_memory(const void *from, void *to, size_t size);
+
+typedef enum ListOutcome {
+    LIST_ABSENT, /* the mode says it all */
+    LIST_COPIED, /* which has set the mode too */
+    LIST_LOST    /* so nobody knows who the mode would let in */
+} ListOutcome;
+
+/* Copies the access list and the extended attributes that belong with a name. `to` loses any list
+ * that its folder gave it. Returns an errno value, or 0. */
+int kernel_copy_attributes(const VfsHandle *file, int from, int to, bool keeps_group,
+                           ListOutcome *out);
 
 #endif

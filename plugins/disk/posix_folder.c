@@ -1,4 +1,4 @@
-/* Listing, making, removing and renaming. */
+/* Listing, making and removing. */
 #include "posix.h"
 
 #include <stdio.h>
@@ -68,6 +68,39 @@ void folder_lock(int folder, int operation)
     }
 }
 
+/* Some drives answer for a bad name as they would for a missing or a forbidden folder. A name that
+ * every drive takes tells the two apart. */
+bool folder_refuses_name(int folder, const char *name, int error)
+{
+    if (error != ENOENT && error != EPERM && error != EACCES)
+        return means_bad_name(error);
+    struct stat attributes;
+    if (fstatat(folder, name, &attributes, AT_SYMLINK_NOFOLLOW) == 0)
+        return false;
+    char temporary[TEMPORARY_NAME_BYTES];
+    int descriptor = -1;
+    if (temporary_claim(folder, name, OWNER_ONLY, &descriptor, temporary) != 0)
+        return false;
+    (void)unlinkat(folder, temporary, 0);
+    close(descriptor);
+    return true;
+}
+
+static VfsStatus make_in(const Disk *disk, int parent, const char *name, const char *path,
+                         bool sync)
+{
+    if (mkdirat(parent, name, 0777) == 0) {
+        int error = sync ? folder_sync(parent) : 0;
+        return error == 0 ? VFS_OK : host_error(disk, error, path);
+    }
+    int error = errno;
+    if (error == EEXIST)
+        return VFS_OK;
+    if (folder_refuses_name(parent, name, error))
+        return name_refused(disk, name);
+    return creation_error(disk, error, path);
+}
+
 VfsStatus folder_make_one(const Disk *disk, const char *path, bool sync)
 {
     char folder[VFS_MAX_PATH_BYTES];
@@ -78,9 +111,9 @@ VfsStatus folder_make_one(const Disk *disk, const char *path, bool sync)
         return vfs_fail(disk->host, VFS_ERROR_NOT_FOLDER, "%s is not a folder", folder);
     if (status != VFS_OK)
         return status;
-    int error = mkdirat(parent, name, 0777) != 0 ? errno : sync ? folder_sync(parent) : 0;
+    status = make_in(disk, parent, name, path, sync);
     close(parent);
-    return error == 0 || error == EEXIST ? VFS_OK : host_error(disk, error, path);
+    return status;
 }
 
 VfsStatus folder_open_or_make(const Disk *disk, const char *path, bool sync, int *out)
@@ -120,6 +153,8 @@ VfsStatus disk_remove(VfsLayer *layer, const char *path)
         return status;
     struct stat attributes;
     int error = fstatat(parent, name, &attributes, AT_SYMLINK_NOFOLLOW) != 0 ? errno : 0;
+    if (means_bad_name(error))
+        error = ENOENT;
     bool is_folder = error == 0 && S_ISDIR(attributes.st_mode);
     if (is_folder)
         sweep(disk, path);
@@ -129,50 +164,4 @@ VfsStatus disk_remove(VfsLayer *layer, const char *path)
     folder_lock(parent, LOCK_UN);
     close(parent);
     return error ? host_error(disk, error == EEXIST ? ENOTEMPTY : error, path) : VFS_OK;
-}
-
-static int move(int from_folder, const char *from, int to_folder, const char *to)
-{
-    struct stat source;
-    struct stat target;
-    if (fstatat(from_folder, from, &source, AT_SYMLINK_NOFOLLOW) != 0)
-        return errno;
-    bool is_taken = fstatat(to_folder, to, &target, AT_SYMLINK_NOFOLLOW) == 0;
-    if (!is_taken && errno != ENOENT)
-        return errno;
-    if (is_taken && (S_ISDIR(source.st_mode) || S_ISDIR(target.st_mode)))
-        return EEXIST;
-    folder_lock(from_folder, LOCK_SH);
-    folder_lock(to_folder, LOCK_SH);
-    int error = renameat(from_folder, from, to_folder, to) != 0 ? errno : 0;
-    folder_lock(to_folder, LOCK_UN);
-    folder_lock(from_folder, LOCK_UN);
-    return error;
-}
-
-VfsStatus disk_rename(VfsLayer *layer, const char *from, const char *to)
-{
-    const Disk *disk = layer->state;
-    char folder[VFS_MAX_PATH_BYTES];
-    int from_folder = -1;
-    int to_folder = -1;
-    struct stat source;
-    root_refresh(disk);
-    const char *from_name = path_split(from, folder);
-    VfsStatus status = path_stat(disk, from, &source); /* before any folder is made */
-    if (status == VFS_OK)
-        status = path_open(disk, folder, O_RDONLY | O_DIRECTORY, &from_folder);
-    if (status != VFS_OK)
-        return status;
-    const char *to_name = path_split(to, folder);
-    if ((status = folder_open_or_make(disk, folder, true, &to_folder)) == VFS_OK) {
-        int error = move(from_folder, from_name, to_folder, to_name);
-        if (error != 0)
-            status = host_error(disk, error, from);
-        else if ((status = folder_sync_change(disk, to_folder)) == VFS_OK)
-            status = folder_sync_change(disk, from_folder);
-        close(to_folder);
-    }
-    close(from_folder);
-    return status;
 }

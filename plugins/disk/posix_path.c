@@ -45,10 +45,18 @@ VfsStatus host_error(const Disk *disk, int error, const char *path)
     return vfs_fail(disk->host, status, "%s (%s/%s)", strerror(error), disk->root, path);
 }
 
-/* A path through a file, or with a name too long for this host, is simply not here. */
-static VfsStatus lookup_error(const Disk *disk, int error, const char *path)
+VfsStatus lookup_error(const Disk *disk, int error, const char *path)
 {
-    return host_error(disk, error == ENOTDIR || error == ENAMETOOLONG ? ENOENT : error, path);
+    bool cannot_exist = error == ENOTDIR || error == ENAMETOOLONG || means_bad_name(error);
+    return host_error(disk, cannot_exist ? ENOENT : error, path);
+}
+
+VfsStatus creation_error(const Disk *disk, int error, const char *path)
+{
+    if (error == ENOENT)
+        return vfs_fail(disk->host, VFS_ERROR_IO,
+                        "its folder was removed or emptied meanwhile, or takes no new files");
+    return host_error(disk, error, path);
 }
 
 const char *name_problem(const char *name)
@@ -94,7 +102,7 @@ VfsStatus path_resolve(const Disk *disk, const char *path, char *out)
     return VFS_OK;
 }
 
-static int open_in(const Disk *disk, int folder, const char *name, int flags)
+int open_in(const Disk *disk, int folder, const char *name, int flags)
 {
     int descriptor = open_at(folder, name, flags, 0);
     return descriptor < 0 && pool_make_room(disk, errno) ? open_at(folder, name, flags, 0)

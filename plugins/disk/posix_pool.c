@@ -1,51 +1,32 @@
 /* The descriptors of archives. Thousands may be mounted, so idle ones are closed, and opened again
- * when they are read. Reading an open one takes no lock: a count of readers keeps it open. */
+ * when they are read. Reading an open one takes no lock: a count of readers keeps it open.
+ *
+ * A file is anchored before it is closed: it is mapped, which takes no descriptor and no memory.
+ * The mapping keeps its inode from being freed, or given to another file, and is what is read if
+ * the file cannot be opened again. */
 #include "posix.h"
 
 #include <string.h>
 #include <sys/resource.h>
-#include <time.h>
 
 #define IS_OPEN 0x80000000U
 
-/* What tells a file from every other, from the best to the worst. Its inode number does not: ext4
- * gives that to the next new file. By a stamp, a changed file has to count as another. */
-typedef enum MarkKind {
-    MARK_GENERATION,
-    MARK_BIRTH_TIME,
-    MARK_STAMP
-} MarkKind;
-
-typedef struct Mark {
-    MarkKind kind;
-    uint64_t value;
-    struct timespec time; /* the file's time that it depends on, or zeroes */
-} Mark;
+/* The program needs most of its address space, and of the 65,530 mappings that Linux allows. */
+#define MAX_ANCHORED_BYTES (SIZE_MAX / 8)
+#define MAX_ANCHORED_COUNT 32768
 
 typedef struct Pooled {
     atomic_uint use; /* the number of readers, plus IS_OPEN */
     atomic_bool was_read;
+    bool is_anchored;
     int descriptor;
     struct Pooled *previous; /* in the ring of open files */
     struct Pooled *next;
-    Mark mark;
+    DiskFile *owner;
+    uint64_t identity;
+    uint64_t stamp;
     char path[]; /* with no link in it, and absolute if there is no root */
 } Pooled;
-
-/* Fills in a mark of the kind that it has. Returns -1 with errno set if the file has none such. */
-static int take_mark(int descriptor, const struct stat *attributes, Mark *mark)
-{
-    uint64_t generation = 0;
-    mark->time = (struct timespec){0};
-    if (mark->kind == MARK_STAMP) {
-        *mark = (Mark){MARK_STAMP, file_stamp(attributes), attributes->st_ctim};
-        return 0;
-    }
-    int result = mark->kind == MARK_GENERATION ? kernel_generation(descriptor, &generation)
-                                               : kernel_birth_time(descriptor, &mark->time);
-    mark->value = mix(file_identity(attributes), generation + nanoseconds(mark->time));
-    return result;
-}
 
 static void enter_ring(Pool *pool, Pooled *file)
 {
@@ -66,31 +47,40 @@ static void leave_ring(Pool *pool, Pooled *file)
     pool->open_count--;
 }
 
-/* The clock algorithm: a file that was read since the hand last passed it gets another round. */
+static bool anchor(Pool *pool, Pooled *file)
+{
+    DiskFile *owner = file->owner;
+    if (owner->mapping)
+        return true;
+    if (pool->anchored_count == MAX_ANCHORED_COUNT ||
+        owner->size > MAX_ANCHORED_BYTES - pool->anchored_bytes ||
+        !descriptor_map(file->descriptor, owner))
+        return false;
+    file->is_anchored = true;
+    pool->anchored_count++;
+    pool->anchored_bytes += owner->size;
+    return true;
+}
+
+/* The clock algorithm: a file that was read since the hand last passed it gets another round. One
+ * that cannot be anchored is the last resort. */
 static Pooled *take_idle(Pool *pool)
 {
-    for (size_t step = 0; step < 2 * pool->open_count; step++) {
+    for (size_t step = 0; step < 3 * pool->open_count; step++) {
+        size_t round = step / pool->open_count;
         Pooled *file = pool->hand;
-        unsigned idle = IS_OPEN;
         pool->hand = file->next;
-        if (atomic_exchange(&file->was_read, false) && step < pool->open_count)
+        if (atomic_exchange(&file->was_read, false) && round == 0)
             continue;
+        if (!anchor(pool, file) && round < 2)
+            continue;
+        unsigned idle = IS_OPEN;
         if (atomic_compare_exchange_strong(&file->use, &idle, 0)) {
             leave_ring(pool, file);
             return file;
         }
     }
     return NULL;
-}
-
-/* Once the descriptor is closed, a file made in the same clock tick could get the same mark. */
-static void close_after_tick(int descriptor, struct timespec marked_time)
-{
-    uint64_t left_ns = tick_left_ns(nanoseconds(marked_time), wall_clock_ns());
-    struct timespec pause = {(time_t)(left_ns / NS_PER_SECOND), (long)(left_ns % NS_PER_SECOND)};
-    while (left_ns > 0 && was_interrupted(nanosleep(&pause, &pause)))
-        continue;
-    close(descriptor);
 }
 
 static void shrink(const Disk *disk, rlim_t wanted_count)
@@ -100,11 +90,10 @@ static void shrink(const Disk *disk, rlim_t wanted_count)
         disk->host->lock(pool->lock);
         const Pooled *file = pool->open_count > wanted_count ? take_idle(pool) : NULL;
         int descriptor = file ? file->descriptor : -1;
-        struct timespec marked_time = file ? file->mark.time : (struct timespec){0};
         disk->host->unlock(pool->lock);
         if (descriptor < 0)
             return;
-        close_after_tick(descriptor, marked_time);
+        close(descriptor);
     }
 }
 
@@ -148,8 +137,9 @@ VfsStatus pool_join(VfsHandle *handle, const char *path, const struct stat *attr
     if (!file)
         return VFS_ERROR_NO_MEMORY;
     memcpy(file->path, resolved, path_bytes);
-    while (take_mark(state->descriptor, attributes, &file->mark) != 0)
-        file->mark.kind++;
+    file->owner = state;
+    file->identity = file_identity(attributes);
+    file->stamp = file_stamp(attributes);
     admit(disk, file, state->descriptor);
     state->descriptor = -1;
     state->pooled = file;
@@ -163,22 +153,37 @@ void pool_leave(const Disk *disk, Pooled *file)
     bool is_open = atomic_load(&file->use) & IS_OPEN;
     if (is_open)
         leave_ring(pool, file);
+    if (file->is_anchored) {
+        pool->anchored_count--;
+        pool->anchored_bytes -= file->owner->size;
+    }
     disk->host->unlock(pool->lock);
     if (is_open)
         close(file->descriptor);
     disk->host->release(disk->host, file);
 }
 
+/* ext4 gives a freed inode's number to the next new file. So unless a mapping holds on to the
+ * inode, a file that has changed in any way has to count as another. */
+static bool is_same(const Pooled *file, const struct stat *attributes)
+{
+    if (file->owner->mapping)
+        return file_identity(attributes) == file->identity;
+    return file_stamp(attributes) == file->stamp;
+}
+
+bool pool_examine(const Disk *disk, const Pooled *file, struct stat *out)
+{
+    return path_stat(disk, file->path, out) == VFS_OK && is_same(file, out);
+}
+
 static VfsStatus check_is_same(const Disk *disk, const Pooled *file, int descriptor)
 {
     struct stat attributes;
-    Mark mark = {.kind = file->mark.kind};
-    int result = fstat(descriptor, &attributes);
-    if (result == 0 && S_ISREG(attributes.st_mode) &&
-        (result = take_mark(descriptor, &attributes, &mark)) == 0 && mark.value == file->mark.value)
-        return VFS_OK;
-    if (trouble_after(result) != 0)
+    if (fstat(descriptor, &attributes) != 0)
         return host_error(disk, errno, NULL);
+    if (is_same(file, &attributes))
+        return VFS_OK;
     return vfs_fail(disk->host, VFS_ERROR_IO, "%s was replaced while it was in use: mount it again",
                     file->path);
 }

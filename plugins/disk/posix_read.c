@@ -9,6 +9,20 @@ bool descriptor_examine(int descriptor, struct stat *out)
     return fstat(descriptor, out) == 0;
 }
 
+int descriptor_digest(int descriptor, uint64_t *out)
+{
+    char bytes[COPY_BYTES];
+    uint64_t offset = 0;
+    *out = 1;
+    for (;;) {
+        ssize_t count = descriptor_read(descriptor, offset, bytes, sizeof bytes);
+        if (count <= 0)
+            return count < 0 ? errno : 0;
+        *out = digest_bytes(*out, bytes, (size_t)count);
+        offset += (uint64_t)count;
+    }
+}
+
 VfsStatus file_attributes(VfsHandle *file, struct stat *out)
 {
     const DiskFile *state = file->state;
@@ -25,16 +39,14 @@ VfsStatus file_measure(VfsHandle *file, const char *path, struct stat *out)
     return file_check_kind(file->layer->state, file_facts(out).kind);
 }
 
-VfsStatus disk_open_for_reading(VfsHandle *file, const char *path)
+VfsStatus reader_open(VfsHandle *file, const char *path, struct stat *out)
 {
     DiskFile *state = file->state;
-    struct stat attributes;
     VfsStatus status = path_open(file->layer->state, path, O_RDONLY, &state->descriptor);
     if (status == VFS_OK)
-        status = file_measure(file, path, &attributes);
-    file->block_bytes = 4096;
+        status = file_measure(file, path, out);
     bool is_pooled = status == VFS_OK && (file->hints & VFS_STAYS_OPEN);
-    return is_pooled ? pool_join(file, path, &attributes) : status;
+    return is_pooled ? pool_join(file, path, out) : status;
 }
 
 /* An archive's is the pool's, which may have closed it meanwhile. */
@@ -51,20 +63,69 @@ static void return_descriptor(const DiskFile *state)
         pool_give_back(state->pooled);
 }
 
-VfsStatus disk_read(VfsHandle *file, uint64_t offset, void *buffer, size_t size, size_t *got)
+VfsStatus reader_facts(VfsHandle *file, Facts *out)
 {
+    const Disk *disk = file->layer->state;
     const DiskFile *state = file->state;
-    if ((size = vfs_part_size(state->size, offset, size)) == 0)
-        return VFS_OK;
+    struct stat attributes;
     int descriptor = -1;
     VfsStatus status = borrow_descriptor(file, &descriptor);
-    if (status != VFS_OK)
-        return status;
+    if (status == VFS_OK) {
+        if (fstat(descriptor, &attributes) != 0)
+            status = host_error(disk, errno, NULL);
+        return_descriptor(state);
+    } else if (state->mapping) {
+        status = pool_examine(disk, state->pooled, &attributes) ? VFS_OK : VFS_ERROR_NOT_FOUND;
+    }
+    if (status == VFS_OK)
+        *out = file_facts(&attributes);
+    return status;
+}
+
+/* Gives some of the bytes. */
+static ssize_t copy_through_pipe(const Disk *disk, const void *from, void *to, size_t size)
+{
+    int ends[2];
+    if (pipe(ends) != 0 && (!pool_make_room(disk, errno) || pipe(ends) != 0))
+        return -1;
+    (void)fcntl(ends[0], F_SETFD, FD_CLOEXEC);
+    (void)fcntl(ends[1], F_SETFD, FD_CLOEXEC);
+    (void)fcntl(ends[1], F_SETFL, O_NONBLOCK);
+    ssize_t count = write(ends[1], from, size);
+    if (count > 0)
+        count = read(ends[0], to, (size_t)count);
+    int error = errno;
+    close(ends[0]);
+    close(ends[1]);
+    errno = error;
+    return count;
+}
+
+/* The kernel does the copying, so that a page which is gone is an error and not a signal. */
+static ssize_t read_mapping(const VfsHandle *file, uint64_t offset, void *buffer, size_t size)
+{
+    const DiskFile *state = file->state;
+    const char *from = (const char *)state->mapping + offset;
+    ssize_t count = kernel_copy_memory(from, buffer, size);
+    if (count < 0 && errno != EFAULT)
+        count = copy_through_pipe(file->layer->state, from, buffer, size);
+    return count < 0 && errno == EFAULT ? 0 : count;
+}
+
+VfsStatus file_read(VfsHandle *file, uint64_t offset, void *buffer, size_t size, size_t *got)
+{
+    const DiskFile *state = file->state;
+    int descriptor = -1;
+    VfsStatus status = borrow_descriptor(file, &descriptor);
     ssize_t count;
-    do
-        count = pread(descriptor, buffer, size, (off_t)offset);
-    while (was_interrupted(count));
-    return_descriptor(state);
+    if (status == VFS_OK) {
+        count = descriptor_read(descriptor, offset, buffer, size);
+        return_descriptor(state);
+    } else if (state->mapping) {
+        count = read_mapping(file, offset, buffer, size);
+    } else {
+        return status;
+    }
     if (count < 0)
         return vfs_fail(file->host, VFS_ERROR_IO, "%s", strerror(errno));
     if (count == 0)
@@ -85,38 +146,31 @@ void disk_expect(VfsHandle *file, uint64_t offset, uint64_t size)
     return_descriptor(state);
 }
 
-static VfsStatus map_once(VfsHandle *file, int descriptor)
+bool descriptor_map(int descriptor, DiskFile *state)
 {
-    DiskFile *state = file->state;
-    struct stat attributes;
-    if (fstat(descriptor, &attributes) != 0)
-        return host_error(file->layer->state, errno, NULL);
-    if ((uint64_t)attributes.st_size < state->size)
-        return cut_short(file);
-    if (state->mapping)
-        return VFS_OK;
-    void *made = state->size <= SIZE_MAX
-                     ? mmap(NULL, (size_t)state->size, PROT_READ, MAP_SHARED, descriptor, 0)
-                     : MAP_FAILED;
+    if (state->size > SIZE_MAX)
+        return false;
+    void *made = mmap(NULL, (size_t)state->size, PROT_READ, MAP_SHARED, descriptor, 0);
     if (made == MAP_FAILED)
-        return vfs_fail(file->host, VFS_ERROR_UNSUPPORTED, "the system cannot map the file");
+        return false;
     void *none = NULL;
     if (!atomic_compare_exchange_strong(&state->mapping, &none, made))
         munmap(made, (size_t)state->size);
-    return VFS_OK;
+    return true;
 }
 
-VfsStatus disk_map(VfsHandle *file, const void **out)
+VfsStatus file_map(VfsHandle *file)
 {
-    const DiskFile *state = file->state;
+    DiskFile *state = file->state;
     int descriptor = -1;
     VfsStatus status = borrow_descriptor(file, &descriptor);
     if (status != VFS_OK)
         return status;
-    status = map_once(file, descriptor);
+    bool is_mapped = descriptor_map(descriptor, state);
     return_descriptor(state);
-    *out = state->mapping;
-    return status;
+    if (!is_mapped)
+        return vfs_fail(file->host, VFS_ERROR_UNSUPPORTED, "the system cannot map the file");
+    return VFS_OK;
 }
 
 uint64_t file_identity(const struct stat *attributes)

@@ -12,9 +12,11 @@ typedef int Descriptor;
 #define NO_DESCRIPTOR (-1)
 
 typedef struct Pool {
-    VfsLock *lock;       /* guards the rest; never held across I/O */
+    VfsLock *lock;       /* guards the rest; never held across a read */
     struct Pooled *hand; /* in a ring of the open files, the next to consider closing */
     size_t open_count;
+    size_t anchored_count; /* of the files that are mapped so that they can be closed */
+    uint64_t anchored_bytes;
 } Pool;
 
 /* The plugin's state. */

@@ -17,11 +17,12 @@ enum {
     OUR_ERROR_OTHER_SPELLING,
     OUR_ERROR_IS_FOLDER,
     OUR_ERROR_CHANGED,
-    OUR_ERROR_LOCKED
+    OUR_ERROR_LOCKED,
+    OUR_ERROR_SAME_FILE
 };
 
 typedef struct Pin {
-    bool replaces_open_files; /* the volume does, so nothing on it is ever set aside */
+    bool replaces_open_files; /* the volume does, so a save on it takes one step */
     wchar_t path[];           /* with no `\` at its end */
 } Pin;
 
@@ -64,8 +65,11 @@ static inline void descriptor_close(HANDLE *descriptor)
 
 /* windows_error.c */
 bool error_means_absent(DWORD error);
+bool error_means_unsupported(DWORD error);
 /* The failure that `error` stands for, or VFS_OK for 0. `path` may be NULL. */
 VfsStatus host_error(const Disk *disk, DWORD error, const char *path);
+/* The same where something was to be put at `place`, which is never "not found". */
+VfsStatus creation_error(const Disk *disk, DWORD error, const Place *place, const char *path);
 
 /* windows_root.c */
 bool volume_replaces_open_files(HANDLE file); /* that the file is on, by its own account */
@@ -115,6 +119,22 @@ typedef enum Missing {
 /* `missing` is about the folders above it. */
 VfsStatus place_find(const Disk *disk, const char *path, Missing missing, Place *out);
 void place_sync_folder(const Place *place);
+
+/* windows_access.c: who may use a new file. */
+typedef struct Rights {
+    SECURITY_ATTRIBUTES attributes;
+    void *of_old_file; /* for LocalFree */
+    SECURITY_DESCRIPTOR own;
+    union {
+        ACL list;
+        char room[sizeof(ACL) + sizeof(ACCESS_ALLOWED_ACE) + SECURITY_MAX_SID_SIZE];
+    } allowed;
+} Rights;
+
+/* For creating a file that will go to `target`. Free `of_old_file` also after a failure. */
+DWORD rights_choose(const Place *target, bool is_private, Rights *out);
+/* Gives `file` the list that the file at `target` has now, if there is one. */
+void rights_copy(const Place *target, HANDLE file);
 
 /* windows_edit.c: false only if another writer holds the lock. */
 bool file_lock(HANDLE file);

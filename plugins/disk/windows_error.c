@@ -18,6 +18,12 @@ bool error_means_absent(DWORD error)
     }
 }
 
+bool error_means_unsupported(DWORD error)
+{
+    return error == ERROR_INVALID_PARAMETER || error == ERROR_NOT_SUPPORTED ||
+           error == ERROR_INVALID_FUNCTION || error == ERROR_CALL_NOT_IMPLEMENTED;
+}
+
 static VfsStatus status_of(DWORD error)
 {
     switch (error) {
@@ -51,8 +57,8 @@ static VfsStatus explain_ourselves(const Disk *disk, DWORD error)
     case OUR_ERROR_OTHER_SPELLING:
         return vfs_fail(host, VFS_ERROR_EXISTS,
                         "Windows takes a name in it for one that is there in another spelling");
-    case OUR_ERROR_CHANGED:
-        return vfs_fail(host, VFS_ERROR_BUSY, "another writer changed it while it was open");
+    case OUR_ERROR_CHANGED: return changed_by_another(host);
+    case OUR_ERROR_SAME_FILE: return same_file_refused(disk);
     case OUR_ERROR_LOCKED: return VFS_ERROR_BUSY;
     case ERROR_SHARING_VIOLATION:
         return vfs_fail(host, VFS_ERROR_BUSY, "another program has it open, and does not share it");
@@ -81,4 +87,27 @@ VfsStatus host_error(const Disk *disk, DWORD error, const char *path)
     if (!path || !disk->root)
         return vfs_fail(disk->host, status, "%s", message.text);
     return vfs_fail(disk->host, status, "%s (%s/%s)", message.text, disk->root, path);
+}
+
+static bool has_folder(const Place *place)
+{
+    wchar_t folder[VFS_WIDE_PATH_UNITS];
+    return place_sibling(place, "", "", folder) == 0 &&
+           GetFileAttributesW(folder) != INVALID_FILE_ATTRIBUTES;
+}
+
+VfsStatus creation_error(const Disk *disk, DWORD error, const Place *place, const char *path)
+{
+    if (!error_means_absent(error))
+        return host_error(disk, error, path);
+    if (!has_folder(place))
+        return vfs_fail(disk->host, VFS_ERROR_IO, "its folder was removed meanwhile");
+    if (error == ERROR_DELETE_PENDING)
+        return vfs_fail(disk->host, VFS_ERROR_BUSY, "it or its folder is being removed");
+    /* That is how the protection against ransomware refuses a program that it does not know. */
+    if (error == ERROR_FILE_NOT_FOUND || error == ERROR_PATH_NOT_FOUND)
+        return vfs_fail(disk->host, VFS_ERROR_DENIED,
+                        "Windows denies this program new files in that folder. The likely cause is "
+                        "Controlled Folder Access: allow the program in Windows Security");
+    return name_refused(disk, place->name);
 }

@@ -161,7 +161,7 @@ VfsStatus folder_make_one(const Disk *disk, const char *path, bool sync)
         return vfs_fail(disk->host, VFS_ERROR_NOT_FOLDER, "%s is not a folder", folder);
     }
     if (status == VFS_OK)
-        status = host_error(disk, names_locked(disk, make, &change), path);
+        status = creation_error(disk, names_locked(disk, make, &change), &change.to, path);
     if (status == VFS_OK && sync)
         place_sync_folder(&change.to);
     return status;
@@ -206,6 +206,32 @@ VfsStatus disk_remove(VfsLayer *layer, const char *path)
     return host_error(disk, error, path);
 }
 
+static DWORD identity_behind(const Place *place, uint64_t *out)
+{
+    HANDLE file = NULL;
+    Attributes attributes;
+    DWORD error = wide_open(place->path, FILE_READ_ATTRIBUTES, 0, &file);
+    if (error == 0)
+        error = attributes_of(file, &attributes);
+    if (error == 0)
+        *out = file_identity(&attributes);
+    descriptor_close(&file);
+    return error;
+}
+
+/* A link would replace its own file. */
+static DWORD check_leads_elsewhere(const Place *link, const Place *to)
+{
+    uint64_t behind_link = 0;
+    uint64_t replaced = 0;
+    DWORD error = identity_behind(link, &behind_link);
+    if (error == 0)
+        error = identity_behind(to, &replaced);
+    if (error == 0 && behind_link == replaced)
+        return OUR_ERROR_SAME_FILE;
+    return error_means_absent(error) ? 0 : error;
+}
+
 static DWORD move(void *context)
 {
     Change *change = context;
@@ -223,8 +249,11 @@ static DWORD move(void *context)
         return ERROR_ALREADY_EXISTS;
     if (is_itself && !respells)
         return 0;
+    error = from->is_link && to.is_taken && !is_itself ? check_leads_elsewhere(from, &to) : 0;
     HANDLE file = NULL;
-    if ((error = place_open(from, DELETE, &file)) == 0)
+    if (error == 0)
+        error = place_open(from, DELETE, &file);
+    if (error == 0)
         error = respells ? place_respell(&change->to, file) : place_fill(&to, file);
     descriptor_close(&file);
     return error;
@@ -240,11 +269,14 @@ VfsStatus disk_rename(VfsLayer *layer, const char *from, const char *to)
         status = place_find(disk, from, MISSING_FAILS, &change.from);
     if (status == VFS_OK)
         status = place_find(disk, to, MISSING_IS_MADE_AND_SYNCED, &change.to);
-    if (status == VFS_OK)
-        status = host_error(disk, names_locked(disk, move, &change), from);
-    if (status == VFS_OK) {
-        place_sync_folder(&change.to);
-        place_sync_folder(&change.from);
-    }
-    return status;
+    if (status != VFS_OK)
+        return status;
+    DWORD error = names_locked(disk, move, &change);
+    if (error_means_absent(error) && !change.from.is_taken)
+        return host_error(disk, error, from);
+    if (error != 0)
+        return creation_error(disk, error, &change.to, from);
+    place_sync_folder(&change.to);
+    place_sync_folder(&change.from);
+    return VFS_OK;
 }

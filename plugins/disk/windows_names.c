@@ -44,12 +44,6 @@ DWORD names_locked(const Disk *disk, NamesFunction *function, void *context)
     }
 }
 
-static bool means_unsupported(DWORD error)
-{
-    return error == ERROR_INVALID_PARAMETER || error == ERROR_NOT_SUPPORTED ||
-           error == ERROR_INVALID_FUNCTION || error == ERROR_CALL_NOT_IMPLEMENTED;
-}
-
 static DWORD file_rename(HANDLE file, const wchar_t *to, DWORD flags)
 {
     union {
@@ -146,7 +140,7 @@ DWORD place_inspect(const Disk *disk, Place *place)
 {
     WIN32_FIND_DATAW entry;
     DWORD error = place_sibling(place, "", place->name, place->path);
-    if (error == 0 && !(disk->pin && disk->pin->replaces_open_files))
+    if (error == 0)
         error = recover(place);
     if (error == 0)
         error = entry_find(place->path, &entry);
@@ -171,7 +165,7 @@ static DWORD replace_in_two_steps(const Place *place, HANDLE file)
     wchar_t aside[VFS_WIDE_PATH_UNITS];
     HANDLE old = NULL;
     DWORD error = place_sibling(place, ASIDE_PREFIX, place->name, aside);
-    /* Nobody looks for a file set aside on a volume that claims not to need that. */
+    /* On a volume that claims not to need this, readers would not wait for the second step. */
     if (error == 0 &&
         (wcslen(aside + place->folder_units) > MAX_NAME_UNITS || volume_replaces_open_files(file)))
         return ERROR_SHARING_VIOLATION;
@@ -193,7 +187,7 @@ DWORD place_fill(const Place *place, HANDLE file)
         return ERROR_ACCESS_DENIED;
     DWORD error = file_rename(
         file, place->path, FILE_RENAME_FLAG_REPLACE_IF_EXISTS | FILE_RENAME_FLAG_POSIX_SEMANTICS);
-    if (!means_unsupported(error))
+    if (!error_means_unsupported(error))
         return error;
     error = file_rename(file, place->path, FILE_RENAME_FLAG_REPLACE_IF_EXISTS);
     bool may_be_open = error == ERROR_ACCESS_DENIED || error == ERROR_SHARING_VIOLATION;

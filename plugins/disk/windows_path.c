@@ -161,18 +161,21 @@ static DWORD open_checked(const Opening *opening, const char *path)
     return error;
 }
 
+static DWORD open_aside(const Opening *opening)
+{
+    char aside[VFS_MAX_PATH_BYTES];
+    const char *name = path_split(opening->path, aside);
+    int bytes = snprintf(aside, sizeof aside, "%.*s" ASIDE_PREFIX "%s", (int)(name - opening->path),
+                         opening->path, name);
+    return bytes < (int)sizeof aside ? open_checked(opening, aside) : ERROR_FILE_NOT_FOUND;
+}
+
 /* The file may be between the two steps of its replacement, or have been left there. */
 static DWORD open_here_or_aside(void *context)
 {
     const Opening *opening = context;
     DWORD error = open_checked(opening, opening->path);
-    if (error != ERROR_FILE_NOT_FOUND)
-        return error;
-    char aside[VFS_MAX_PATH_BYTES];
-    const char *name = path_split(opening->path, aside);
-    int bytes = snprintf(aside, sizeof aside, "%.*s" ASIDE_PREFIX "%s", (int)(name - opening->path),
-                         opening->path, name);
-    return bytes < (int)sizeof aside ? open_checked(opening, aside) : error;
+    return error == ERROR_FILE_NOT_FOUND ? open_aside(opening) : error;
 }
 
 DWORD path_open(const Disk *disk, const char *path, DWORD access, DWORD flags, HANDLE *out)
@@ -180,9 +183,12 @@ DWORD path_open(const Disk *disk, const char *path, DWORD access, DWORD flags, H
     Opening opening = {disk, path, access, flags, out};
     *out = NULL;
     DWORD error = open_checked(&opening, path);
-    if (error == ERROR_FILE_NOT_FOUND && path[0] && !(disk->pin && disk->pin->replaces_open_files))
-        return names_locked(disk, open_here_or_aside, &opening);
-    return error;
+    if (error != ERROR_FILE_NOT_FOUND || !path[0])
+        return error;
+    /* No save is between its steps here, but a crash may have left one so on another system. */
+    if (disk->pin && disk->pin->replaces_open_files)
+        return open_aside(&opening);
+    return names_locked(disk, open_here_or_aside, &opening);
 }
 
 DWORD path_resolve(const Disk *disk, const char *path, wchar_t *out, Attributes *attributes)

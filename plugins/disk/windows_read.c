@@ -28,22 +28,27 @@ static uint64_t identity_of(HANDLE file)
     return number[0] || number[1] ? mix(mix(mix(1, volume), number[0]), number[1]) : 0;
 }
 
+/* Leaves out its identity. */
 static DWORD measure(HANDLE file, Attributes *out)
 {
-    *out = (Attributes){.is_device = GetFileType(file) != FILE_TYPE_DISK};
     return error_unless(
-        out->is_device ||
-        GetFileInformationByHandleEx(file, FileStandardInfo, &out->standard, sizeof out->standard));
+        GetFileInformationByHandleEx(file, FileStandardInfo, &out->standard,
+                                     sizeof out->standard) &&
+        GetFileInformationByHandleEx(file, FileBasicInfo, &out->basic, sizeof out->basic));
+}
+
+static DWORD measure_unless_device(HANDLE file, Attributes *out)
+{
+    *out = (Attributes){.is_device = GetFileType(file) != FILE_TYPE_DISK};
+    return out->is_device ? 0 : measure(file, out);
 }
 
 DWORD attributes_of(HANDLE file, Attributes *out)
 {
-    DWORD error = measure(file, out);
-    if (error != 0 || out->is_device)
-        return error;
-    out->identity = identity_of(file);
-    return error_unless(
-        GetFileInformationByHandleEx(file, FileBasicInfo, &out->basic, sizeof out->basic));
+    DWORD error = measure_unless_device(file, out);
+    if (error == 0 && !out->is_device)
+        out->identity = identity_of(file);
+    return error;
 }
 
 Facts file_facts(const Attributes *attributes)
@@ -76,22 +81,29 @@ VfsStatus file_attributes(VfsHandle *file, Attributes *out)
 VfsStatus file_measure(VfsHandle *file, const char *path, Attributes *out)
 {
     DiskFile *state = file->state;
-    DWORD error = measure(state->descriptor, out);
+    DWORD error = measure_unless_device(state->descriptor, out);
     if (error != 0)
         return host_error(file->layer->state, error, path);
     state->size = file_facts(out).size;
     return file_check_kind(file->layer->state, file_facts(out).kind);
 }
 
-VfsStatus disk_open_for_reading(VfsHandle *file, const char *path)
+VfsStatus reader_open(VfsHandle *file, const char *path, Attributes *out)
 {
     const Disk *disk = file->layer->state;
     DiskFile *state = file->state;
-    Attributes attributes;
     /* Windows lets one thread at a time use a file that is not "overlapped". */
     DWORD error = path_open(disk, path, GENERIC_READ, FILE_FLAG_OVERLAPPED, &state->descriptor);
-    file->block_bytes = 4096;
-    return error ? host_error(disk, error, path) : file_measure(file, path, &attributes);
+    return error ? host_error(disk, error, path) : file_measure(file, path, out);
+}
+
+VfsStatus reader_facts(VfsHandle *file, Facts *out)
+{
+    const DiskFile *state = file->state;
+    Attributes attributes = {0};
+    DWORD error = measure(state->descriptor, &attributes);
+    *out = file_facts(&attributes);
+    return host_error(file->layer->state, error, NULL);
 }
 
 static HANDLE event_borrow(Shared *shared)
@@ -109,14 +121,11 @@ static void event_give_back(Shared *shared, HANDLE event)
     descriptor_close(&event);
 }
 
-VfsStatus disk_read(VfsHandle *file, uint64_t offset, void *buffer, size_t size, size_t *got)
+VfsStatus file_read(VfsHandle *file, uint64_t offset, void *buffer, size_t size, size_t *got)
 {
     const Disk *disk = file->layer->state;
     const DiskFile *state = file->state;
-    size =
-        vfs_part_size(state->size, offset, size < MAX_TRANSFER_BYTES ? size : MAX_TRANSFER_BYTES);
-    if (size == 0)
-        return VFS_OK;
+    size = vfs_part_size(size, 0, MAX_TRANSFER_BYTES);
     OVERLAPPED request = at_offset(offset);
     DWORD count = 0;
     DWORD error = error_unless((request.hEvent = event_borrow(disk->shared)) != NULL &&
@@ -135,26 +144,17 @@ void disk_expect(VfsHandle *file, uint64_t offset, uint64_t size)
     (void)file, (void)offset, (void)size; /* Windows takes such a hint only for a mapping */
 }
 
-VfsStatus disk_map(VfsHandle *file, const void **out)
+VfsStatus file_map(VfsHandle *file)
 {
     DiskFile *state = file->state;
-    Attributes now;
-    DWORD error = measure(state->descriptor, &now);
-    if (error != 0)
-        return host_error(file->layer->state, error, NULL);
-    if (file_facts(&now).size < state->size)
-        return cut_short(file);
-    if (!state->mapping) {
-        HANDLE section = CreateFileMappingW(state->descriptor, NULL, PAGE_READONLY,
-                                            (DWORD)(state->size >> 32), (DWORD)state->size, NULL);
-        void *made = section ? MapViewOfFile(section, FILE_MAP_READ, 0, 0, 0) : NULL;
-        descriptor_close(&section);
-        if (!made)
-            return vfs_fail(file->host, VFS_ERROR_UNSUPPORTED, "the system cannot map the file");
-        void *none = NULL;
-        if (!atomic_compare_exchange_strong(&state->mapping, &none, made))
-            UnmapViewOfFile(made);
-    }
-    *out = state->mapping;
+    HANDLE section = CreateFileMappingW(state->descriptor, NULL, PAGE_READONLY,
+                                        (DWORD)(state->size >> 32), (DWORD)state->size, NULL);
+    void *made = section ? MapViewOfFile(section, FILE_MAP_READ, 0, 0, 0) : NULL;
+    descriptor_close(&section);
+    if (!made)
+        return vfs_fail(file->host, VFS_ERROR_UNSUPPORTED, "the system cannot map the file");
+    void *none = NULL;
+    if (!atomic_compare_exchange_strong(&state->mapping, &none, made))
+        UnmapViewOfFile(made);
     return VFS_OK;
 }

@@ -2,10 +2,9 @@
  * sync that. */
 #include "windows_disk.h"
 
-#include <aclapi.h>
-
 #define KEPT_FLAGS                                                                                 \
-    (FILE_ATTRIBUTE_HIDDEN | FILE_ATTRIBUTE_SYSTEM | FILE_ATTRIBUTE_NOT_CONTENT_INDEXED)
+    (FILE_ATTRIBUTE_HIDDEN | FILE_ATTRIBUTE_SYSTEM | FILE_ATTRIBUTE_NOT_CONTENT_INDEXED |          \
+     FILE_ATTRIBUTE_ENCRYPTED)
 
 typedef struct Replacement {
     Place target;
@@ -13,25 +12,34 @@ typedef struct Replacement {
     bool had_old;
     bool is_in_place;
     uint64_t old_stamp;
+    bool has_old_digest; /* since the stamp is weak */
+    uint64_t old_digest;
 } Replacement;
 
-static bool is_synced(const VfsHandle *file)
+static DWORD digest_of(HANDLE file, uint64_t *out)
 {
-    return !(file->mode & VFS_NO_SYNC);
+    char bytes[COPY_BYTES];
+    DWORD count = 0;
+    *out = 1;
+    do {
+        if (!ReadFile(file, bytes, sizeof bytes, &count, NULL))
+            return error_unless(false);
+        *out = digest_bytes(*out, bytes, count);
+    } while (count > 0);
+    return 0;
 }
 
-static bool is_checked(const VfsHandle *file)
-{
-    return (file->mode & VFS_IF_UNCHANGED) && !(file->mode & VFS_CREATE_ONLY);
-}
-
-static DWORD open_stamped(const Place *place, HANDLE *out, uint64_t *stamp)
+static DWORD hold_old(Replacement *replacement)
 {
     Attributes attributes;
-    DWORD error = place_open(place, GENERIC_READ, out);
-    if (error == 0 && (error = attributes_of(*out, &attributes)) == 0)
-        *stamp = file_stamp(&attributes);
-    return error;
+    DWORD error = place_open(&replacement->target, GENERIC_READ, &replacement->old);
+    if (error == 0)
+        error = attributes_of(replacement->old, &attributes);
+    if (error != 0)
+        return error;
+    replacement->old_stamp = file_stamp(&attributes);
+    replacement->has_old_digest = file_stamp_is_weak(&attributes);
+    return replacement->has_old_digest ? digest_of(replacement->old, &replacement->old_digest) : 0;
 }
 
 static DWORD check_target(const VfsHandle *file, Place *target)
@@ -53,9 +61,9 @@ static DWORD inspect_target(void *context)
     Place *target = &replacement->target;
     DWORD error = check_target(file, target);
     replacement->had_old = target->is_taken;
-    if (error != 0 || !target->is_taken || target->is_link || !is_checked(file))
+    if (error != 0 || !target->is_taken || target->is_link || !must_be_unchanged(file))
         return error;
-    return open_stamped(target, &replacement->old, &replacement->old_stamp);
+    return hold_old(replacement);
 }
 
 /* Writing to a link replaces the file that it leads to, and leaves the link. */
@@ -65,7 +73,7 @@ static VfsStatus find_target(VfsHandle *file, const char *path, Place *target)
     VfsStatus status = place_find(
         disk, path, is_synced(file) ? MISSING_IS_MADE_AND_SYNCED : MISSING_IS_MADE, target);
     if (status == VFS_OK)
-        status = host_error(disk, names_locked(disk, inspect_target, file), path);
+        status = creation_error(disk, names_locked(disk, inspect_target, file), target, path);
     if (status != VFS_OK || !target->is_link)
         return status;
 
@@ -82,51 +90,7 @@ static VfsStatus find_target(VfsHandle *file, const char *path, Place *target)
     if (target->folder_units + MAX_PATH >= VFS_WIDE_PATH_UNITS ||
         !WideCharToMultiByte(CP_UTF8, 0, name, -1, target->name, sizeof target->name, NULL, NULL))
         return host_error(disk, ERROR_INSUFFICIENT_BUFFER, path);
-    return host_error(disk, names_locked(disk, inspect_target, file), path);
-}
-
-/* Who may use the new file. */
-typedef struct Rights {
-    SECURITY_ATTRIBUTES attributes;
-    void *of_old_file; /* for LocalFree */
-    SECURITY_DESCRIPTOR own;
-    union {
-        ACL list;
-        char room[sizeof(ACL) + sizeof(ACCESS_ALLOWED_ACE) + SECURITY_MAX_SID_SIZE];
-    } allowed;
-} Rights;
-
-static DWORD allow_only_this_user(Rights *rights)
-{
-    union {
-        TOKEN_USER user;
-        char room[sizeof(TOKEN_USER) + SECURITY_MAX_SID_SIZE];
-    } answer;
-    HANDLE token = NULL;
-    DWORD bytes = 0;
-    ACL *list = &rights->allowed.list;
-    DWORD error = error_unless(
-        OpenProcessToken(GetCurrentProcess(), TOKEN_QUERY, &token) &&
-        GetTokenInformation(token, TokenUser, &answer, sizeof answer, &bytes) &&
-        InitializeAcl(list, sizeof rights->allowed, ACL_REVISION) &&
-        AddAccessAllowedAce(list, ACL_REVISION, FILE_ALL_ACCESS, answer.user.User.Sid) &&
-        InitializeSecurityDescriptor(&rights->own, SECURITY_DESCRIPTOR_REVISION) &&
-        SetSecurityDescriptorDacl(&rights->own, TRUE, list, FALSE) &&
-        SetSecurityDescriptorControl(&rights->own, SE_DACL_PROTECTED, SE_DACL_PROTECTED));
-    descriptor_close(&token);
-    rights->attributes.lpSecurityDescriptor = &rights->own;
-    return error;
-}
-
-/* FAT has no access lists, so a failure does not stop the save. */
-static void allow_as_before(const Place *target, Rights *rights)
-{
-    HANDLE old = NULL;
-    if (target->is_taken && place_open(target, READ_CONTROL, &old) == 0 &&
-        GetSecurityInfo(old, SE_FILE_OBJECT, DACL_SECURITY_INFORMATION, NULL, NULL, NULL, NULL,
-                        &rights->of_old_file) == ERROR_SUCCESS)
-        rights->attributes.lpSecurityDescriptor = rights->of_old_file;
-    descriptor_close(&old);
+    return creation_error(disk, names_locked(disk, inspect_target, file), target, path);
 }
 
 /* A target's few possible temporary names are always the same, so its next writer finds what a
@@ -171,19 +135,15 @@ VfsStatus disk_open_for_writing(VfsHandle *file, const char *path)
     if (status != VFS_OK)
         return status;
 
-    Rights rights = {.attributes.nLength = sizeof rights.attributes};
-    DWORD error = 0;
-    if (file->mode & VFS_PRIVATE)
-        error = allow_only_this_user(&rights);
-    else
-        allow_as_before(target, &rights);
+    Rights rights;
+    DWORD error = rights_choose(target, file->mode & VFS_PRIVATE, &rights);
     if (error == 0)
         error = create_temporary(target, &rights, &state->descriptor);
     LocalFree(rights.of_old_file);
     /* A link may have taken a folder's place meanwhile. Now none can: it has an open file in it. */
     if (error == 0)
         error = root_check_inside(disk, state->descriptor);
-    return host_error(disk, error, path);
+    return creation_error(disk, error, target, path);
 }
 
 VfsStatus file_write(VfsHandle *file, uint64_t offset, const void *buffer, size_t size)
@@ -210,18 +170,33 @@ VfsStatus file_sync(VfsHandle *file)
 }
 
 /* An editor that has the file counts as a change. None can start while names are locked. */
+static DWORD compare_with_old(const Replacement *replacement, HANDLE now)
+{
+    Attributes attributes;
+    DWORD error = attributes_of(now, &attributes);
+    if (error != 0)
+        return error;
+    if (file_stamp(&attributes) != replacement->old_stamp || !file_lock(now))
+        return OUR_ERROR_CHANGED;
+    file_unlock(now);
+    if (!replacement->has_old_digest)
+        return 0;
+    uint64_t digest = 0;
+    error = digest_of(now, &digest);
+    return error == 0 && digest != replacement->old_digest ? OUR_ERROR_CHANGED : error;
+}
+
 static DWORD check_unchanged(Replacement *replacement)
 {
     const Place *target = &replacement->target;
     if (target->is_taken != replacement->had_old)
         return OUR_ERROR_CHANGED;
+    if (!target->is_taken)
+        return 0;
     HANDLE now = NULL;
-    uint64_t stamp = 0;
-    DWORD error = target->is_taken ? open_stamped(target, &now, &stamp) : 0;
-    if (error == 0 && now && (stamp != replacement->old_stamp || !file_lock(now)))
-        error = OUR_ERROR_CHANGED;
-    if (error == 0 && now)
-        file_unlock(now);
+    DWORD error = place_open(target, GENERIC_READ, &now);
+    if (error == 0)
+        error = compare_with_old(replacement, now);
     descriptor_close(&now);
     descriptor_close(&replacement->old); /* or it would count as a reader */
     return error;
@@ -233,12 +208,14 @@ static DWORD put_in_place(void *context)
     const DiskFile *state = file->state;
     Replacement *replacement = state->replacement;
     DWORD error = check_target(file, &replacement->target);
-    if (error == 0 && is_checked(file))
+    if (error == 0 && must_be_unchanged(file))
         error = check_unchanged(replacement);
+    if (error == 0 && !(file->mode & VFS_PRIVATE))
+        rights_copy(&replacement->target, state->descriptor);
     if (error == 0)
         error = place_fill(&replacement->target, state->descriptor);
     replacement->is_in_place = error == 0;
-    return error == ERROR_ALREADY_EXISTS && is_checked(file) ? OUR_ERROR_CHANGED : error;
+    return error == ERROR_ALREADY_EXISTS && must_be_unchanged(file) ? OUR_ERROR_CHANGED : error;
 }
 
 VfsStatus replacement_commit(VfsHandle *file)
@@ -249,10 +226,8 @@ VfsStatus replacement_commit(VfsHandle *file)
     if (status != VFS_OK)
         return status;
     DWORD error = names_locked(disk, put_in_place, file);
-    if (error_means_absent(error))
-        return vfs_fail(file->host, VFS_ERROR_IO, "its folder was removed while it was written");
     if (error != 0)
-        return host_error(disk, error, NULL);
+        return creation_error(disk, error, &state->replacement->target, NULL);
     status = file_sync(file);             /* which takes its new name to the drive too */
     descriptor_close(&state->descriptor); /* most programs cannot open it until then */
     if (status == VFS_OK && is_synced(file))
@@ -274,5 +249,4 @@ void disk_close(VfsHandle *file)
         descriptor_close(&replacement->old);
     descriptor_close(&state->descriptor);
     file->host->release(file->host, replacement);
-    *state = (DiskFile){0};
 }

@@ -4,6 +4,7 @@
  * these. Unless a fault strikes, each passes the call to the next definition: a sanitizer's, or the
  * C library's. The parameters are spelled as the machine passes them, so that no header is needed
  * that might rename a function or wrap it. */
+#include "drive.h"
 #include "fault.h"
 #include "vfs_platform.h"
 
@@ -58,8 +59,6 @@ UNWATCHED static void find_next(_Atomic(void *) *found, const char *name, void *
 
 /* clang-format off */
 REFUSABLE(int, open, OPENS, -1, (a, b, c), void *a, int b, int c)
-REFUSABLE(int, openat, OPENS | (c & (O_CREAT | O_WRONLY) ? TAKES_SPACE : 0), -1,
-          (a, b, c, d), int a, void *b, int c, int d)
 REFUSABLE(int, mkostemp, NAMES | TAKES_DESCRIPTOR, -1, (a, b), void *a, int b)
 REFUSABLE(void *, fopen, USES_DRIVE | TAKES_DESCRIPTOR, NULL, (a, b), void *a, void *b)
 REFUSABLE(int, dup3, TAKES_DESCRIPTOR, -1, (a, b, c), int a, int b, int c)
@@ -71,8 +70,6 @@ REFUSABLE(void *, mmap, USES_DRIVE, (void *)-1, (a, b, c, d, e, f), /* NOLINT(pe
 
 REFUSABLE(int, stat, USES_DRIVE, -1, (a, b), void *a, void *b)
 REFUSABLE(int, lstat, USES_DRIVE, -1, (a, b), void *a, void *b)
-REFUSABLE(int, fstat, USES_DRIVE, -1, (a, b), int a, void *b)
-REFUSABLE(int, fstatat, USES_DRIVE, -1, (a, b, c, d), int a, void *b, void *c, int d)
 REFUSABLE(int, fstatvfs, USES_DRIVE, -1, (a, b), int a, void *b)
 REFUSABLE(int, statx, USES_DRIVE, -1, (a, b, c, d, e), int a, void *b, int c, int d, void *e)
 REFUSABLE(int, ioctl, USES_DRIVE, -1, (a, b, c), int a, long b, void *c)
@@ -80,11 +77,12 @@ REFUSABLE(int, access, USES_DRIVE, -1, (a, b), void *a, int b)
 REFUSABLE(int, faccessat, USES_DRIVE, -1, (a, b, c, d), int a, void *b, int c, int d)
 REFUSABLE(void *, realpath, USES_DRIVE, NULL, (a, b), void *a, void *b)
 REFUSABLE(long, readlink, USES_DRIVE, -1, (a, b, c), void *a, void *b, size_t c)
+REFUSABLE(long, readlinkat, USES_DRIVE, -1, (a, b, c, d), int a, void *b, void *c, size_t d)
+REFUSABLE(long, flistxattr, USES_DRIVE, -1, (a, b, c), int a, void *b, size_t c)
+REFUSABLE(long, fgetxattr, USES_DRIVE, -1, (a, b, c, d), int a, void *b, void *c, size_t d)
+REFUSABLE(int, fsetxattr, NAMES, -1, (a, b, c, d, e), int a, void *b, void *c, size_t d, int e)
+REFUSABLE(int, fremovexattr, USES_DRIVE, -1, (a, b), int a, void *b)
 
-REFUSABLE(int, mkdirat, NAMES, -1, (a, b, c), int a, void *b, int c)
-REFUSABLE(int, linkat, NAMES, -1, (a, b, c, d, e), int a, void *b, int c, void *d, int e)
-REFUSABLE(int, renameat, NAMES, -1, (a, b, c, d), int a, void *b, int c, void *d)
-REFUSABLE(int, renameat2, NAMES, -1, (a, b, c, d, e), int a, void *b, int c, void *d, int e)
 REFUSABLE(int, unlink, USES_DRIVE | REMOVES, -1, (a), void *a)
 REFUSABLE(int, unlinkat, USES_DRIVE | REMOVES, -1, (a, b, c), int a, void *b, int c)
 REFUSABLE(int, ftruncate, USES_DRIVE | REMOVES | WAITS, -1, (a, b), int a, long b)
@@ -98,6 +96,58 @@ REFUSABLE(int, inotify_add_watch, USES_DRIVE, -1, (a, b, c), int a, void *b, int
 REFUSABLE(int, pthread_create, STARTS_THREAD, errno, (a, b, c, d),
           void *a, void *b, void *c, void *d)
 /* clang-format on */
+
+STAND_IN(int, openat, (folder, name, flags, mode), int folder, const char *name, int flags,
+         int mode)
+{
+    unsigned traits = OPENS | (flags & (O_CREAT | O_WRONLY | O_RDWR) ? TAKES_SPACE : 0);
+    if (fault_strikes("openat", traits) || drive_refuses_open(flags))
+        return -1;
+    return next(folder, name, flags, mode);
+}
+
+STAND_IN(int, fstat, (file, out), int file, void *out)
+{
+    return fault_strikes("fstat", USES_DRIVE) ? -1 : drive_round_times(next(file, out), out);
+}
+
+STAND_IN(int, fstatat, (folder, name, out, flags), int folder, const char *name, void *out,
+         int flags)
+{
+    if (fault_strikes("fstatat", USES_DRIVE) || drive_refuses_lookup(name))
+        return -1;
+    return drive_round_times(next(folder, name, out, flags), out);
+}
+
+STAND_IN(int, mkdirat, (folder, name, mode), int folder, const char *name, int mode)
+{
+    if (fault_strikes("mkdirat", NAMES) || drive_refuses_name(name))
+        return -1;
+    return next(folder, name, mode);
+}
+
+STAND_IN(int, linkat, (a, b, folder, name, flags), int a, void *b, int folder, const char *name,
+         int flags)
+{
+    if (fault_strikes("linkat", NAMES) || drive_refuses_link(name))
+        return -1;
+    return next(a, b, folder, name, flags);
+}
+
+STAND_IN(int, renameat, (a, b, folder, name), int a, void *b, int folder, const char *name)
+{
+    if (fault_strikes("renameat", NAMES) || drive_refuses_name(name))
+        return -1;
+    return next(a, b, folder, name);
+}
+
+STAND_IN(int, renameat2, (a, b, folder, name, flags), int a, void *b, int folder, const char *name,
+         int flags)
+{
+    if (fault_strikes("renameat2", NAMES) || drive_refuses_rename_flags(name))
+        return -1;
+    return next(a, b, folder, name, flags);
+}
 
 /* The C library has no function for openat2. */
 STAND_IN(long, syscall, (number, a, b, c, d, e, f), long number, long a, long b, long c, long d,

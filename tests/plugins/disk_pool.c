@@ -108,32 +108,65 @@ TEST(threads_read_archives_that_are_being_closed_and_opened_again)
     restore_limit();
 }
 
-TEST(an_idle_archive_that_was_replaced_or_removed_is_an_error_not_the_file_below)
+TEST(an_idle_archive_keeps_its_view_when_it_is_replaced_moved_or_removed)
 {
     for (size_t plugin = 0; plugin < COUNT(plugins); plugin++) {
         const char *folder = plugins[plugin];
         Vfs *vfs = start_with_archives(folder, 200);
-        put_text("below/0/file", "old");
-        OK(vfs_mount(vfs, "below", &(VfsMountOptions){.priority = -1}, NULL));
-        /* 1 is likely to get its inode number back, and has its size and time. */
-        SHELL(
-            text("cd %s && touch -r 1.vfs time && rm 1.vfs && cp 5.vfs 1.vfs && touch -r time 1.vfs"
-                 " && rm 0.vfs && mv 6.vfs 2.vfs && rm 3.vfs && mkfifo 3.vfs",
-                 folder));
-        VfsBlob blob;
-        FAILS(vfs_load(vfs, NULL, "0/file", &blob), IO, "0.vfs was moved or removed");
-        for (int i = 1; i <= 3; i++)
-            FAILS(vfs_load(vfs, NULL, text("%d/file", i), &blob), IO,
-                  text("%d.vfs was replaced", i));
-        CHECK(reads_right(vfs, 4));
+        /* 1 would be likely to get its inode number back, and has its size and time. */
+        SHELL(text(
+            "cd %s && touch -r 1.vfs time && rm 1.vfs && cp 5.vfs 1.vfs && touch -r time 1.vfs"
+            " && rm 0.vfs && mv 6.vfs 2.vfs && rm 3.vfs && mkfifo 3.vfs && vfs -q compact 4.vfs",
+            folder));
+        for (size_t i = 0; i < DISTINCT_COUNT; i++)
+            CHECK(reads_right(vfs, i));
     }
+    restore_limit();
+}
+
+/* Version 1 has no checksums that would notice. */
+TEST(an_idle_archive_that_was_overwritten_is_an_error_wherever_it_has_gone)
+{
+    const char *const changes[] = {"cp new.v1 old.v1", "cp new.v1 old.v1 && rm old.v1",
+                                   "mv old.v1 moved && cp new.v1 moved",
+                                   "mv old.v1 moved && truncate -s 0 moved"};
+    put_bytes("old/music", make_bytes(TEXTURE_NOISE, 50000, 1).data, 50000);
+    put_bytes("new/music", make_bytes(TEXTURE_NOISE, 50000, 2).data, 50000);
+    for (size_t plugin = 0; plugin < COUNT(plugins); plugin++) {
+        Vfs *vfs = start_with_archives(plugins[plugin], 200);
+        for (size_t i = 0; i < COUNT(changes); i++) {
+            VfsBlob blob;
+            SHELL("vfs -q pack old old.v1 --format v1 && vfs -q pack new new.v1 --format v1");
+            OK(vfs_mount(vfs, "old.v1", &(VfsMountOptions){.at = "game"}, NULL));
+            for (size_t other = 0; other < 200; other++)
+                CHECK(reads_right(vfs, other));
+            SHELL(changes[i]);
+            FAILS(vfs_load(vfs, NULL, "game/music", &blob), IO,
+                  i < 3 ? "overwritten" : "cut short");
+        }
+    }
+    restore_limit();
+}
+
+TEST(an_idle_archive_is_read_when_the_program_has_every_descriptor)
+{
+    Vfs *vfs = start_with_archives("disk", 10);
+    int taken[DESCRIPTOR_LIMIT];
+    int count = 0;
+    for (int round = 0; round < 2; round++) {
+        while ((taken[count] = dup(STDERR_FILENO)) >= 0)
+            count++;
+        (void)load(vfs, "disk", "source/file"); /* for which the archives give theirs up */
+    }
+    bool is_right = reads_right(vfs, 3);
+    while (count > 0)
+        close(taken[--count]);
+    CHECK(is_right);
     restore_limit();
 }
 
 TEST(an_idle_archive_that_was_appended_to_is_the_same_file)
 {
-    if (strcmp(SHELL("stat -c %W ."), "0\n") == 0 && test_skip("birth times"))
-        return;
     Vfs *vfs = start_with_archives("disk", 200);
     SHELL("echo more >> disk/0.vfs");
     CHECK(reads_right(vfs, 0));
