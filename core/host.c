@@ -150,4 +150,5 @@ const VfsHost host_functions = {
     .defer_checks = handle_defer_checks,
     .survey = &survey_functions,
     .expand_host_path = path_expand,
+    .each_secret_file = instances_each_secret_file,
 };

@@ -99,8 +99,8 @@ struct VfsHandle {
     /* `open` sets this if several threads can read multiples of it at once, in any order, at no
      * loss. A filter with VFS_THREADING_FULL and no `size` has that of the file below. */
     size_t block_bytes;
-    /* `open` sets this if it decrypts, and the layers above inherit it. They must then put no copy
-     * of the bytes on a drive. */
+    /* `open` sets this if it decrypts or encrypts, and the layers above inherit it. They must then
+     * put no copy of the bytes on a drive. */
     bool is_decrypted;
     /* `open` sets this if the size is only a claim, and a large one. A load then takes memory as
      * the bytes turn up. */
@@ -109,6 +109,8 @@ struct VfsHandle {
      * itself or reads to the end before it uses any. A read may then give bytes that have yet to
      * pass the device's own check. See `host->defer_checks`. */
     bool defers_checks;
+    /* `open` sets this if it checks a signature or makes one, and the layers above inherit it. */
+    bool is_signed;
 };
 
 /* Where a device may stand in a list. A device with no role only publishes extensions. */
@@ -161,7 +163,10 @@ typedef enum VfsMatch {
 typedef enum VfsOptionType {
     VFS_OPTION_TEXT,
     VFS_OPTION_HOST_PATH, /* reaches the device absolute */
-    VFS_OPTION_SIZE       /* a whole number with an optional K, M or G (powers of 1,024) */
+    VFS_OPTION_SIZE,      /* a whole number with an optional K, M or G (powers of 1,024) */
+    /* Text and a host path as above, for a key or a password, which a server must keep back. */
+    VFS_OPTION_SECRET,
+    VFS_OPTION_SECRET_FILE
 } VfsOptionType;
 
 typedef struct VfsOption {
@@ -416,6 +421,8 @@ struct VfsHost {
     /* For a host path that a game has handed to an extension. Gives itself, or a copy in `scratch`
      * if it starts with ${user_data}. Refuses another program's variable, such as $HOME. */
     VfsStatus (*expand_host_path)(const char *typed, char *scratch, const char **out);
+    /* Gives the host path of each file that holds a secret of the configuration, be it vfs.conf. */
+    VfsStatus (*each_secret_file)(const VfsHost *host, VfsPathFunction *found, void *context);
 };
 
 /* Records why this thread's call fails, and is worth `status`, which it evaluates twice. The core
@@ -438,8 +445,8 @@ static inline void *vfs_allocate_zeroed(const VfsHost *host, uint64_t count, siz
     return memory ? memset(memory, 0, (size_t)count * item_bytes) : NULL;
 }
 
-/* Copies a caller's struct, which may be older or newer than ours, over zeroes. A size of 0 stands
- * for the layout of interface version 1. */
+/* Copies a caller's struct, which may be older or newer than ours, over zeroes. A size of 0 is
+ * taken for ours, so once a struct has grown, pass the size of its first layout in its place. */
 static inline void vfs_copy_sized(void *ours, size_t our_bytes, const void *theirs,
                                   size_t their_bytes)
 {

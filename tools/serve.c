@@ -55,19 +55,6 @@ static bool is_default_empty(Vfs *vfs)
     return is_empty;
 }
 
-/* The file that "-o DEVICE.KEY=FILE" names, if it holds a secret. The option has been split into
- * its three parts, each with a NUL after it. */
-static const char *secret_file_of(const GivenOption *option)
-{
-    if (option->id != OPTION_SET)
-        return NULL;
-    const char *key = option->value + strlen(option->value) + 1;
-    const char *file = key + strlen(key) + 1;
-    bool is_secret = strcmp(key, "passphrase_file") == 0 || strcmp(key, "password_file") == 0 ||
-                     strcmp(key, "token_file") == 0;
-    return is_secret && file[0] != '\0' ? file : NULL;
-}
-
 static int run(const Invocation *call)
 {
     VfsServeOptions options = {.struct_size = sizeof options,
@@ -84,19 +71,13 @@ static int run(const Invocation *call)
     if (!options.source && !options.devices && !options.writable && is_default_empty(call->vfs))
         return complain(EXIT_WRONG_CALL, "there is nothing to serve: name a folder, or use -m");
 
-    const char **names = calloc(2 * call->option_count + 1, sizeof *names);
+    const char **names = calloc(call->option_count + 1, sizeof *names);
     if (!names)
         return complain(EXIT_FAILURE, "out of memory");
-    const char **secret_files = names + call->option_count;
-    for (size_t i = 0; i < call->option_count; i++) {
-        const char *secret_file = secret_file_of(&call->options[i]);
-        if (secret_file)
-            secret_files[options.secret_file_count++] = secret_file;
+    for (size_t i = 0; i < call->option_count; i++)
         if (call->options[i].id == OPTION_HOST)
             names[options.host_name_count++] = call->options[i].value;
-    }
     options.host_names = names;
-    options.secret_files = secret_files;
     int exit_status = serve(call, &options);
     free(names);
     return exit_status;

@@ -95,7 +95,7 @@ static VfsStatus check_value(const VfsFileDevice *device, const char *key, const
         return fail(VFS_ERROR_CONFIG, "unknown key \"%s\" for the device %s; did you mean \"%s\"?",
                     key, device->name, suggestion.best);
     }
-    if (!*value || option->type == VFS_OPTION_TEXT)
+    if (!*value || option->type == VFS_OPTION_TEXT || option->type == VFS_OPTION_SECRET)
         return VFS_OK;
     if (**value == '\0')
         return fail(VFS_ERROR_CONFIG, "\"%s\" has no value", key);
@@ -167,6 +167,38 @@ VfsStatus instance_resolve(Vfs *vfs, const char *name, Device **device, char ***
 {
     os_mutex_lock(&vfs->registry_lock);
     VfsStatus status = resolve(vfs, name, device, values);
+    os_mutex_unlock(&vfs->registry_lock);
+    return status;
+}
+
+static VfsStatus visit_secret_file(Vfs *vfs, const Device *device, const Setting *setting,
+                                   VfsPathFunction *found, void *context)
+{
+    const VfsOption *option = option_find(&device->table, setting->key.text);
+    const char *typed = NULL;
+    if (option && option->type == VFS_OPTION_SECRET_FILE)
+        typed = setting->value;
+    if (option && option->type == VFS_OPTION_SECRET && setting->line > 0)
+        typed = path_last_name(vfs->config_path);
+    char path[VFS_MAX_PATH_BYTES];
+    if (!typed || path_on_host(path, vfs->config_folder, typed) != VFS_OK)
+        return VFS_OK;
+    return found(context, path);
+}
+
+VfsStatus instances_each_secret_file(const VfsHost *host, VfsPathFunction *found, void *context)
+{
+    Vfs *vfs = host_vfs(host);
+    os_mutex_lock(&vfs->registry_lock);
+    VfsStatus status = VFS_OK;
+    for (const Instance *each = vfs->instances; each && status == VFS_OK; each = each->next) {
+        const char *type = instance_type(vfs, each->name.text);
+        status = plugins_load_optional(vfs, type);
+        const Device *device = registry_peek(vfs, type);
+        for (const Setting *setting = each->settings; device && setting && status == VFS_OK;
+             setting = setting->next)
+            status = visit_secret_file(vfs, device, setting, found, context);
+    }
     os_mutex_unlock(&vfs->registry_lock);
     return status;
 }

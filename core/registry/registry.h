@@ -143,6 +143,7 @@ const char *instance_type(const Vfs *vfs, const char *name);
 VfsStatus instance_resolve(Vfs *vfs, const char *name, Device **device, char ***values);
 void option_values_free(Vfs *vfs, const VfsFileDevice *device, char **values);
 const VfsOption *option_find(const VfsFileDevice *device, const char *name);
+VfsStatus instances_each_secret_file(const VfsHost *host, VfsPathFunction *found, void *context);
 void instances_destroy(Vfs *vfs);
 
 /* alias.c. The first three need `registry_lock`. */

@@ -116,6 +116,7 @@ static VfsStatus open_as(const VfsFileDevice *table, VfsLayer *layer, const char
     const VfsHandle *store = file->below ? file->below : layer->container;
     file->is_remote |= store && store->is_remote;
     file->is_decrypted |= store && store->is_decrypted;
+    file->is_signed |= store && store->is_signed;
     file->seek_is_costly |= file->below && file->below->seek_is_costly;
     if (file->below && !table->size && (!table->read || table->threading == VFS_THREADING_FULL) &&
         !file->block_bytes)

@@ -104,7 +104,8 @@ VfsStatus patches_check_versions(const Supply *supply, size_t first)
                 return fail(VFS_ERROR_CONFIG,
                             "%s and %s both patch %s, and neither builds on the other, so together "
                             "they would mix two versions; remove the older one, or if both are "
-                            "add-ons, mount them with \"patches = independent\"",
+                            "add-ons, mount them with \"patches = independent\" or "
+                            "--independent-patches",
                             layer_origin(other), layer_origin(patch), layer_origin(base));
         }
     }

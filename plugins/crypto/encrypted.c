@@ -232,7 +232,6 @@ static VfsStatus open_for_reading(VfsHandle *file)
         return vfs_fail(file->host, VFS_ERROR_DAMAGED,
                         "the encrypted file is damaged: it is truncated");
     state->size = body_bytes - (last + 1) * TAG_BYTES;
-    file->is_decrypted = true;
     file->block_bytes = file->below->block_bytes ? CHUNK_BYTES : 0;
     return read_run(file, last * CHUNK_BYTES, NULL, 0);
 }
@@ -265,6 +264,7 @@ static VfsStatus crypto_open(VfsHandle *file, const char *path)
                            : VFS_ERROR_NO_MEMORY;
     if (status != VFS_OK)
         return status;
+    file->is_decrypted = true;
     return file->mode == VFS_READ ? open_for_reading(file) : open_for_writing(file);
 }
 
@@ -334,10 +334,10 @@ static VfsMatch crypto_probe(VfsHandle *container, const uint8_t *head, size_t h
 }
 
 static const VfsOption options[] = {
-    {"key_file", VFS_OPTION_HOST_PATH, NULL, "a key made by \"vfs keygen\""},
-    {"key", VFS_OPTION_TEXT, NULL, "or a key as 64 hexadecimal digits, as vfs_set_key gives it"},
-    {"passphrase", VFS_OPTION_TEXT, NULL, "or a passphrase"},
-    {"passphrase_file", VFS_OPTION_HOST_PATH, NULL, "or a file whose first line is one"},
+    {"key_file", VFS_OPTION_SECRET_FILE, NULL, "a key made by \"vfs keygen\""},
+    {"key", VFS_OPTION_SECRET, NULL, "or a key as 64 hexadecimal digits, as vfs_set_key gives it"},
+    {"passphrase", VFS_OPTION_SECRET, NULL, "or a passphrase"},
+    {"passphrase_file", VFS_OPTION_SECRET_FILE, NULL, "or a file whose first line is one"},
     {"salt", VFS_OPTION_TEXT, "libvfs", "makes a passphrase's key your game's own"},
     {0},
 };

@@ -118,7 +118,7 @@ static VfsStatus signed_allow_bypass(const VfsLayer *layer)
         return VFS_OK;
     return vfs_fail(host, VFS_ERROR_DENIED,
                     "it is not signed, but %s has a public key; to accept that, as for mods, mount "
-                    "it with \"unsigned = yes\" or name its devices",
+                    "it with \"unsigned = yes\" or --unsigned, or name its devices",
                     layer->name);
 }
 
@@ -300,6 +300,7 @@ static VfsStatus signed_open(VfsHandle *file, const char *path)
     if (file->mode != VFS_READ && !signer->can_sign)
         return vfs_fail(file->host, VFS_ERROR_READ_ONLY,
                         "%s has only the public key, so it cannot write", file->layer->name);
+    file->is_signed = true;
     VfsStatus status = vfs_open_below(file, path);
     if (status != VFS_OK || file->mode == VFS_READ)
         return status == VFS_OK ? open_for_reading(file) : status;

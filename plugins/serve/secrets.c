@@ -15,7 +15,10 @@ static VfsStatus load_file(const VfsHost *host, const char *path, Text *out)
     if (!(out->data = vfs_allocate_zeroed(host, MAX_SECRET_FILE_BYTES + 1, 1)))
         return VFS_ERROR_NO_MEMORY;
     out->capacity = MAX_SECRET_FILE_BYTES + 1;
-    VfsStatus status = read_host_file(host, path, out->data, out->capacity, &out->size);
+    char scratch[VFS_MAX_PATH_BYTES];
+    VfsStatus status = host->expand_host_path(path, scratch, &path);
+    if (status == VFS_OK)
+        status = read_host_file(host, path, out->data, out->capacity, &out->size);
     if (status == VFS_OK && out->size > MAX_SECRET_FILE_BYTES)
         status = vfs_fail(host, VFS_ERROR_LIMIT, "it is past the limit of %zu KiB",
                           MAX_SECRET_FILE_BYTES >> 10);
@@ -60,8 +63,8 @@ static VfsStatus withhold_all(Server *server, const VfsServeOptions *options)
         status = withhold_file(server, options->token_file);
     if (status == VFS_OK && options->key_file)
         status = withhold_file(server, options->key_file);
-    for (size_t i = 0; i < options->secret_file_count && status == VFS_OK; i++)
-        status = withhold_file(server, options->secret_files[i]);
+    if (status == VFS_OK)
+        status = server->host->each_secret_file(server->host, withhold_file, server);
     return status;
 }
 

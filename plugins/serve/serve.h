@@ -131,7 +131,7 @@ void secrets_free(Server *server); /* whatever the result */
 /* ---- withheld.c ---- */
 
 /* These two add a secret that is never served. */
-VfsStatus withhold_file(Server *server, const char *host_path);
+VfsStatus withhold_file(void *server, const char *host_path);
 VfsStatus withhold_text(Server *server, const char *text, size_t size);
 void withheld_free(Server *server);
 /* As far as that shows without reading it. True too for what is behind a dot. */

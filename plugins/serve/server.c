@@ -185,10 +185,8 @@ static VfsStatus start_server(VfsPlugin *plugin, const VfsServeOptions *given, V
 {
     const VfsHost *host = plugin->host;
     VfsServeOptions options = {0};
-    const size_t first_layout_bytes = offsetof(VfsServeOptions, secret_files);
     if (given)
-        vfs_copy_sized(&options, sizeof options, given,
-                       given->struct_size ? given->struct_size : first_layout_bytes);
+        vfs_copy_sized(&options, sizeof options, given, given->struct_size);
     if (!options.listen)
         options.listen = DEFAULT_LISTEN;
     Server *server = out->state = vfs_allocate(host, sizeof *server);

@@ -37,11 +37,6 @@ typedef struct VfsServeOptions {
 
     unsigned max_connections; /* each takes a thread; 0 for 256 */
     unsigned idle_seconds;    /* until a silent or dripping client is cut off; 0 for 60 */
-
-    /* Host paths of further files that are never served, such as a passphrase's. The token, the TLS
-     * key and the secret keys that "vfs keygen" makes need no mention. */
-    const char *const *secret_files;
-    size_t secret_file_count;
 } VfsServeOptions;
 
 typedef struct VfsServer {

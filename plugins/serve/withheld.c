@@ -42,13 +42,18 @@ VfsStatus withhold_text(Server *server, const char *text, size_t size)
     return VFS_OK;
 }
 
-VfsStatus withhold_file(Server *server, const char *path)
+VfsStatus withhold_file(void *server, const char *host_path)
 {
-    const VfsHost *host = server->host;
+    const VfsHost *host = ((Server *)server)->host;
+    char scratch[VFS_MAX_PATH_BYTES];
+    const char *path = NULL;
+    VfsStatus status = host->expand_host_path(host_path, scratch, &path);
+    if (status != VFS_OK)
+        return status;
     Withheld *secret = add_withheld(server, path);
     if (!secret)
         return VFS_ERROR_NO_MEMORY;
-    VfsStatus status = host->open_location(host, NULL, path, &secret->source);
+    status = host->open_location(host, NULL, path, &secret->source);
     if (status != VFS_OK)
         return status;
     /* A pipe must be left to its reader, and a missing file may be made later. */

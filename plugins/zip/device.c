@@ -238,8 +238,8 @@ static const VfsOption options[] = {
     {"archives", VFS_OPTION_TEXT, NULL, "the zips that a plain device list opens, lowest first"},
     {"check_limit", VFS_OPTION_SIZE, NULL, "parts of larger entries are returned unchecked"},
     {"encoding", VFS_OPTION_TEXT, NULL, "of names and passwords that are not UTF-8, as in cp932"},
-    {"password", VFS_OPTION_TEXT, NULL, "for reading ZipCrypto and WinZip AES"},
-    {"password_file", VFS_OPTION_HOST_PATH, NULL, "a file whose first line is the password"},
+    {"password", VFS_OPTION_SECRET, NULL, "for reading ZipCrypto and WinZip AES"},
+    {"password_file", VFS_OPTION_SECRET_FILE, NULL, "a file whose first line is the password"},
     {0},
 };
 

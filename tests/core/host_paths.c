@@ -28,7 +28,7 @@ TEST(user_data_works_in_every_call_that_takes_a_host_path)
     OK(save(vfs, "disk", "rooted", "3"));
     CHECK_TEXT(names_in("data/game"), "mounted\nplain\nrooted\n");
 
-    OK(pack(vfs, "${user_data}/game", "data/all.vfs", "none"));
+    OK(pack(vfs, "${user_data}/game", "${user_data}/all.vfs", "none"));
     OK(vfs_verify(vfs, NULL, "${user_data}/all.vfs"));
     OK(vfs_mount(vfs, "${user_data}/*.vfs", &(VfsMountOptions){.at = "pak"}, NULL));
     CHECK_TEXT(load(vfs, NULL, "pak/rooted"), "3");

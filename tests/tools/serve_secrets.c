@@ -65,6 +65,22 @@ TEST(files_that_options_name_are_kept_back_when_copied_or_saved_anew)
     stop_serving(SIGTERM);
 }
 
+TEST(so_are_those_that_vfs_conf_names_and_that_file_if_it_holds_a_secret)
+{
+    NEEDS("serve");
+    put_text("word", "open sesame\n");
+    write_config("[device mods]\ntype = zip\npassword_file = word\n");
+    serve(". --allow-write --token " TOKEN);
+    check_withheld("word");
+    ANSWERS("GET /vfs.conf", "", 200);
+    stop_serving(SIGTERM);
+    write_config("[device zip]\npassword = hunter2\n");
+    serve(". --allow-write --token " TOKEN);
+    check_withheld("vfs.conf");
+    ANSWERS("GET /word", "", 200);
+    stop_serving(SIGTERM);
+}
+
 TEST(a_damaged_file_is_never_a_complete_download_and_gives_no_range)
 {
     NEEDS("serve");

@@ -104,7 +104,6 @@ typedef struct Packer {
     bool output_exists;
     uint64_t output_identity; /* of that file, or 0 */
     bool output_is_encrypted;
-    bool output_is_signed;
 
     VfsLayer *previous; /* the bases overlaid, the pak that is being changed, or NULL */
     VfsLayer **olds;    /* each of those paks, lowest first */

@@ -2,8 +2,6 @@
  * content alone, but the output is encrypted or signed only if the caller names the devices. */
 #include "packer.h"
 
-#include "../../crypto/vfs_crypto.h"
-
 #include <string.h>
 
 /* The start of the files that "crypto" and "signed" write, as docs/crypto.md specifies it. */
@@ -42,30 +40,6 @@ static VfsStatus check_archive(const Packer *packer, const VfsLayer *layer)
     return VFS_OK;
 }
 
-/* Sets `*out` to the plugin of "crypto" and "signed", only to be compared, or to NULL. */
-static VfsStatus find_crypto_plugin(const VfsHost *host, const VfsPlugin **out)
-{
-    VfsExtension keys;
-    VfsStatus status =
-        host->find_extension(host, "crypto", VFS_KEYS_EXTENSION, VFS_KEYS_VERSION, &keys);
-    *out = keys.plugin;
-    host->release_extension(&keys);
-    return vfs_is_trouble(status) ? status : VFS_OK;
-}
-
-/* An instance may have any name. Of that plugin's two devices, only "crypto" has a salt. */
-static void survey_stack(Packer *packer, const VfsPlugin *crypto)
-{
-    for (const VfsLayer *layer = packer->destination; layer->below; layer = layer->below) {
-        if (!crypto || layer->plugin != crypto)
-            continue;
-        if (packer->host->option(layer, "salt"))
-            packer->output_is_encrypted = true;
-        else
-            packer->output_is_signed = true;
-    }
-}
-
 /* Where the old file's key is set, the devices were most likely forgotten. Where it is not, the
  * pack has nothing to do with that file but its name. */
 static VfsStatus weigh_loss(const Packer *packer, const char *adjective, const char *device)
@@ -99,7 +73,7 @@ static VfsStatus check_old_output(const Packer *packer, VfsLayer *layer)
 
     bool is_signed = memcmp(head, SIGNED_MAGIC, MAGIC_BYTES) == 0;
     const char *content = is_signed ? head + SIGNED_CONTENT_OFFSET : head;
-    if (is_signed && !packer->output_is_signed)
+    if (is_signed && !packer->output->is_signed)
         status = weigh_loss(packer, "signed", "signed");
     bool is_encrypted = memcmp(content, ENCRYPTED_MAGIC, MAGIC_BYTES) == 0;
     if (status == VFS_OK && is_encrypted && !packer->output_is_encrypted)
@@ -108,10 +82,13 @@ static VfsStatus check_old_output(const Packer *packer, VfsLayer *layer)
 }
 
 /* One wrapping may lie inside the other, so each that the new stack can undo is looked into. */
-static VfsStatus check_replaced(const Packer *packer, const VfsPlugin *crypto)
+static VfsStatus check_replaced(const Packer *packer)
 {
+    const VfsHandle *file = packer->output;
     for (VfsLayer *layer = packer->destination; layer; layer = layer->below) {
-        if (layer->below && layer->plugin != crypto)
+        while (file->below && file->layer != layer)
+            file = file->below;
+        if (layer->below && !file->is_decrypted && !file->is_signed)
             continue;
         VfsStatus status = check_old_output(packer, layer);
         if (status != VFS_OK)
@@ -129,18 +106,11 @@ VfsStatus protection_check(Packer *packer)
         return check_archive(packer, packer->source);
     }
 
-    const VfsPlugin *crypto = NULL;
-    VfsStatus status = VFS_OK;
-    if (packer->destination->below)
-        status = find_crypto_plugin(packer->host, &crypto);
     packer->output_is_encrypted = packer->output->is_decrypted;
-    survey_stack(packer, crypto);
-
-    if (status == VFS_OK)
-        status = check_archive(packer, packer->source);
+    VfsStatus status = check_archive(packer, packer->source);
     for (size_t i = 0; i < packer->old_count && status == VFS_OK; i++)
         status = check_archive(packer, packer->olds[i]);
     if (status == VFS_OK && packer->output_exists)
-        status = check_replaced(packer, crypto);
+        status = check_replaced(packer);
     return status;
 }
