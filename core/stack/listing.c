@@ -13,7 +13,7 @@ typedef struct Record {
 } Record;
 
 /* What is left must be a name: not "", "." or "..". */
-static bool take_suffix(const char *name, size_t *bytes, const char *suffix)
+static inline bool take_suffix(const char *name, size_t *bytes, const char *suffix)
 {
     size_t suffix_bytes = strlen(suffix);
     if (*bytes <= suffix_bytes || memcmp(name + *bytes - suffix_bytes, suffix, suffix_bytes) != 0)
@@ -30,9 +30,11 @@ static bool take_suffix(const char *name, size_t *bytes, const char *suffix)
 
 VfsKind marker_kind(const char *name, size_t *bytes, VfsKind kind)
 {
-    if (kind == VFS_KIND_FILE && take_suffix(name, bytes, VFS_MARKER_SUFFIX))
+    if (kind != VFS_KIND_FILE)
+        return kind;
+    if (take_suffix(name, bytes, VFS_MARKER_SUFFIX))
         return VFS_KIND_DELETED;
-    if (kind == VFS_KIND_FILE && take_suffix(name, bytes, VFS_REPLACE_SUFFIX))
+    if (take_suffix(name, bytes, VFS_REPLACE_SUFFIX))
         return KIND_REPLACING;
     return kind;
 }
@@ -160,25 +162,27 @@ VfsStatus listing_sort(const VfsListBuilder *list, bool with_all, VfsListing *ou
         return VFS_ERROR_NO_MEMORY;
 
     const char *text = memcpy(entries + list->count, list->text, list->text_bytes);
-    bool sorted = true;
+    bool is_ascending = true; /* and so has no name twice */
     for (size_t i = 0; i < list->count; i++) {
         const char *name = text + sizeof(Record);
         const char *problem = name + strlen(name) + 1;
         Record record = record_of(name);
         entries[i] = (VfsEntry){name, record.kind, record.rank, problem[0] ? problem : NULL, 0};
-        sorted = sorted && (i == 0 || compare_entries(&entries[i - 1], &entries[i]) < 0);
+        is_ascending = is_ascending && (i == 0 || strcmp(entries[i - 1].name, name) < 0);
         text = problem + strlen(problem) + 1;
     }
-    if (!sorted)
+    if (!is_ascending)
         qsort(entries, list->count, sizeof *entries, compare_entries);
 
     *out = (VfsListing){.entries = entries, .owner = entries};
     for (size_t start = 0, end = 0; start < list->count; start = end) {
         VfsEntry merged = entries[start];
         end = start + 1;
-        while (end < list->count && strcmp(entries[end].name, merged.name) == 0)
+        while (!is_ascending && end < list->count && strcmp(entries[end].name, merged.name) == 0)
             end++;
-        bool exists = merge_entries(entries + start, end - start, &merged);
+        bool exists = merged.kind != KIND_REPLACING;
+        if (end > start + 1)
+            exists = merge_entries(entries + start, end - start, &merged);
         if (exists && (with_all || entry_is_shown(&merged)))
             entries[out->count++] = merged;
     }
