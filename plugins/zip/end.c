@@ -207,34 +207,32 @@ static Finding scan(Tail *tail, ZipEnd *out)
     return best;
 }
 
-static VfsStatus read_tail(Tail *tail, size_t most_bytes)
+static Finding read_and_scan(Tail *tail, size_t most_bytes, ZipEnd *out)
 {
     const VfsHost *host = tail->container->host;
     size_t size = vfs_part_size(tail->file_bytes, 0, most_bytes);
     host->release(host, tail->bytes);
     tail->offset = tail->file_bytes - size;
-    tail->bytes = vfs_allocate(host, size);
-    if (!tail->bytes)
-        return VFS_ERROR_NO_MEMORY;
-    return vfs_read_exactly(tail->container, tail->offset, tail->bytes, size);
+    tail->bytes = vfs_allocate(host, size + 1);
+    if (!tail->bytes) {
+        tail->status = VFS_ERROR_NO_MEMORY;
+        return FOUND_NOTHING;
+    }
+    tail->status = vfs_read_exactly(tail->container, tail->offset, tail->bytes, size);
+    return tail->status == VFS_OK ? scan(tail, out) : FOUND_NOTHING;
 }
 
 /* Release `tail->bytes` whatever the result, which holds only if `tail->status` is VFS_OK. */
 static Finding find(Tail *tail, VfsHandle *container, ZipEnd *out)
 {
-    static const size_t reaches[] = {NEAR_TAIL_BYTES, FAR_TAIL_BYTES};
-    const VfsHost *host = container->host;
     *tail = (Tail){.container = container};
-    tail->status = host->size(container, &tail->file_bytes);
-    tail->offset = tail->file_bytes;
-    Finding finding = FOUND_NOTHING;
-    for (size_t i = 0; i < sizeof reaches / sizeof *reaches; i++) {
-        if (finding > FOUND_LOCATOR_ALONE || tail->offset == 0 || tail->status != VFS_OK)
-            break;
-        tail->status = read_tail(tail, reaches[i]);
-        if (tail->status == VFS_OK)
-            finding = scan(tail, out);
-    }
+    tail->status = container->host->size(container, &tail->file_bytes);
+    if (tail->status != VFS_OK)
+        return FOUND_NOTHING;
+    Finding finding = read_and_scan(tail, NEAR_TAIL_BYTES, out);
+    bool may_lie_earlier = finding == FOUND_NOTHING || finding == FOUND_LOCATOR_ALONE;
+    if (may_lie_earlier && tail->offset > 0 && tail->status == VFS_OK)
+        return read_and_scan(tail, FAR_TAIL_BYTES, out);
     return finding;
 }
 

@@ -87,6 +87,8 @@ VfsStatus entry_open(ZipEntry *entry, const ZipSettings *settings, const ZipDire
     entry->lock = host->create_lock(host);
     if (!entry->lock)
         return VFS_ERROR_NO_MEMORY;
+    if (entry->packed.has_second_keys && entry->size > 0)
+        return entry_choose_keys(entry);
     /* No read will come to check an empty entry. */
     if (entry->size == 0 && (record->packed_bytes > 0 || entry->crc != 0))
         return entry_check_empty(entry);

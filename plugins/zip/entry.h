@@ -35,6 +35,8 @@ typedef struct Packed {
     _Atomic uint64_t data_offset; /* 0 until the local header is read */
     bool is_encrypted;
     ZipCrypto legacy;
+    bool has_second_keys; /* the password's other spelling passed ZipCrypto's check too */
+    ZipCryptoKeys second_keys;
     const VfsWinzipAes *aes;
     VfsWinzipCipher *cipher;
     uint64_t authenticated_bytes;
@@ -55,6 +57,7 @@ VfsStatus packed_map(Packed *packed, const void **out);
 VfsStatus packed_authenticate(Packed *packed);
 /* Makes the next check of the AES code one of bytes that are fetched from now on. */
 void packed_restart_authentication(Packed *packed);
+void packed_use_second_keys(Packed *packed);
 void packed_close(Packed *packed);
 
 /* ---- entry.c ---- */
@@ -116,6 +119,9 @@ VfsStatus entry_read(ZipEntry *entry, bool defers_checks, uint64_t offset, void 
                      size_t size, size_t *got);
 VfsStatus entry_map(ZipEntry *entry, const void **out);
 VfsStatus entry_check_empty(ZipEntry *entry);
+/* At the open of an entry that has second keys: goes over to those unless the first give its CRC.
+ */
+VfsStatus entry_choose_keys(ZipEntry *entry);
 
 /* ---- decode.c ---- */
 

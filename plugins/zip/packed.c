@@ -90,7 +90,7 @@ static VfsStatus take_head(Packed *packed, uint8_t *head, size_t head_bytes, siz
     return status;
 }
 
-/* A wrong spelling passes ZipCrypto's check now and then, so the likelier one goes first. */
+/* The likelier one goes first. */
 static Spellings spellings_for(const ZipPassword *password, const ZipRecord *record)
 {
     if (!password->encoded)
@@ -127,13 +127,28 @@ static VfsStatus legacy_open(Packed *packed, Spellings passwords, const ZipRecor
     if (status != VFS_OK)
         return status;
     bool is_streamed = (header->flags | record->flags) & FLAG_DESCRIPTOR;
+    status = VFS_ERROR_KEY;
     for (size_t i = 0; i < passwords.count; i++) {
-        uint8_t check = zipcrypto_start(&packed->legacy, passwords.texts[i], head);
-        if (check == record->crc >> 24 ||
-            (is_streamed && check == (uint8_t)(header->dos_time >> 8)))
-            return VFS_OK;
+        ZipCryptoKeys keys;
+        uint8_t check = zipcrypto_start(&keys, passwords.texts[i], head);
+        bool passes = check == record->crc >> 24 ||
+                      (is_streamed && check == (uint8_t)(header->dos_time >> 8));
+        if (passes && status == VFS_OK) {
+            packed->second_keys = keys;
+            packed->has_second_keys = true;
+        } else if (passes) {
+            packed->legacy.keys = keys;
+            status = VFS_OK;
+        }
+        vfs_wipe(&keys, sizeof keys);
     }
-    return VFS_ERROR_KEY;
+    return status;
+}
+
+void packed_use_second_keys(Packed *packed)
+{
+    zipcrypto_wipe(&packed->legacy, packed->container->host);
+    packed->legacy.keys = packed->second_keys;
 }
 
 static VfsStatus legacy_fetch(Packed *packed, uint64_t offset, uint8_t *bytes, size_t size)
@@ -284,8 +299,10 @@ VfsStatus packed_fetch_all(Packed *packed, uint8_t *buffer, const uint8_t **out)
 
 void packed_close(Packed *packed)
 {
-    if (packed->cipher)
+    if (packed->cipher) {
         packed->aes->close(packed->cipher);
-    else if (packed->is_encrypted)
+    } else if (packed->is_encrypted) {
         zipcrypto_wipe(&packed->legacy, packed->container->host);
+        vfs_wipe(&packed->second_keys, sizeof packed->second_keys);
+    }
 }

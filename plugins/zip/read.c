@@ -44,17 +44,13 @@ static VfsStatus decode_piece(ZipEntry *entry, uint64_t offset, void *buffer, si
     return entry_decode_part(entry, offset, buffer, size);
 }
 
-/* Unless another thread or another open file has done it. */
-static VfsStatus check_by_pass(ZipEntry *entry)
+/* Passes over all of the entry. `*out` may be NULL after a failure. */
+static VfsStatus make_marks(ZipEntry *entry, CrcMarks **out)
 {
     const VfsHost *host = entry->host;
-    VfsStatus status = entry_recall_fault(entry);
-    if (status != VFS_OK || entry_notes(entry)->marks)
-        return status;
     CrcMarks *marks = marks_new(host);
     uint8_t *buffer = vfs_allocate(host, PASS_BYTES);
-    if (!marks || !buffer)
-        status = VFS_ERROR_NO_MEMORY;
+    VfsStatus status = marks && buffer ? VFS_OK : VFS_ERROR_NO_MEMORY;
     entry_start_afresh(entry);
     entry_expect(entry, 0, entry->size);
     while (status == VFS_OK && marks->size < entry->size) {
@@ -64,7 +60,32 @@ static VfsStatus check_by_pass(ZipEntry *entry)
             status = marks_add(marks, host, entry->update_crc, buffer, size);
     }
     host->release(host, buffer);
+    *out = marks;
+    return status;
+}
+
+/* Unless another thread or another open file has done it. */
+static VfsStatus check_by_pass(ZipEntry *entry)
+{
+    VfsStatus status = entry_recall_fault(entry);
+    if (status != VFS_OK || entry_notes(entry)->marks)
+        return status;
+    CrcMarks *marks = NULL;
+    status = make_marks(entry, &marks);
     return check_and_keep_marks(entry, marks, status);
+}
+
+VfsStatus entry_choose_keys(ZipEntry *entry)
+{
+    CrcMarks *marks = NULL;
+    VfsStatus status = make_marks(entry, &marks);
+    bool are_right = status == VFS_OK && marks->crc == entry->crc;
+    marks_free(marks, entry->host);
+    if (are_right || vfs_is_trouble(status) || status == VFS_ERROR_CANCELLED)
+        return status;
+    entry_start_afresh(entry);
+    packed_use_second_keys(&entry->packed);
+    return VFS_OK;
 }
 
 /* A mismatch is not held against the entry, since the next read may go better. */
@@ -112,7 +133,7 @@ static VfsStatus fill_window(ZipEntry *entry, const CrcMarks *marks, Window *win
 
 static size_t copy_from_window(const Window *window, uint64_t offset, void *buffer, size_t size)
 {
-    if (offset < window->offset)
+    if (!window->bytes || offset < window->offset)
         return 0;
     size_t part = vfs_part_size(window->size, offset - window->offset, size);
     if (part > 0)

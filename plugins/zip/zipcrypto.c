@@ -21,14 +21,14 @@ static ZipCryptoKeys keys_decrypt(ZipCryptoKeys keys, uint8_t *bytes, size_t siz
     return keys;
 }
 
-uint8_t zipcrypto_start(ZipCrypto *cipher, const char *password, const uint8_t *head)
+uint8_t zipcrypto_start(ZipCryptoKeys *out, const char *password, const uint8_t *head)
 {
     ZipCryptoKeys keys = {{305419896, 591751049, 878082192}};
     for (; *password; password++)
         keys_update(&keys, (uint8_t)*password);
     uint8_t plain[ZIPCRYPTO_HEAD_BYTES];
     memcpy(plain, head, sizeof plain);
-    cipher->keys = keys_decrypt(keys, plain, sizeof plain);
+    *out = keys_decrypt(keys, plain, sizeof plain);
     return plain[sizeof plain - 1];
 }
 

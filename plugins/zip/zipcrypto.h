@@ -19,8 +19,9 @@ typedef struct ZipCrypto {
     size_t note_capacity;
 } ZipCrypto;
 
-/* `cipher` starts as zeroes. Gives the last byte of the entry's head, decrypted. */
-uint8_t zipcrypto_start(ZipCrypto *cipher, const char *password, const uint8_t *head);
+/* Makes the keys for the first byte of data, with which a ZipCrypto of zeroes starts. Gives the
+ * last byte of the entry's head, decrypted. */
+uint8_t zipcrypto_start(ZipCryptoKeys *out, const char *password, const uint8_t *head);
 /* Moves `cipher->offset` as near to `offset` as the notes allow, and never past it. */
 void zipcrypto_approach(ZipCrypto *cipher, uint64_t offset);
 /* In place, of the bytes at `cipher->offset`, which moves on. */

@@ -124,3 +124,11 @@ TEST(a_password_is_also_tried_in_the_encoding)
         CHECK_TEXT(load(vfs, NULL, "file"), "treasure");
     }
 }
+
+/* One entry in about 128 lets the other spelling through ZipCrypto's check as well. */
+TEST(the_spelling_of_a_password_that_only_seems_right_spoils_no_entry)
+{
+    SHELL("mkdir in && cd in && for i in {1..1500}; do echo $i >$i; done && "
+          "zip -q0 -P '" HYOU "' ../a.zip *");
+    OK(vfs_verify(start("[device zip]\npassword = 表\nencoding = cp932\n"), NULL, "a.zip"));
+}
