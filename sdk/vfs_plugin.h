@@ -111,6 +111,8 @@ struct VfsHandle {
     bool defers_checks;
     /* `open` sets this if it checks a signature or makes one, and the layers above inherit it. */
     bool is_signed;
+    /* The core sets this if a write cannot go back over what is written, here or further down. */
+    bool writes_in_order;
 };
 
 /* Where a device may stand in a list. A device with no role only publishes extensions. */

@@ -117,6 +117,8 @@ static VfsStatus open_as(const VfsFileDevice *table, VfsLayer *layer, const char
     file->is_remote |= store && store->is_remote;
     file->is_decrypted |= store && store->is_decrypted;
     file->is_signed |= store && store->is_signed;
+    file->writes_in_order = (table->flags & VFS_WRITES_IN_ORDER) || (mode & VFS_APPEND) ||
+                            (file->below && file->below->writes_in_order);
     file->seek_is_costly |= file->below && file->below->seek_is_costly;
     if (file->below && !table->size && (!table->read || table->threading == VFS_THREADING_FULL) &&
         !file->block_bytes)

@@ -178,15 +178,6 @@ static VfsStatus emit(ZipWriter *writer, const void *bytes, size_t size)
     return writer->below->host->write(writer->below, offset, bytes, size);
 }
 
-/* Sources take writes at any offset. Filters that change the bytes do not. */
-static bool can_go_back(const VfsHandle *file)
-{
-    for (; file; file = file->below)
-        if (file->layer->below)
-            return false;
-    return true;
-}
-
 static VfsStatus write_header(ZipWriter *writer)
 {
     uint8_t header[LOCAL_BYTES + MOST_NAME_AND_EXTRA_BYTES];
@@ -228,7 +219,7 @@ static VfsStatus take_packed(void *context, const void *bytes, size_t size)
     if (!has_descriptor(writer)) {
         if (size <= MOST_HELD_BYTES - writer->totals.packed_bytes)
             return hold(writer, bytes, size);
-        writer->local_field = can_go_back(writer->below) ? SIZE_FIELD_ROOM : SIZE_FIELD_ZIP64;
+        writer->local_field = writer->below->writes_in_order ? SIZE_FIELD_ZIP64 : SIZE_FIELD_ROOM;
         VfsStatus status = stop_holding(writer);
         if (status != VFS_OK)
             return status;
