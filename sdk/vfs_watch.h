@@ -31,6 +31,10 @@ typedef struct VfsWatchTable {
      * poll, perhaps more than once. A file that is still being written is reported when it is done.
      * With nothing to report it must be cheap enough for every frame. */
     VfsStatus (*poll)(void *watcher, VfsChangeFunction *changed, void *context);
+
+    /* Optional, and there only if `struct_size` covers it. From now on a file is reported at once,
+     * even while it is being written. */
+    void (*report_at_once)(void *watcher);
 } VfsWatchTable;
 
 #endif

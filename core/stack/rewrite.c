@@ -87,6 +87,8 @@ static VfsStatus rewrite_open(VfsHandle *file, const char *path)
     if (!(rewrite->path = memory_copy_text(host_vfs(file->host), path)))
         return VFS_ERROR_NO_MEMORY;
     VfsStatus status = layer_stat(file->layer, path, VFS_STAT_STORED, &rewrite->old_stat);
+    if (status == VFS_OK && rewrite->old_stat.kind == VFS_KIND_DELETED)
+        status = VFS_ERROR_NOT_FOUND;
     uint32_t mode = VFS_WRITE | (file->mode & VFS_NO_SYNC);
     if (status == VFS_ERROR_NOT_FOUND && (file->mode & VFS_APPEND)) {
         status = handle_open(file->layer, path, mode | VFS_CREATE_ONLY, &file->below);

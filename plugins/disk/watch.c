@@ -113,6 +113,11 @@ static VfsStatus watch_create(const VfsHost *host, void **out)
     return status;
 }
 
+static void report_at_once(void *state)
+{
+    ((Watcher *)state)->reports_at_once = true;
+}
+
 static const VfsWatchTable table = {
     .struct_size = sizeof(VfsWatchTable),
     .create = watch_create,
@@ -120,6 +125,7 @@ static const VfsWatchTable table = {
     .add = watch_add,
     .remove = watch_remove,
     .poll = watch_poll,
+    .report_at_once = report_at_once,
 };
 
 const VfsExtensionOffer disk_extensions[] = {

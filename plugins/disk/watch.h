@@ -102,6 +102,7 @@ typedef struct Watcher {
     Queue ready;
     Queue held_briefly; /* new files that may or may not have a writer */
     Queue held_long;    /* files that have one */
+    bool reports_at_once;
 } Watcher;
 
 /* watch_nodes.c: the index, the queues and the trees. */

@@ -153,7 +153,7 @@ static void forget_if_gone(Watcher *watcher, Node *node)
 
 VfsStatus node_examine(Watcher *watcher, Node *node, VfsChangeFunction *changed, void *context)
 {
-    if (node->activity == ACTIVITY_WRITING) {
+    if (node->activity == ACTIVITY_WRITING && !watcher->reports_at_once) {
         node_hold(watcher, node, false);
         return VFS_OK;
     }
@@ -161,7 +161,8 @@ VfsStatus node_examine(Watcher *watcher, Node *node, VfsChangeFunction *changed,
     VfsStatus status = index_make_room(watcher) ? look(watcher, node, &sight) : VFS_ERROR_NO_MEMORY;
     if (status == VFS_OK)
         status = update_children(watcher, node, &sight);
-    if (status == VFS_OK && node_hold_if_unfinished(watcher, node, &sight))
+    if (status == VFS_OK && !watcher->reports_at_once &&
+        node_hold_if_unfinished(watcher, node, &sight))
         return VFS_OK;
     if (status == VFS_OK)
         status = report(watcher, node, &sight, changed, context);

@@ -155,6 +155,7 @@ static const VfsFileDevice device = {
     .layer_bytes = sizeof(Store),
     .handle_bytes = sizeof(MemoryFile),
     .options = options,
+    .extensions = memory_extensions,
     .create = memory_create,
     .destroy = memory_destroy,
     .open = memory_open,

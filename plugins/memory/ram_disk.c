@@ -2,6 +2,8 @@
  * The functions that take a store are called with its lock held. */
 #include "store.h"
 
+#include <stdio.h>
+
 #include <string.h>
 
 static VfsStatus find(const Store *store, const char *path, Node **out)
@@ -124,6 +126,8 @@ VfsStatus ram_commit(VfsHandle *file)
         state->content->version = ++store->last_version;
         node->content = state->content;
         state->content = old;
+        if (old)
+            watch_note(store, node->path, VFS_KIND_FILE);
     }
     file->host->unlock(store->lock);
     return status;
@@ -177,30 +181,50 @@ VfsStatus ram_remove(Store *store, const char *path)
     return VFS_OK;
 }
 
-static void remove_tree(Store *store, Node *node)
+/* Not for a node in the root. These walks do not recurse, since folders may be 2,000 deep. */
+static Node *folder_of(const Node *node)
 {
-    while (node->children.first)
-        remove_tree(store, node->children.first);
-    store_remove(store, node);
+    return (Node *)((char *)node->list - offsetof(Node, children));
 }
 
-/* Copies `node` and all under it to `path`, a buffer that grows and shrinks. Contents are shared.
- */
-static VfsStatus copy_tree(Store *store, const Node *node, char *path)
+static void remove_tree(Store *store, Node *top)
 {
-    Node *copy = NULL;
-    VfsStatus status = add(store, path, &copy);
-    if (status == VFS_OK && node->content)
-        copy->content = content_retain(node->content);
-    size_t used = strlen(path);
-    for (const Node *child = node->children.first; child && status == VFS_OK; child = child->next) {
-        const char *name = child->path + strlen(node->path);
-        if (used + strlen(name) >= VFS_MAX_PATH_BYTES)
-            return vfs_fail(store->host, VFS_ERROR_LIMIT, "a path in it would get too long");
-        memcpy(path + used, name, strlen(name) + 1);
-        status = copy_tree(store, child, path);
+    for (Node *node = top; top->children.first;) {
+        while (node->children.first)
+            node = node->children.first;
+        Node *folder = folder_of(node);
+        store_remove(store, node);
+        node = folder;
     }
-    return status;
+    store_remove(store, top);
+}
+
+/* The node after this one in a walk of all that is under `top`, or NULL. */
+static const Node *next_under(const Node *top, const Node *node)
+{
+    if (node->children.first)
+        return node->children.first;
+    while (node != top && !node->next)
+        node = folder_of(node);
+    return node == top ? NULL : node->next;
+}
+
+/* Contents are shared, not copied. */
+static VfsStatus copy_tree(Store *store, const Node *top, const char *to)
+{
+    char path[VFS_MAX_PATH_BYTES];
+    for (const Node *node = top; node; node = next_under(top, node)) {
+        const char *rest = node->path + strlen(top->path);
+        if ((size_t)snprintf(path, sizeof path, "%s%s", to, rest) >= sizeof path)
+            return vfs_fail(store->host, VFS_ERROR_LIMIT, "a path in it would get too long");
+        Node *copy = NULL;
+        VfsStatus status = add(store, path, &copy);
+        if (status != VFS_OK)
+            return status;
+        if (node->content)
+            copy->content = content_retain(node->content);
+    }
+    return VFS_OK;
 }
 
 VfsStatus ram_rename(Store *store, const char *from, const char *to)
@@ -215,9 +239,9 @@ VfsStatus ram_rename(Store *store, const char *from, const char *to)
     if (target) {
         content_release(store->host, target->content);
         target->content = content_retain(source->content);
+        watch_note(store, to, VFS_KIND_FILE);
     } else {
-        char path[VFS_MAX_PATH_BYTES];
-        status = copy_tree(store, source, memcpy(path, to, strlen(to) + 1));
+        status = copy_tree(store, source, to);
     }
     Node *unwanted = status == VFS_OK ? source : store_find(store, to, strlen(to));
     if (unwanted)

@@ -105,6 +105,7 @@ Node *store_add(Store *store, NodeList *list, const char *path, size_t path_byte
     put_in_bucket(store, node);
     link_last(node);
     store->node_count++;
+    watch_note(store, node->path, VFS_KIND_DELETED);
     return node;
 }
 
@@ -129,6 +130,7 @@ void store_remove(Store *store, Node *node)
     take_out_of_list(node);
     node->list->version = ++store->last_version;
     store->node_count--;
+    watch_note(store, node->path, node->content ? VFS_KIND_FILE : VFS_KIND_FOLDER);
     node_free(store, node);
 }
 

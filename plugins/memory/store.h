@@ -33,6 +33,8 @@ typedef struct Node {
     char path[];
 } Node;
 
+typedef struct Watch Watch;
+
 /* The layer's state. */
 typedef struct Store {
     const VfsHost *host;
@@ -44,6 +46,7 @@ typedef struct Store {
     uint64_t last_version;
     uint64_t budget_bytes;
     uint64_t cached_bytes;
+    Watch *watches;
 } Store;
 
 /* The handle's state. With no content, calls go to the file below. */
@@ -75,6 +78,11 @@ VfsStatus ram_list(Store *store, const char *path, VfsListBuilder *out);
 VfsStatus ram_make_folder(Store *store, const char *path);
 VfsStatus ram_remove(Store *store, const char *path);
 VfsStatus ram_rename(Store *store, const char *from, const char *to);
+
+/* watch.c */
+extern const VfsExtensionOffer memory_extensions[];
+/* Needs the store's lock. `was` is the path's kind before the change. */
+void watch_note(Store *store, const char *path, VfsKind was);
 
 /* cache.c */
 VfsStatus cache_open(VfsHandle *file, const char *path);

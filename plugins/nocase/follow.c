@@ -54,6 +54,8 @@ static VfsStatus watcher_join(Nocase *nocase, const VfsWatchTable *table, Watche
             return status;
         }
         nocase->watchers = watcher;
+        if (table->struct_size > offsetof(VfsWatchTable, report_at_once) && table->report_at_once)
+            table->report_at_once(watcher->state);
     }
     watcher->source_count++;
     *out = watcher;

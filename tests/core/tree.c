@@ -278,3 +278,17 @@ TEST(a_change_that_must_not_replace_stops_if_a_layer_cannot_say_what_is_there)
     OK(vfs_remove(vfs, NULL, "taken"));
     OK(save(vfs, NULL, "taken", "saved"));
 }
+
+TEST(an_append_through_a_filter_starts_afresh_where_a_marker_hides_a_file)
+{
+    NEEDS("gzip");
+    Vfs *vfs =
+        start("[mount base]\nsource = base\n[mount saves]\nsource = saves\nwritable = yes\n");
+    OK(save(vfs, "gzip:disk", "base/log", "hidden"));
+    put_text("saves/log.vfs-hide", "");
+    VfsFile *file = NULL;
+    OK(vfs_open(vfs, "gzip:tree", "log", VFS_APPEND, &file));
+    OK(vfs_write(file, "new", 3));
+    OK(vfs_close(file));
+    CHECK_TEXT(load(vfs, "gzip:tree", "log"), "new");
+}

@@ -214,7 +214,7 @@ TEST(a_patch_reads_from_the_new_copy_of_its_base_after_a_poll)
     }
 }
 
-TEST(a_plain_disk_can_be_watched_and_a_ram_disk_says_that_it_cannot)
+TEST(a_plain_disk_and_a_ram_disk_can_be_watched)
 {
     put_text("files/a", "");
     Vfs *vfs = start("[device disk]\nroot = files\n");
@@ -222,5 +222,7 @@ TEST(a_plain_disk_can_be_watched_and_a_ram_disk_says_that_it_cannot)
     OK(save(vfs, "disk", "b", ""));
     OK(vfs_remove(vfs, "disk", "a"));
     CHECK_TEXT(changes(watch), "-a b");
-    FAILS(vfs_watch(vfs, "memory", &watch), UNSUPPORTED, "memory cannot be watched");
+    watch = watch_of(vfs, "memory");
+    OK(save(vfs, "memory", "a/b", ""));
+    CHECK_TEXT(changes(watch), "a/ a/b");
 }

@@ -352,7 +352,8 @@ TEST(a_twin_that_appears_during_a_save_in_bulk_is_not_missed)
     Spy *spy = add_spy(vfs);
     spy->vfs = vfs;
     OK(vfs_mount(vfs, "saves", &(VfsMountOptions){.devices = "spy:disk", .writable = true}, NULL));
-    static const char *const stacks[][2] = {{"nocase:spy:disk", "disk"}, {TREE, "tree"}};
+    static const char *const stacks[][2] = {
+        {"nocase:spy:disk", "disk"}, {"nocase:spy:memory", "memory"}, {TREE, "tree"}};
     for (size_t stack = 0; stack < COUNT(stacks); stack++) {
         const char *devices = stacks[stack][0];
         spy->twin_devices = stacks[stack][1];
@@ -366,6 +367,13 @@ TEST(a_twin_that_appears_during_a_save_in_bulk_is_not_missed)
         for (int i = 0; i < 20; i++)
             CHECK_TEXT(load(vfs, stacks[stack][1], text("d/FILE%d", i)), "new");
     }
+    CHECK(spy->listings < 900);
+    FILE *unfinished = fopen("saves/d/OPEN", "w");
+    CHECK(unfinished != NULL);
+    VfsFile *file = NULL;
+    VfsStatus status = vfs_open(vfs, TREE, "d/open", VFS_WRITE | VFS_CREATE_ONLY, &file);
+    CHECK(fclose(unfinished) == 0);
+    FAILS(status, EXISTS, "");
     put_text("lower/d/LATE", "");
     OK(vfs_mount(vfs, "lower", &(VfsMountOptions){.priority = -1}, NULL));
     FAILS(write_as(vfs, TREE, "d/late", VFS_WRITE | VFS_CREATE_ONLY, ""), EXISTS, "");
