@@ -107,15 +107,16 @@ VFS_API VfsStatus vfs_size(VfsFile *file, uint64_t *out);
 
 /* Gives the whole file in place, with no copy, until it is closed. That works for a loose file, one
  * in memory, and an archive's entry that is stored as it is, which is checked first. Anything else
- * is VFS_ERROR_UNSUPPORTED: read it. As with mmap, the program gets a signal if the file on the
- * drive is cut short meanwhile. */
+ * is VFS_ERROR_UNSUPPORTED: read it. As with mmap, it shows what another program writes into
+ * the file on the drive meanwhile, and the program gets a signal if that is cut short. */
 VFS_API VfsStatus vfs_map(VfsFile *file, const void **data, size_t *size);
 
 /* Commits a written file, so check the result. Frees `file` either way. Takes NULL. */
 VFS_API VfsStatus vfs_close(VfsFile *file);
 
-/* Closes without committing: what was there before the open stays, and so do folders that the
- * open made. Takes NULL. */
+/* Closes without committing. The file is as it was before the open, except after a VFS_UPDATE on a
+ * plain disk: that gets its old size back, but keeps what was written over its old bytes. Folders
+ * that the open made stay. Takes NULL. */
 VFS_API void vfs_discard(VfsFile *file);
 
 /* ---- Whole files and folders ---- */

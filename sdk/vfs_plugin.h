@@ -107,7 +107,8 @@ struct VfsHandle {
     bool size_is_doubtful;
     /* The core sets this, at any time between reads, while the reader either checks the bytes
      * itself or reads to the end before it uses any. A read may then give bytes that have yet to
-     * pass the device's own check. See `host->defer_checks`. */
+     * pass the device's own check, or that another program has written over the file since the
+     * open. See `host->defer_checks`. */
     bool defers_checks;
     /* `open` sets this if it checks a signature or makes one, and the layers above inherit it. */
     bool is_signed;
@@ -417,7 +418,8 @@ struct VfsHost {
     /* ---- From interface version 2 ---- */
 
     /* Sets `defers_checks` in a file that the caller opened, or in its container, and in those
-     * below it down to the first device that has a `size` slot. No read of it may be under way. */
+     * below it down to the first device that has a `size` slot. No read of it may be under way.
+     * Leave it set only if your checks would also notice bytes of another sound file. */
     void (*defer_checks)(VfsHandle *file, bool defers);
     const VfsSurvey *survey;
     /* For a host path that a game has handed to an extension. Gives itself, or a copy in `scratch`

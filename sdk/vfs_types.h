@@ -53,7 +53,7 @@ enum {
     /* Writes after the end of a file, creating it if need be. Discarding takes that back. */
     VFS_APPEND = 1 << 2,
     /* Reads and writes anywhere in a file that exists. On a plain disk this happens in place, so a
-     * crash or a discard can leave some of the writes: save with VFS_WRITE. */
+     * crash or a discard leaves what was written over the old bytes: save with VFS_WRITE. */
     VFS_UPDATE = 1 << 3,
 
     /* With VFS_WRITE: fails with VFS_ERROR_EXISTS, at open or at close, rather than replace. */

@@ -68,14 +68,15 @@ static size_t largest_block_bytes(const StreamFile *file)
 static VfsStatus open_for_reading(StreamFile *file)
 {
     /* The format's own checksums cover what is read below. Where it turns out to have none, this is
-     * taken back. */
-    file->host->defer_checks(file->below, true);
+     * taken back. They cannot show that an archive was overwritten with other sound frames. */
+    bool can_defer = !(file->below->hints & VFS_STAYS_OPEN);
+    file->host->defer_checks(file->below, can_defer);
     VfsStatus status = find_index(file);
     if (status != VFS_OK)
         return status;
     size_t block_bytes = largest_block_bytes(file);
     if (block_bytes > 0) {
-        file->host->defer_checks(file->below, !file->checks.lacks_checksum);
+        file->host->defer_checks(file->below, can_defer && !file->checks.lacks_checksum);
         return ring_open(file, block_bytes, STREAM_READING);
     }
     status = sequence_open(file);

@@ -136,21 +136,18 @@ TEST(an_open_file_may_be_appended_to_but_not_overwritten)
     FAILS(vfs_map(file, &data, &size), IO, "overwritten while it was open");
 }
 
-/* Noise is stored as it is, so the new file has sound frames just where the old one had. */
-TEST(a_compressed_archive_that_is_overwritten_gives_no_frames_of_the_new_one)
+/* Noise is stored as it is, so the new file has sound blocks just where the old one had. */
+TEST(a_compressed_archive_that_is_overwritten_gives_no_blocks_of_the_new_one)
 {
-    NEEDS("zstd");
+    NEEDS("lzma");
     Vfs *vfs = start("");
-    OK(vfs_load_plugin(vfs, "zstd"));
-    OK(vfs_set_option(vfs, "zstd", "block_size", "4K"));
+    OK(vfs_load_plugin(vfs, "lzma"));
     put_game("old", 1024, 9216);
     put_game("shifted", 9216, 1024);
-    SHELL("vfs -q pack old old.v1 --format v1 && vfs -q pack shifted shifted.v1 --format v1");
-    OK(vfs_save(vfs, "zstd:disk", "game", get_bytes("old.v1").data, get_bytes("old.v1").size));
-    Bytes shifted = get_bytes("shifted.v1");
-    OK(vfs_save(vfs, "zstd:disk", "shifted.zst", shifted.data, shifted.size));
-    OK(vfs_mount(vfs, "game", NULL, NULL));
+    SHELL("for each in old shifted; do vfs -q pack $each $each.v1 --format v1 && "
+          "xz -0 --block-size=16384 $each.v1; done");
+    OK(vfs_mount(vfs, "old.v1.xz", NULL, NULL));
     VfsFile *file = begin_playing(vfs, NULL);
-    SHELL("sleep 0.01 && cp shifted.zst game");
-    CHECK(play_on(file) != VFS_OK);
+    SHELL("cp shifted.v1.xz old.v1.xz");
+    FAILS(play_on(file), IO, "overwritten");
 }
