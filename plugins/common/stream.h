@@ -14,7 +14,7 @@
 
 /* A decoder is shown this much of a member before it begins, or all that is left of the file. */
 #define STREAM_HEAD_BYTES 64
-/* The most that decoding in order looks ahead: a wrapped footer and a closing fit. */
+/* The most that decoding in order looks ahead: a seal, a footer and a closing fit. */
 #define STREAM_LOOK_BYTES 1024
 /* A foreign file with larger blocks is decoded in order, to bound memory. */
 #define STREAM_MAX_BLOCK_BYTES ((size_t)8 << 20)
@@ -32,16 +32,10 @@ typedef struct StreamBuffers {
     bool member_ended;
 } StreamBuffers;
 
-/* What our index holds for each block. */
-typedef enum StreamLayout {
-    LAYOUT_SIZES, /* as version 0.1.0 wrote it */
-    LAYOUT_SIZES_AND_MARKS,
-    LAYOUT_COUNT
-} StreamLayout;
-
-/* What decoding in order has seen of a file of ours, to hold against its footer. */
+/* What has been seen of the blocks of a file of ours, to hold against its seal and its footer. */
 typedef struct StreamTally {
-    uint32_t checksums[LAYOUT_COUNT]; /* of the index that each layout would have */
+    uint32_t sizes_checksum;
+    uint32_t marks_checksum;
     bool awaits_closing;
 } StreamTally;
 
@@ -278,7 +272,7 @@ bool index_is_promised(const StreamFile *file, const uint8_t *head, size_t head_
 VfsStatus index_may_end_file(const StreamFile *file, bool *out);
 /* Stands for a block's content, given the last STREAM_ENDING_BYTES of its member. */
 uint32_t index_mark(const uint8_t *ending);
-/* For decoding in order, between members: takes an opening, or a footer and its closing, off
+/* For decoding in order, between members: takes an opening, or all from seal to closing, off
  * `file->in` if one is next. Fails unless the blocks between them were those that were written. */
 VfsStatus index_pass_marker(StreamFile *file, StreamTally *tally, bool *has_passed);
 void index_tally_block(StreamTally *tally, uint64_t packed_bytes, uint32_t mark);

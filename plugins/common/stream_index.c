@@ -1,11 +1,13 @@
 /* The index of formats that have none of their own:
  *
- *   opening | blocks | an entry for each block, wrapped in pieces | footer, wrapped | closing
+ *   opening | blocks | an entry for each block, in pieces | seal | footer | closing
  *
- * An entry is a block's size and its mark, which keeps any other block out of its place.
+ * An entry is a block's size and its mark, which keeps any other block out of its place. The footer
+ * has the checksum of the sizes, and the seal that of the marks. They are apart so that version
+ * 0.1.0, which knows no marks, can read and check the file.
  *
  * A file with no sound index at its end, and files that were joined, are decoded in order.
- * The entries of the blocks that turn up must then give the footer's checksum. */
+ * The blocks that turn up must then give both checksums. */
 #include "stream.h"
 
 #define SIZE_BYTES 4
@@ -13,20 +15,29 @@
 #define ENTRY_BYTES (SIZE_BYTES + MARK_BYTES)
 #define PIECE_BYTES ((size_t)16 << 10)
 #define PIECE_BLOCKS (PIECE_BYTES / ENTRY_BYTES)
+#define SEAL_BYTES 4
 #define FOOTER_BYTES 16
 #define CHECKED_FOOTER_BYTES 12
 #define FIRST_CHECKSUM 0x811C9DC5U
 /* Shorter than this, the start of an opening might be a file of another tool's. */
 #define TELLING_PREFIX_BYTES 16
 
+typedef enum Layout {
+    LAYOUT_SIZES, /* as version 0.1.0 wrote it: no marks and no seal */
+    LAYOUT_SIZES_AND_MARKS,
+    LAYOUT_COUNT
+} Layout;
+
 typedef struct Footer {
     uint64_t size;
     uint32_t block_bytes;
-    StreamLayout layout;
+    Layout layout;
     uint8_t bytes[FOOTER_BYTES];
+    uint8_t seal[SEAL_BYTES];
 } Footer;
 
 static const size_t entry_bytes[LAYOUT_COUNT] = {SIZE_BYTES, ENTRY_BYTES};
+static const StreamTally opened_tally = {FIRST_CHECKSUM, FIRST_CHECKSUM, .awaits_closing = true};
 
 /* FNV-1a */
 static uint32_t add_to_checksum(uint32_t checksum, const uint8_t *bytes, size_t size)
@@ -47,6 +58,19 @@ static void put_entry(uint8_t *out, uint64_t packed_bytes, uint32_t mark)
     vfs_put_number(out, mark, MARK_BYTES);
 }
 
+void index_tally_block(StreamTally *tally, uint64_t packed_bytes, uint32_t mark)
+{
+    uint8_t entry[ENTRY_BYTES];
+    put_entry(entry, packed_bytes, mark);
+    tally->sizes_checksum = add_to_checksum(tally->sizes_checksum, entry, SIZE_BYTES);
+    tally->marks_checksum = add_to_checksum(tally->marks_checksum, entry + SIZE_BYTES, MARK_BYTES);
+}
+
+static size_t wrapped_seal_bytes(const StreamCarrier *carrier, Layout layout)
+{
+    return layout == LAYOUT_SIZES ? 0 : carrier->wrapped_bytes(SEAL_BYTES);
+}
+
 /* Fills in the fields from the bytes. False if no footer has such fields. */
 static bool footer_parse(Footer *footer)
 {
@@ -54,15 +78,18 @@ static bool footer_parse(Footer *footer)
     footer->size = vfs_take_u64(&fields);
     uint32_t word = vfs_take_u32(&fields);
     footer->block_bytes = word & 0xFFFFFF;
-    footer->layout = (StreamLayout)(word >> 24);
+    footer->layout = (Layout)(word >> 24);
     return footer->size > 0 && footer->block_bytes > 0 &&
            footer->block_bytes <= VFS_MAX_BLOCK_BYTES && footer->layout < LAYOUT_COUNT;
 }
 
-static bool footer_agrees(const Footer *footer, uint32_t entries_checksum)
+static bool footer_agrees(const Footer *footer, const StreamTally *tally)
 {
+    VfsReader seal = vfs_reader(footer->seal, SEAL_BYTES);
+    if (footer->layout != LAYOUT_SIZES && vfs_take_u32(&seal) != tally->marks_checksum)
+        return false;
     VfsReader stated = vfs_reader(footer->bytes + CHECKED_FOOTER_BYTES, 4);
-    return add_to_checksum(entries_checksum, footer->bytes, CHECKED_FOOTER_BYTES) ==
+    return add_to_checksum(tally->sizes_checksum, footer->bytes, CHECKED_FOOTER_BYTES) ==
            vfs_take_u32(&stated);
 }
 
@@ -92,27 +119,47 @@ static VfsStatus emit_wrapped(StreamFile *file, const uint8_t *payload, size_t s
     return status;
 }
 
-static VfsStatus write_tail(StreamFile *file)
+static VfsStatus write_entries(StreamFile *file, StreamTally *tally)
 {
     uint8_t payload[PIECE_BYTES];
-    uint32_t checksum = FIRST_CHECKSUM;
     VfsStatus status = VFS_OK;
     for (size_t first = 0; first < file->block_count && status == VFS_OK; first += PIECE_BLOCKS) {
         size_t count = vfs_part_size(file->block_count, first, PIECE_BLOCKS);
         const StreamBlock *blocks = file->blocks + first;
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; i < count; i++) {
             put_entry(payload + i * ENTRY_BYTES, blocks[i].packed_bytes, blocks[i].tag);
-        checksum = add_to_checksum(checksum, payload, count * ENTRY_BYTES);
+            index_tally_block(tally, blocks[i].packed_bytes, blocks[i].tag);
+        }
         status = emit_wrapped(file, payload, count * ENTRY_BYTES);
     }
-    uint8_t *end = vfs_put_number(payload, file->size, 8);
+    return status;
+}
+
+static VfsStatus write_footer(StreamFile *file, const StreamTally *tally)
+{
+    Footer footer;
+    vfs_put_number(footer.seal, tally->marks_checksum, SEAL_BYTES);
+    uint8_t *end = vfs_put_number(footer.bytes, file->size, 8);
     end = vfs_put_number(end, file->blocks[0].raw_bytes, 3);
     end = vfs_put_number(end, LAYOUT_SIZES_AND_MARKS, 1);
-    vfs_put_number(end, add_to_checksum(checksum, payload, CHECKED_FOOTER_BYTES), 4);
+    uint32_t checksum = add_to_checksum(tally->sizes_checksum, footer.bytes, CHECKED_FOOTER_BYTES);
+    vfs_put_number(end, checksum, 4);
+    VfsStatus status = emit_wrapped(file, footer.seal, SEAL_BYTES);
+    if (status != VFS_OK)
+        return status;
+    return emit_wrapped(file, footer.bytes, FOOTER_BYTES);
+}
+
+static VfsStatus write_tail(StreamFile *file)
+{
+    StreamTally tally = opened_tally;
+    VfsStatus status = write_entries(file, &tally);
     if (status == VFS_OK)
-        status = emit_wrapped(file, payload, FOOTER_BYTES);
+        status = write_footer(file, &tally);
+    if (status != VFS_OK)
+        return status;
     const StreamMarker *closing = &file->format->carrier->closing;
-    return status == VFS_OK ? stream_emit(file, closing->bytes, closing->size) : status;
+    return stream_emit(file, closing->bytes, closing->size);
 }
 
 /* ---- Reading it from the end ---- */
@@ -137,7 +184,7 @@ static VfsStatus read_list(StreamFile *file, const Footer *footer, uint64_t list
 {
     const StreamCarrier *carrier = file->format->carrier;
     bool has_marks = footer->layout == LAYOUT_SIZES_AND_MARKS;
-    uint32_t checksum = FIRST_CHECKSUM;
+    StreamTally tally = opened_tally;
     StreamBlock block = {.packed_offset = carrier->opening.size};
     uint64_t piece_offset = list_offset;
     for (uint64_t done = 0; done < list_bytes; done += PIECE_BYTES) {
@@ -147,7 +194,6 @@ static VfsStatus read_list(StreamFile *file, const Footer *footer, uint64_t list
         if (status != VFS_OK)
             return status;
         piece_offset += carrier->wrapped_bytes(bytes);
-        checksum = add_to_checksum(checksum, payload, bytes);
         for (VfsReader entries = vfs_reader(payload, bytes); entries.left > 0;) {
             block.packed_bytes = vfs_take_u32(&entries);
             block.tag = has_marks ? vfs_take_u32(&entries) : 0;
@@ -159,11 +205,12 @@ static VfsStatus read_list(StreamFile *file, const Footer *footer, uint64_t list
             status = stream_add_block(file, block);
             if (status != VFS_OK)
                 return status;
+            index_tally_block(&tally, block.packed_bytes, block.tag);
             block.packed_offset += block.packed_bytes;
             block.raw_offset += block.raw_bytes;
         }
     }
-    if (!footer_agrees(footer, checksum) || block.packed_offset != list_offset)
+    if (!footer_agrees(footer, &tally) || block.packed_offset != list_offset)
         return VFS_OK;
     file->size = footer->size;
     file->size_is_known = true;
@@ -198,9 +245,15 @@ static VfsStatus read_tail(StreamFile *file)
     size_t last_piece_bytes = (size_t)(list_bytes - earlier_pieces * PIECE_BYTES);
     uint64_t wrapped_list_bytes = earlier_pieces * carrier->wrapped_bytes(PIECE_BYTES) +
                                   carrier->wrapped_bytes(last_piece_bytes);
-    if (wrapped_list_bytes >= footer_offset)
+    size_t seal_bytes = wrapped_seal_bytes(carrier, footer.layout);
+    if (wrapped_list_bytes + seal_bytes >= footer_offset)
         return VFS_OK;
-    return read_list(file, &footer, footer_offset - wrapped_list_bytes, list_bytes);
+    uint64_t seal_offset = footer_offset - seal_bytes;
+    if (seal_bytes > 0)
+        status = fetch_wrapped(file, seal_offset, footer.seal, SEAL_BYTES);
+    if (status != VFS_OK)
+        return status;
+    return read_list(file, &footer, seal_offset - wrapped_list_bytes, list_bytes);
 }
 
 static VfsStatus read_index(StreamFile *file, const uint8_t *head, size_t head_bytes)
@@ -258,29 +311,30 @@ const StreamIndexing marked_indexing = {
 
 /* ---- Meeting it in order ---- */
 
-void index_tally_block(StreamTally *tally, uint64_t packed_bytes, uint32_t mark)
-{
-    uint8_t entry[ENTRY_BYTES];
-    put_entry(entry, packed_bytes, mark);
-    for (size_t layout = 0; layout < LAYOUT_COUNT; layout++)
-        tally->checksums[layout] =
-            add_to_checksum(tally->checksums[layout], entry, entry_bytes[layout]);
-}
-
-static bool take_tail(StreamFile *file, const StreamTally *tally)
+static bool take_tail_of(StreamFile *file, Layout layout, const StreamTally *tally)
 {
     const StreamCarrier *carrier = file->format->carrier;
     VfsReader rest = file->in;
-    const uint8_t *wrapped = vfs_take_bytes(&rest, carrier->wrapped_bytes(FOOTER_BYTES));
+    size_t seal_bytes = wrapped_seal_bytes(carrier, layout);
+    const uint8_t *wrapped =
+        vfs_take_bytes(&rest, seal_bytes + carrier->wrapped_bytes(FOOTER_BYTES));
     if (!starts_with(rest, carrier->closing, carrier->closing.size))
         return false;
     Footer footer;
-    carrier->unwrap(wrapped, FOOTER_BYTES, footer.bytes);
-    if (!footer_parse(&footer) || !footer_agrees(&footer, tally->checksums[footer.layout]))
+    if (seal_bytes > 0)
+        carrier->unwrap(wrapped, SEAL_BYTES, footer.seal);
+    carrier->unwrap(wrapped + seal_bytes, FOOTER_BYTES, footer.bytes);
+    if (!footer_parse(&footer) || footer.layout != layout || !footer_agrees(&footer, tally))
         return false;
     vfs_take_bytes(&rest, carrier->closing.size);
     file->in = rest;
     return true;
+}
+
+static bool take_tail(StreamFile *file, const StreamTally *tally)
+{
+    return take_tail_of(file, LAYOUT_SIZES_AND_MARKS, tally) ||
+           take_tail_of(file, LAYOUT_SIZES, tally);
 }
 
 /* Before a closing that is awaited, a piece of the entries may look like a footer. */
@@ -301,7 +355,7 @@ VfsStatus index_pass_marker(StreamFile *file, StreamTally *tally, bool *has_pass
     if (starts_with(file->in, carrier->opening, TELLING_PREFIX_BYTES)) {
         if (tally->awaits_closing || !vfs_take_bytes(&file->in, carrier->opening.size))
             return stream_truncated(file);
-        *tally = (StreamTally){{FIRST_CHECKSUM, FIRST_CHECKSUM}, .awaits_closing = true};
+        *tally = opened_tally;
         *has_passed = true;
     } else if (tally->awaits_closing && take_tail(file, tally)) {
         tally->awaits_closing = false;

@@ -77,11 +77,20 @@ static uint8_t flip(const Format *format, uint8_t *wrapped, size_t index, uint8_
     return (uint8_t)byte;
 }
 
-static uint32_t fnv(uint32_t checksum, const Format *format, uint8_t *wrapped, size_t size)
+static uint32_t fnv(uint32_t checksum, const Format *format, uint8_t *wrapped, size_t first,
+                    size_t size)
 {
-    for (size_t i = 0; i < size; i++)
+    for (size_t i = first; i < first + size; i++)
         checksum = (checksum ^ flip(format, wrapped, i, 0)) * 0x01000193U;
     return checksum;
+}
+
+static void put_checksum(const Format *format, uint8_t *wrapped, size_t first, uint32_t checksum)
+{
+    for (size_t i = 0; i < 4; i++) {
+        uint8_t present = flip(format, wrapped, first + i, 0);
+        flip(format, wrapped, first + i, present ^ (uint8_t)(checksum >> 8 * i));
+    }
 }
 
 static void repair_index(Bytes file, const Format *format)
@@ -101,13 +110,19 @@ static void repair_index(Bytes file, const Format *format)
     if (block_bytes == 0 || (size - 1) / block_bytes >= 2048)
         return;
     size_t list_bytes = entry_bytes * (size_t)((size - 1) / block_bytes + 1);
-    if (wrapped_bytes(format, list_bytes) > file.size - tail_bytes)
+    size_t seal_bytes = word >> 24 ? wrapped_bytes(format, 4) : 0;
+    if (wrapped_bytes(format, list_bytes) + seal_bytes > file.size - tail_bytes)
         return;
-    uint32_t sizes =
-        fnv(0x811C9DC5U, format, wrapped - wrapped_bytes(format, list_bytes), list_bytes);
-    uint32_t difference = fnv(sizes, format, wrapped, 12) ^ vfs_take_u32(&fields);
-    for (size_t i = 0; i < 4; i++)
-        flip(format, wrapped, 12 + i, (uint8_t)(difference >> 8 * i));
+    uint8_t *list = wrapped - seal_bytes - wrapped_bytes(format, list_bytes);
+    uint32_t sizes = 0x811C9DC5U;
+    uint32_t marks = sizes;
+    for (size_t at = 0; at < list_bytes; at += entry_bytes) {
+        sizes = fnv(sizes, format, list, at, 4);
+        marks = fnv(marks, format, list, at + 4, entry_bytes - 4);
+    }
+    if (seal_bytes > 0)
+        put_checksum(format, wrapped - seal_bytes, 0, marks);
+    put_checksum(format, wrapped, 12, fnv(sizes, format, wrapped, 0, 12));
 }
 
 static void repair_gzip_members(Bytes file)

@@ -1,5 +1,6 @@
 /* When the compression filters check what they give, and what they make of bytes out of place. */
 #include "entries.h"
+#include "vfs_bytes.h"
 
 #include <stdatomic.h>
 
@@ -222,6 +223,34 @@ TEST(blocks_of_one_packed_size_cannot_change_places)
         check_swap_is_noticed(vfs, *device, packed, (size_t[]){offset, offset + first.size},
                               first.size);
     }
+}
+
+static uint32_t fnv(uint32_t checksum, const uint8_t *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        checksum = (checksum ^ bytes[i]) * 0x01000193U;
+    return checksum;
+}
+
+/* It decodes them in order, and holds the sizes of their blocks against the footer. */
+TEST(our_files_pass_the_check_that_version_0_1_makes)
+{
+    NEEDS("zstd");
+    Vfs *vfs = start_with_filters();
+    Bytes plain = make_bytes(TEXTURE_PROSE, 3 * BLOCK_BYTES, 1);
+    uint32_t checksum = 0x811C9DC5U;
+    for (size_t offset = 0; offset < plain.size; offset += BLOCK_BYTES) {
+        OK(vfs_save(vfs, "zstd:disk", "block", plain.data + offset, BLOCK_BYTES));
+        uint8_t size[4];
+        vfs_put_number(size, get_bytes("files/block").size, sizeof size);
+        checksum = fnv(checksum, size, sizeof size);
+    }
+    OK(vfs_save(vfs, "zstd:disk", "packed", plain.data, plain.size));
+    Bytes packed = get_bytes("files/packed");
+    const size_t closing_bytes = 12;
+    const uint8_t *footer = packed.data + packed.size - closing_bytes - 16;
+    VfsReader stated = vfs_reader(footer + 12, 4);
+    CHECK(vfs_take_u32(&stated) == fnv(checksum, footer, 12));
 }
 
 TEST(no_two_blocks_of_our_xz_files_hold_the_same_number_of_bytes)
