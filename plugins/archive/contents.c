@@ -4,15 +4,9 @@
 
 #define NS_PER_SECOND 1000000000
 
-VfsStatus contents_load(Contents *contents, VfsHandle *container, const char *location,
-                        Limits limits)
+static VfsStatus scan(Contents *contents, const char *location)
 {
-    *contents = (Contents){.host = container->host};
-    VfsStatus status = store_start(&contents->store, contents->host, limits);
-    if (status == VFS_OK)
-        status = source_open(&contents->source, container, &contents->store);
-    if (status == VFS_OK)
-        status = catalog_start(&contents->catalog, contents->host, 0);
+    VfsStatus status = catalog_start(&contents->catalog, contents->host, 0);
     if (status == VFS_OK)
         status = unpack_start(&contents->unpacker, &contents->source, &contents->store);
     if (status != VFS_OK)
@@ -24,17 +18,79 @@ VfsStatus contents_load(Contents *contents, VfsHandle *container, const char *lo
     }
 }
 
-void contents_free(Contents *contents)
+static void free_scan(Contents *contents)
 {
     const VfsHost *host = contents->host;
-    if (!host)
-        return;
+    naming_free(&contents->naming);
     catalog_free(&contents->catalog);
     unpack_free(&contents->unpacker);
     host->release(host, contents->block_table);
     host->release(host, contents->items);
     host->release(host, contents->pieces);
+}
+
+VfsStatus contents_load(Contents *contents, VfsHandle *container, const char *location,
+                        Limits limits, const Encoding *encoding)
+{
+    const VfsHost *host = container->host;
+    Naming naming = {.host = host, .encoding = encoding};
+    *contents = (Contents){.host = host, .naming = naming};
+    VfsStatus status = store_start(&contents->store, host, limits);
+    if (status == VFS_OK)
+        status = source_open(&contents->source, container, &contents->store);
+    if (status == VFS_OK)
+        status = scan(contents, location);
+    /* Short text in another encoding can pass for UTF-8, so one name that does not speaks against
+     * all. */
+    naming.prefers_encoding =
+        contents->naming.has_ambiguous_name && contents->naming.doubts.foreign_count > 0;
+    if (status != VFS_OK || !naming.prefers_encoding)
+        return status;
+    free_scan(contents);
+    *contents = (Contents){
+        .host = host, .store = contents->store, .source = contents->source, .naming = naming};
+    return scan(contents, location);
+}
+
+void contents_free(Contents *contents)
+{
+    if (!contents->host)
+        return;
+    free_scan(contents);
     store_free(&contents->store);
+}
+
+/* With a target, it adds a link. */
+static VfsStatus add_path(Contents *contents, const char *stored_path, VfsKind kind, uint64_t value,
+                          const char *target)
+{
+    Catalog *catalog = &contents->catalog;
+    size_t replaced_count = catalog->replaced_count;
+    size_t hidden_count = catalog->hidden_count;
+    Name path;
+    name_read(&contents->naming, stored_path, &path);
+    size_t path_bytes = strlen(path.text);
+    VfsStatus status;
+    if (target)
+        status = catalog_add_link(catalog, path.text, path_bytes, CATALOG_COPY, target, 0);
+    else
+        status = catalog_add_or_skip(catalog, path.text, path_bytes, CATALOG_COPY, kind, value);
+    if (status != VFS_OK)
+        return status;
+    return name_examine(&contents->naming, &path, catalog->replaced_count > replaced_count,
+                        catalog->hidden_count > hidden_count);
+}
+
+VfsStatus contents_add_name(Contents *contents, const char *path, VfsKind kind, uint64_t value)
+{
+    return add_path(contents, path, kind, value, NULL);
+}
+
+VfsStatus contents_add_link(Contents *contents, const char *path, const char *target)
+{
+    Name name;
+    name_read(&contents->naming, target, &name);
+    return add_path(contents, path, CATALOG_KIND_LINK, 0, name.text);
 }
 
 static void note_fault(Contents *contents, const char *path, VfsKind kind, const Fault *fault)
@@ -44,8 +100,10 @@ static void note_fault(Contents *contents, const char *path, VfsKind kind, const
     if (contents->first_fault)
         return;
     contents->first_fault = fault;
+    Name name;
+    name_read(&contents->naming, path, &name);
     (void)snprintf(contents->first_fault_text, sizeof contents->first_fault_text, "%.200s: %s",
-                   path[0] ? path : "its root", fault->text);
+                   name.text[0] ? name.text : "its root", fault->text);
 }
 
 VfsStatus contents_add(Contents *contents, const char *path, VfsKind kind, const Item *item)
@@ -63,7 +121,7 @@ VfsStatus contents_add(Contents *contents, const char *path, VfsKind kind, const
     items[number] = *item;
     if (item->fault)
         note_fault(contents, path, kind, item->fault);
-    return catalog_add_or_skip(&contents->catalog, path, strlen(path), CATALOG_COPY, kind, number);
+    return contents_add_name(contents, path, kind, number);
 }
 
 int64_t time_in_ns(int64_t seconds, int64_t nanoseconds)

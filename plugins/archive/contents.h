@@ -3,7 +3,7 @@
 #ifndef VFS_ARCHIVE_CONTENTS_H
 #define VFS_ARCHIVE_CONTENTS_H
 
-#include "../common/catalog.h"
+#include "names.h"
 #include "unpack.h"
 
 /* A stretch of a file that lies in the source as it is. What no piece covers is zeroes. */
@@ -36,6 +36,7 @@ typedef struct Contents {
     Unpacker unpacker;
     uint8_t *block_table; /* of a 7z: the part of its header that says how to decode each block */
     size_t block_table_bytes;
+    Naming naming;
     Catalog catalog;
     Item *items;
     size_t item_count;
@@ -51,12 +52,15 @@ typedef struct Contents {
 } Contents;
 
 /* contents.c. Call contents_free whatever the result; it also takes zeroes. `location` names the
- * container. */
+ * container, and `encoding` may be NULL. */
 VfsStatus contents_load(Contents *contents, VfsHandle *container, const char *location,
-                        Limits limits);
+                        Limits limits, const Encoding *encoding);
 void contents_free(Contents *contents);
-/* Adds a file or a folder. Its path is UTF-8. */
+/* These three take paths as they are stored, in UTF-8 or not. The first adds a file or a folder. */
 VfsStatus contents_add(Contents *contents, const char *path, VfsKind kind, const Item *item);
+/* For what needs no item of its own: a special file, or one more name for a catalog's value. */
+VfsStatus contents_add_name(Contents *contents, const char *path, VfsKind kind, uint64_t value);
+VfsStatus contents_add_link(Contents *contents, const char *path, const char *target);
 /* A time for an Item. 0 if it is out of range. */
 int64_t time_in_ns(int64_t seconds, int64_t nanoseconds);
 

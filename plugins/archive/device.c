@@ -11,6 +11,7 @@
     "the tar archive has data after its end marker: it may be damaged, or several joined"
 
 typedef struct Mounted {
+    Encoding encoding;
     Contents contents;
     uint64_t seed; /* nothing identifies an archive's content, so each mount has its own versions */
 } Mounted;
@@ -65,6 +66,20 @@ static void meet_faults(VfsLayer *layer)
         layer->listed_count = 0;
 }
 
+static VfsStatus load(const VfsLayer *layer, Mounted *mounted)
+{
+    const Encoding *encoding = NULL;
+    const char *name = layer->host->option(layer, "encoding");
+    if (name && name[0]) {
+        VfsStatus status = encoding_open(&mounted->encoding, layer, name, TO_UTF8);
+        if (status != VFS_OK)
+            return status;
+        encoding = &mounted->encoding;
+    }
+    return contents_load(&mounted->contents, layer->container, layer->location, limits_of(layer),
+                         encoding);
+}
+
 static VfsStatus device_create(VfsLayer *layer)
 {
     const char *trailing_data = layer->host->option(layer, "trailing_data");
@@ -74,11 +89,11 @@ static VfsStatus device_create(VfsLayer *layer)
                         layer->name);
     Mounted *mounted = layer->state;
     mounted->seed = catalog_new_seed(mounted);
-    VfsStatus status =
-        contents_load(&mounted->contents, layer->container, layer->location, limits_of(layer));
+    VfsStatus status = load(layer, mounted);
     if (status != VFS_OK)
         return status;
     catalog_finish(&mounted->contents.catalog, layer);
+    doubts_log(&mounted->contents.naming.doubts, layer);
     if (mounted->contents.first_fault)
         meet_faults(layer);
     return mounted->contents.has_trailing_data ? meet_trailing_data(layer, is_ignored) : VFS_OK;
@@ -86,7 +101,9 @@ static VfsStatus device_create(VfsLayer *layer)
 
 static void device_destroy(VfsLayer *layer)
 {
-    contents_free(contents_of(layer));
+    Mounted *mounted = layer->state;
+    contents_free(&mounted->contents);
+    encoding_close(&mounted->encoding);
 }
 
 static VfsStatus check_item(const VfsLayer *layer, uint64_t number)
@@ -272,6 +289,8 @@ static VfsStatus device_verify(VfsLayer *layer)
     else
         status = verify_links(&contents->catalog);
     if (status == VFS_OK)
+        status = doubts_verify(&contents->naming.doubts, layer);
+    if (status == VFS_OK)
         status = catalog_verify(&contents->catalog);
     return name_container(layer, status);
 }
@@ -290,10 +309,11 @@ static VfsStatus device_describe(VfsHandle *container, VfsFactFunction *fact, vo
 {
     Contents contents;
     Limits limits = {.dictionary_bytes = USUAL_DICTIONARY_LIMIT_BYTES, .instance = "archive"};
-    VfsStatus status = contents_load(&contents, container, "unnamed", limits);
+    VfsStatus status = contents_load(&contents, container, "unnamed", limits, NULL);
     if (status == VFS_OK) {
         fact(context, "format", contents.format_name);
         catalog_describe(&contents.catalog, fact, context);
+        doubts_describe(&contents.naming.doubts, fact, context);
         catalog_tell_number(fact, context, "file bytes", total_file_bytes(&contents));
         catalog_tell_number(fact, context, "archive bytes", contents.source.size);
         if (contents.has_trailing_data)
@@ -313,6 +333,7 @@ static const VfsOption options[] = {
      "the most that it keeps in a temporary file after that"},
     {"spill_folder", VFS_OPTION_HOST_PATH, NULL, "where that file is made"},
     {"dictionary_limit", VFS_OPTION_SIZE, "256M", "the largest dictionary that a 7z may need"},
+    {"encoding", VFS_OPTION_TEXT, NULL, "of names that are not UTF-8, as in cp932"},
     {"trailing_data", VFS_OPTION_TEXT, "refuse",
      "ignore: mount a tar that has data after its end marker"},
     {0},

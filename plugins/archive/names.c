@@ -8,19 +8,91 @@
 #define SURROGATE_BITS 10
 #define REPLACEMENT_CHARACTER 0xFFFD
 
-const char *name_from_bytes(const VfsHost *host, const char *name, char *buffer)
+/* ---- From bytes ---- */
+
+static VfsReader reader_of(const char *text)
 {
-    if (!name)
-        return "";
-    size_t bytes = strlen(name);
-    if (bytes >= VFS_MAX_PATH_BYTES || host->is_utf8(name, bytes))
-        return name;
-    uint8_t *out = (uint8_t *)buffer;
-    for (size_t i = 0; i < bytes; i++)
-        out += utf8proc_encode_char((uint8_t)name[i], out);
-    *out = '\0';
-    return buffer;
+    return vfs_reader(text, strlen(text));
 }
+
+static bool convert(const Encoding *encoding, VfsReader stored, char *out)
+{
+    size_t size = 0;
+    if (!encoding || !encoding_convert(encoding, stored, (uint8_t *)out, VFS_MAX_PATH_BYTES, &size))
+        return false;
+    out[size] = '\0';
+    return true;
+}
+
+static void from_latin_1(VfsReader stored, uint8_t *out)
+{
+    while (stored.left > 0)
+        out += utf8proc_encode_char(vfs_take_u8(&stored), out);
+    *out = '\0';
+}
+
+void name_read(Naming *naming, const char *stored, Name *out)
+{
+    out->stored = stored ? stored : "";
+    out->text = out->stored;
+    out->reading = NAME_AS_STORED;
+    VfsReader bytes = reader_of(out->stored);
+    if (bytes.left >= VFS_MAX_PATH_BYTES || (naming->encoding && text_is_ascii(bytes)))
+        return;
+    bool is_utf8 = naming->host->is_utf8(out->stored, bytes.left);
+    bool is_converted = convert(naming->encoding, bytes, out->buffer);
+    naming->has_ambiguous_name |= is_utf8 && is_converted;
+    if (is_utf8 && !(is_converted && naming->prefers_encoding))
+        return;
+    if (!is_converted)
+        from_latin_1(bytes, (uint8_t *)out->buffer);
+    out->text = out->buffer;
+    out->reading = is_converted ? NAME_CONVERTED : NAME_BY_DEFAULT;
+}
+
+static uint64_t spelling_of(const Name *name)
+{
+    if (name->reading == NAME_AS_STORED)
+        return CATALOG_NO_VALUE;
+    return catalog_hash(0x9E3779B9U, name->stored, strlen(name->stored));
+}
+
+static uint64_t earlier_spelling_of(const Naming *naming, const Name *name)
+{
+    char path[VFS_MAX_PATH_BYTES];
+    size_t path_bytes = 0;
+    if (catalog_normalise(name->text, strlen(name->text), path, &path_bytes))
+        return CATALOG_NO_VALUE;
+    const CatalogEntry *earlier = catalog_find(&naming->spellings, path);
+    return earlier ? earlier->value : CATALOG_NO_VALUE;
+}
+
+VfsStatus name_examine(Naming *naming, const Name *name, bool has_replaced, bool has_hidden)
+{
+    NameDoubts *doubts = &naming->doubts;
+    if (name->reading == NAME_AS_STORED && doubts->foreign_count == 0)
+        return VFS_OK;
+    VfsStatus status = VFS_OK;
+    if (doubts->foreign_count == 0)
+        status = catalog_start(&naming->spellings, naming->host, 0);
+    VfsReader path = reader_of(name->text);
+    if (status != VFS_OK || text_is_ascii(path))
+        return status;
+    if (name->reading != NAME_AS_STORED)
+        doubts_examine(doubts, naming->encoding, name->reading, reader_of(name->stored), path);
+    /* A tar is updated by adding the very same name again, which hides in any encoding. */
+    if (has_hidden || (has_replaced && earlier_spelling_of(naming, name) != spelling_of(name)))
+        doubts_add_hidden(doubts, path);
+    return catalog_add_or_skip(&naming->spellings, name->text, path.left, CATALOG_COPY,
+                               VFS_KIND_FILE, spelling_of(name));
+}
+
+void naming_free(Naming *naming)
+{
+    catalog_free(&naming->spellings);
+}
+
+/* ---- From UTF-16 ---- */
 
 static int32_t unit_at(const uint8_t *bytes, size_t index, ByteOrder order)
 {

@@ -2,14 +2,33 @@
 #ifndef VFS_ARCHIVE_NAMES_H
 #define VFS_ARCHIVE_NAMES_H
 
-#include "vfs_plugin.h"
+#include "../common/catalog.h"
+#include "../common/name_doubts.h"
 
-#define LATIN1_BUFFER_BYTES (2 * VFS_MAX_PATH_BYTES)
+/* How the names of one archive are read. Set `host` and `encoding`; the rest starts as zeroes. */
+typedef struct Naming {
+    const VfsHost *host;
+    const Encoding *encoding; /* NULL if none is set */
+    bool prefers_encoding;    /* even for a name that passes for UTF-8 */
+    bool has_ambiguous_name;  /* one was taken as UTF-8, though it fits the encoding too */
+    NameDoubts doubts;
+    Catalog spellings; /* for paths that were not stored as UTF-8, a hash of what was */
+} Naming;
 
-/* Gives the name itself if it is UTF-8, and "" for NULL. Any other is taken as Latin-1, in which
- * any bytes are a name and no two are the same, and is put in `buffer`. One that is too long stays
- * as it is, for the catalog to refuse. */
-const char *name_from_bytes(const VfsHost *host, const char *name, char *buffer);
+typedef struct Name {
+    const char *stored;
+    const char *text; /* in UTF-8: `stored` itself, or `buffer` */
+    NameReading reading;
+    char buffer[2 * VFS_MAX_PATH_BYTES];
+} Name;
+
+/* NULL gives "". What is neither UTF-8 nor in the encoding is taken as Latin-1, in which any bytes
+ * are a name. One that is too long for a path stays so, for the catalog to refuse. */
+void name_read(Naming *naming, const char *stored, Name *out);
+/* Notes what is doubtful about a path that went into the catalog. The flags tell whether it met an
+ * earlier entry there: a file met a file, or a file and a folder met. */
+VfsStatus name_examine(Naming *naming, const Name *name, bool has_replaced, bool has_hidden);
+void naming_free(Naming *naming);
 
 typedef enum ByteOrder {
     LOW_BYTE_FIRST,

@@ -14,6 +14,17 @@ noinst_LTLIBRARIES += %D%/libcatalog.la
 plugins_common_libcatalog_la_SOURCES = \
     %D%/catalog.c %D%/catalog.h %D%/catalog_links.c %D%/catalog_private.h %D%/catalog_report.c
 
+# Linked, before the catalog, into each plugin whose archives may have names that are not UTF-8.
+noinst_LTLIBRARIES += %D%/libencoding.la
+plugins_common_libencoding_la_LIBADD = $(ICONV_LIBS)
+plugins_common_libencoding_la_SOURCES = \
+    %D%/converter.h %D%/encoding.c %D%/encoding.h %D%/name_doubts.c %D%/name_doubts.h
+if WINDOWS
+plugins_common_libencoding_la_SOURCES += %D%/converter_windows.c
+else
+plugins_common_libencoding_la_SOURCES += %D%/converter_posix.c
+endif
+
 # Linked into each plugin that keeps on a drive what would not fit in memory.
 noinst_LTLIBRARIES += %D%/libtemporary.la
 plugins_common_libtemporary_la_SOURCES = %D%/temporary.h

@@ -1,16 +1,10 @@
 plugin_LTLIBRARIES += plugins/zip.la
 plugins_zip_la_LDFLAGS = $(PLUGIN_LDFLAGS)
 plugins_zip_la_CFLAGS = $(AM_CFLAGS) $(LTO_CFLAGS)
-plugins_zip_la_LIBADD = plugins/common/libcatalog.la $(ICONV_LIBS)
+plugins_zip_la_LIBADD = plugins/common/libencoding.la plugins/common/libcatalog.la
 plugins_zip_la_SOURCES = \
-    %D%/archive.c %D%/converter.h %D%/coverage.c %D%/crc.c %D%/crc.h %D%/decode.c %D%/device.c \
-    %D%/device.h %D%/directory.c %D%/doubts.c %D%/encoding.c %D%/encoding.h %D%/end.c \
-    %D%/entry.c %D%/entry.h %D%/format.h %D%/huge_entries.c %D%/inspect.c %D%/ledger.c \
-    %D%/ledger.h %D%/marks.c %D%/methods.c %D%/methods.h %D%/names.c %D%/names.h \
-    %D%/packed.c %D%/password.c %D%/read.c %D%/times.c %D%/wrapped_size.c %D%/write.c \
-    %D%/zipcrypto.c %D%/zipcrypto.h
-if WINDOWS
-plugins_zip_la_SOURCES += %D%/converter_windows.c
-else
-plugins_zip_la_SOURCES += %D%/converter_posix.c
-endif
+    %D%/archive.c %D%/coverage.c %D%/crc.c %D%/crc.h %D%/decode.c %D%/device.c %D%/device.h \
+    %D%/directory.c %D%/end.c %D%/entry.c %D%/entry.h %D%/format.h %D%/hidden.c \
+    %D%/huge_entries.c %D%/inspect.c %D%/ledger.c %D%/ledger.h %D%/marks.c %D%/methods.c \
+    %D%/methods.h %D%/names.c %D%/names.h %D%/packed.c %D%/password.c %D%/read.c %D%/times.c \
+    %D%/wrapped_size.c %D%/write.c %D%/zipcrypto.c %D%/zipcrypto.h

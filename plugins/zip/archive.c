@@ -7,7 +7,8 @@ static VfsStatus add_record(void *context, const ZipRecord *record)
     char scratch[NAME_SCRATCH_BYTES];
     ZipName name = record_name(&archive->naming, record, scratch);
     if (name.reading != NAME_AS_STORED)
-        doubts_examine_name(archive, record, &name);
+        doubts_examine(&archive->doubts, archive->naming.encoding, name.reading, record->name,
+                       name.path);
     const char *path = (const char *)name.path.next;
     bool is_in_scratch = (uintptr_t)path - (uintptr_t)scratch < sizeof scratch;
     CatalogPath keeping = is_in_scratch ? CATALOG_COPY : CATALOG_BORROW;
@@ -60,7 +61,7 @@ VfsStatus archive_load(ZipArchive *archive, const ZipSettings *settings, VfsHand
     archive->catalog.target_context = archive;
     if (status == VFS_OK)
         status = directory_walk(directory, add_record, archive);
-    return status == VFS_OK ? doubts_find_hidden(archive) : status;
+    return status == VFS_OK ? archive_find_hidden(archive) : status;
 }
 
 void archive_unload(ZipArchive *archive)

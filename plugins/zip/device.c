@@ -2,7 +2,6 @@
 #include "device.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 typedef struct Zip {
     ZipSettings settings;
@@ -47,15 +46,6 @@ static VfsStatus read_settings(const VfsLayer *layer, Zip *zip)
     return password_load(&settings->password, layer, settings->encoding);
 }
 
-static void log_doubts(const VfsLayer *layer)
-{
-    char text[DOUBTS_TEXT_BYTES];
-    char line[VFS_MAX_PATH_BYTES + DOUBTS_TEXT_BYTES];
-    doubts_tell(archive_of(layer), text);
-    (void)snprintf(line, sizeof line, "in %s: %s", layer->location, text);
-    layer->host->log(layer->host, line);
-}
-
 static VfsStatus zip_create(VfsLayer *layer)
 {
     Zip *zip = layer->state;
@@ -68,8 +58,7 @@ static VfsStatus zip_create(VfsLayer *layer)
     if (status != VFS_OK)
         return status;
     catalog_finish(&zip->archive.catalog, layer);
-    if (zip->archive.doubts.count > 0)
-        log_doubts(layer);
+    doubts_log(&zip->archive.doubts, layer);
     return VFS_OK;
 }
 
@@ -110,7 +99,13 @@ static VfsStatus zip_locate(VfsLayer *layer, const char *path, VfsExtent *out)
 
 static VfsStatus zip_verify(VfsLayer *layer)
 {
-    return name_container(layer, archive_verify(archive_of(layer)));
+    ZipArchive *archive = archive_of(layer);
+    VfsStatus status = archive_verify(archive);
+    if (status == VFS_OK)
+        status = doubts_verify(&archive->doubts, layer);
+    if (status == VFS_OK)
+        status = catalog_verify(&archive->catalog);
+    return name_container(layer, status);
 }
 
 /* ---- Files ---- */

@@ -3,16 +3,11 @@
 #define VFS_ZIP_DEVICE_H
 
 #include "../common/catalog.h"
+#include "../common/name_doubts.h"
 #include "entry.h"
 #include "names.h"
 
 /* ---- archive.c ---- */
-
-typedef struct NameDoubts {
-    size_t foreign_count; /* names that are not stored as UTF-8 */
-    size_t count;
-    char first[320];
-} NameDoubts;
 
 typedef struct ZipArchive {
     const ZipSettings *settings; /* NULL if it is only being described */
@@ -31,16 +26,10 @@ VfsStatus archive_stat(const ZipArchive *archive, const char *path, VfsStatDetai
                        VfsStat *out);
 VfsStatus archive_locate(const ZipArchive *archive, const char *path, VfsExtent *out);
 
-/* ---- doubts.c ---- */
+/* ---- hidden.c ---- */
 
-#define DOUBTS_TEXT_BYTES 640
-
-/* For each name that is not stored as UTF-8. */
-void doubts_examine_name(ZipArchive *archive, const ZipRecord *record, const ZipName *name);
-/* Once the catalog is complete. */
-VfsStatus doubts_find_hidden(ZipArchive *archive);
-/* For an archive that has settings and doubts: what is wrong, and the way out. */
-void doubts_tell(const ZipArchive *archive, char text[DOUBTS_TEXT_BYTES]);
+/* Adds to the doubts, once the catalog is complete. */
+VfsStatus archive_find_hidden(ZipArchive *archive);
 
 /* ---- password.c ---- */
 

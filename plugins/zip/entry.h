@@ -2,7 +2,7 @@
 #ifndef VFS_ZIP_ENTRY_H
 #define VFS_ZIP_ENTRY_H
 
-#include "encoding.h"
+#include "../common/encoding.h"
 #include "format.h"
 #include "methods.h"
 #include "zipcrypto.h"

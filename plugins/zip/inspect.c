@@ -87,8 +87,7 @@ VfsStatus archive_describe(VfsHandle *container, VfsFactFunction *fact, void *co
         status = directory_walk(&archive.directory, survey_record, &survey);
     if (status == VFS_OK) {
         catalog_describe(&archive.catalog, fact, context);
-        if (archive.doubts.foreign_count > 0)
-            catalog_tell_number(fact, context, "names not in UTF-8", archive.doubts.foreign_count);
+        doubts_describe(&archive.doubts, fact, context);
         catalog_tell_number(fact, context, "file bytes", survey.raw_bytes);
         catalog_tell_number(fact, context, "zip bytes", end->file_bytes);
         if (end->shift > 0 && end->shift <= INT64_MAX)
@@ -123,15 +122,6 @@ static VfsStatus verify_record(void *context, const ZipRecord *record)
                        (const char *)name.path.next);
 }
 
-static VfsStatus verify_names(const ZipArchive *archive)
-{
-    if (archive->doubts.count == 0)
-        return catalog_verify(&archive->catalog);
-    char text[DOUBTS_TEXT_BYTES];
-    doubts_tell(archive, text);
-    return vfs_fail(archive->naming.host, VFS_ERROR_BAD_PATH, "%s", text);
-}
-
 /* The core has read the files, but not links or shadowed entries. */
 static void mark_files_read(const ZipArchive *archive, bool *was_read)
 {
@@ -159,5 +149,5 @@ VfsStatus archive_verify(ZipArchive *archive)
     }
     host->release(host, verification.was_read);
     host->release(host, verification.buffer);
-    return status == VFS_OK ? verify_names(archive) : status;
+    return status;
 }

@@ -100,7 +100,7 @@ static NameReading read_text(const Naming *naming, const ZipRecord *record, VfsR
     if (can_be_utf8)
         return NAME_AS_STORED;
     *text = from_code_page_437(*text, scratch);
-    return NAME_AS_437;
+    return NAME_BY_DEFAULT;
 }
 
 VfsReader link_target(const Naming *naming, const ZipRecord *record, VfsReader stored,

@@ -2,7 +2,7 @@
 #ifndef VFS_ZIP_NAMES_H
 #define VFS_ZIP_NAMES_H
 
-#include "encoding.h"
+#include "../common/encoding.h"
 #include "format.h"
 
 #define NAME_SCRATCH_BYTES (VFS_MAX_PATH_BYTES + CONVERTED_CHARACTER_BYTES)
@@ -15,12 +15,6 @@ typedef struct Naming {
      * UTF-8, so one of their names that is not UTF-8 speaks against all. */
     bool unix_names_are_utf8;
 } Naming;
-
-typedef enum NameReading {
-    NAME_AS_STORED,
-    NAME_CONVERTED, /* from the encoding that is set */
-    NAME_AS_437     /* for lack of anything better */
-} NameReading;
 
 typedef struct ZipName {
     VfsReader path; /* in the directory or in the caller's scratch, and not yet normalised */

@@ -126,8 +126,7 @@ static VfsStatus add_without_stream(Files *files, const char *path, uint32_t att
     bool is_file = take_bit(&files->is_empty_file);
     /* It tells an update to delete the path, and is not an empty file. */
     if (take_bit(&files->is_anti_item))
-        return catalog_add_or_skip(&files->contents->catalog, path, strlen(path), CATALOG_COPY,
-                                   VFS_KIND_UNUSABLE, CATALOG_NO_VALUE);
+        return contents_add_name(files->contents, path, VFS_KIND_UNUSABLE, CATALOG_NO_VALUE);
     if ((attributes & ATTRIBUTE_FOLDER) || has_unix_type(attributes, UNIX_FOLDER))
         is_file = false;
     return contents_add(files->contents, path, is_file ? VFS_KIND_FILE : VFS_KIND_FOLDER, item);

@@ -49,8 +49,6 @@ typedef struct Walk {
 
     RockRidge rock_ridge; /* of the current record */
     Utf16Buffer joliet_name;
-    char path_buffer[LATIN1_BUFFER_BYTES];
-    char target_buffer[LATIN1_BUFFER_BYTES];
 } Walk;
 
 /* ---- Names ---- */
@@ -92,11 +90,6 @@ static void set_path(Walk *walk, size_t folder_path_bytes, const char *name)
     if (folder_path_bytes > 0)
         text_append(&walk->path, "/", 1);
     text_append(&walk->path, name, strlen(name));
-}
-
-static const char *utf8_path(Walk *walk)
-{
-    return name_from_bytes(walk->image->contents->host, walk->path.text, walk->path_buffer);
 }
 
 /* ---- Records ---- */
@@ -206,15 +199,11 @@ static VfsStatus add_file(Walk *walk, const Record *record, int64_t modified_ns)
 {
     Contents *contents = walk->image->contents;
     const struct RockRidgeFacts *facts = &walk->rock_ridge.facts;
-    const char *path = utf8_path(walk);
-    if (facts->is_link && !facts->fault) {
-        const char *target =
-            name_from_bytes(contents->host, walk->rock_ridge.target.text, walk->target_buffer);
-        return catalog_add_link(&contents->catalog, path, strlen(path), CATALOG_COPY, target, 0);
-    }
+    const char *path = walk->path.text;
+    if (facts->is_link && !facts->fault)
+        return contents_add_link(contents, path, walk->rock_ridge.target.text);
     if (facts->is_special)
-        return catalog_add_or_skip(&contents->catalog, path, strlen(path), CATALOG_COPY,
-                                   VFS_KIND_UNUSABLE, CATALOG_NO_VALUE);
+        return contents_add_name(contents, path, VFS_KIND_UNUSABLE, CATALOG_NO_VALUE);
     Item item = {.modified_ns = modified_ns, .fault = facts->fault};
     VfsStatus status = add_extents(walk, *record, &item);
     if (status == VFS_OK && facts->is_zisofs && !item.fault)
@@ -364,7 +353,7 @@ static VfsStatus read_folder(Walk *walk, const Folder *folder)
     item.fault = walk->fault;
     walk->path.bytes = walk->folder_path_bytes;
     walk->path.text[walk->path.bytes] = '\0';
-    return contents_add(walk->image->contents, utf8_path(walk), VFS_KIND_FOLDER, &item);
+    return contents_add(walk->image->contents, walk->path.text, VFS_KIND_FOLDER, &item);
 }
 
 VfsStatus folders_read(Image *image)

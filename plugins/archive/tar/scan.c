@@ -1,6 +1,5 @@
 /* Turns the entries that libarchive finds in a tar into a catalog. */
 #include "../contents.h"
-#include "../names.h"
 #include "reader.h"
 
 #include <stdio.h>
@@ -10,16 +9,8 @@
 typedef struct Scan {
     Contents *contents;
     Reader *reader;
-    const char *path; /* of the current entry */
-    char path_buffer[LATIN1_BUFFER_BYTES];
-    char target_buffer[LATIN1_BUFFER_BYTES];
+    const char *path; /* of the current entry, as it is stored */
 } Scan;
-
-static VfsStatus add_name(const Scan *scan, VfsKind kind, uint64_t value)
-{
-    return catalog_add_or_skip(&scan->contents->catalog, scan->path, strlen(scan->path),
-                               CATALOG_COPY, kind, value);
-}
 
 /* The bytes follow the header; a sparse file's, without their holes. libarchive quietly drops a
  * piece that overlaps another or the end, so the rest must add up to what it passes over. */
@@ -65,14 +56,15 @@ static VfsStatus add_hard_link(Scan *scan, const char *target)
 {
     char path[VFS_MAX_PATH_BYTES];
     size_t path_bytes = 0;
-    Catalog *catalog = &scan->contents->catalog;
-    target = name_from_bytes(scan->contents->host, target, scan->target_buffer);
-    const CatalogEntry *earlier = catalog_normalise(target, strlen(target), path, &path_bytes)
-                                      ? NULL
-                                      : catalog_find(catalog, path);
+    Contents *contents = scan->contents;
+    Name name;
+    name_read(&contents->naming, target, &name);
+    const CatalogEntry *earlier = NULL;
+    if (!catalog_normalise(name.text, strlen(name.text), path, &path_bytes))
+        earlier = catalog_find(&contents->catalog, path);
     if (earlier && earlier->kind != VFS_KIND_FOLDER)
-        return add_name(scan, (VfsKind)earlier->kind, earlier->value);
-    return catalog_add_link(catalog, scan->path, strlen(scan->path), CATALOG_COPY, "", 0);
+        return contents_add_name(contents, scan->path, (VfsKind)earlier->kind, earlier->value);
+    return contents_add_link(contents, scan->path, "");
 }
 
 static VfsStatus add_entry(Scan *scan)
@@ -82,23 +74,20 @@ static VfsStatus add_entry(Scan *scan)
     /* The catalog does not count what it skips or replaces. */
     if (scan->reader->entry_count > CATALOG_MAX_ENTRIES)
         return catalog_too_many(contents->host);
-    scan->path = name_from_bytes(contents->host, archive_entry_pathname(entry), scan->path_buffer);
+    scan->path = archive_entry_pathname(entry);
     /* In pax a hard link may bring the bytes along. */
     const char *target = archive_entry_hardlink(entry);
     if (target && archive_entry_size(entry) == 0)
         return add_hard_link(scan, target);
     switch (archive_entry_filetype(entry)) {
-    case AE_IFLNK:
-        target = name_from_bytes(contents->host, archive_entry_symlink(entry), scan->target_buffer);
-        return catalog_add_link(&contents->catalog, scan->path, strlen(scan->path), CATALOG_COPY,
-                                target, 0);
+    case AE_IFLNK: return contents_add_link(contents, scan->path, archive_entry_symlink(entry));
     case AE_IFDIR: return add_item(scan, VFS_KIND_FOLDER);
     case AE_IFREG: return add_item(scan, VFS_KIND_FILE);
     default:
         if (archive_entry_filetype(entry) == 0)
             return vfs_fail(contents->host, VFS_ERROR_UNSUPPORTED,
                             "it is a later volume of a multi-volume tar, which cannot be read");
-        return add_name(scan, VFS_KIND_UNUSABLE, CATALOG_NO_VALUE);
+        return contents_add_name(contents, scan->path, VFS_KIND_UNUSABLE, CATALOG_NO_VALUE);
     }
 }
 

@@ -1,6 +1,6 @@
 /* The system's converter between UTF-8 and one other encoding. One thread at a time may use it. */
-#ifndef VFS_ZIP_CONVERTER_H
-#define VFS_ZIP_CONVERTER_H
+#ifndef VFS_CONVERTER_H
+#define VFS_CONVERTER_H
 
 #include "vfs_plugin.h"
 

@@ -1,8 +1,9 @@
 /* The encoding that the option "encoding" names. Any thread may convert. */
-#ifndef VFS_ZIP_ENCODING_H
-#define VFS_ZIP_ENCODING_H
+#ifndef VFS_ENCODING_H
+#define VFS_ENCODING_H
 
 #include "converter.h"
+#include "vfs_bytes.h"
 
 typedef struct Encoding {
     const VfsHost *host;
@@ -10,6 +11,12 @@ typedef struct Encoding {
     Converter *converter;
     VfsLock *lock;
 } Encoding;
+
+typedef enum NameReading {
+    NAME_AS_STORED,
+    NAME_CONVERTED, /* from the encoding that is set */
+    NAME_BY_DEFAULT /* as the format's usual encoding, for lack of anything better */
+} NameReading;
 
 /* `encoding` starts as zeroes, and `name` outlasts it. Call encoding_close whatever the result. */
 VfsStatus encoding_open(Encoding *encoding, const VfsLayer *layer, const char *name,
