@@ -171,6 +171,19 @@ TEST(a_name_goes_on_in_a_continuation_area_and_a_loop_of_those_ends)
     FAILS(vfs_load(vfs, NULL, "loop", &(VfsBlob){0}), DAMAGED, "Rock Ridge");
 }
 
+TEST(rock_ridge_is_found_behind_the_fields_of_a_cd_rom_xa)
+{
+    NEEDS("archive");
+#define XA_FIELD "\0\0\0\0\x8D\x55XA\0\0\0\0\0\0"
+    Iso iso = iso_start(false);
+    iso.position = (size_t)ISO_ROOT * ISO_SECTOR_BYTES;
+    Bytes mark = BYTES_OF(XA_FIELD "SP\7\1\xBE\xEF\x0ERR\5\1\0");
+    iso_add(&iso, (IsoRecord){"", ISO_ROOT, ISO_SECTOR_BYTES, ISO_FOLDER, .fields = mark});
+    Bytes name = BYTES_OF(XA_FIELD "NM\x09\1\0true");
+    iso_add(&iso, (IsoRecord){"A", 31, .fields = name, .text = "content"});
+    CHECK_TEXT(walk(mounted(iso), NULL), "true");
+}
+
 TEST(relocated_folders_are_back_in_place_whatever_held_them)
 {
     NEEDS("archive");

@@ -7,9 +7,9 @@
 #define NOU "\x94\x5C"
 
 /* Each makes the file "out.a" from the folder "in". */
-static const char *const writers[] = {"tar -cf out.a -C in --format gnu .",
-                                      "LC_ALL=C tar -cf out.a -C in --format pax .",
-                                      "LC_ALL=C xorriso -as mkisofs -quiet -R -o out.a in"};
+static const char *const writers[] = {
+    "tar -cf out.a -C in --format gnu .", "LC_ALL=C tar -cf out.a -C in --format pax .",
+    "LC_ALL=C bsdtar -cf out.a -C in --format iso9660 --options '!joliet' ."};
 
 static Vfs *made_by(const char *writer, const char *encoding)
 {

@@ -17,6 +17,10 @@
 #define SUSP_MARK "SP\7\1\xBE\xEF"
 #define SUSP_MARK_BYTES 6
 
+/* On a CD-ROM XA, each system use area starts with a field of that format. */
+#define XA_FIELD_BYTES 14
+#define XA_SIGNATURE_OFFSET 6
+
 #define BUDGET_PER_BYTE 4
 
 typedef struct Volume {
@@ -118,6 +122,8 @@ static VfsStatus enter_volume(Image *image, Volume volume, Record *out)
 static VfsStatus detect_rock_ridge(Image *image, const Record *root)
 {
     VfsReader fields = root->system_use;
+    if (fields.left >= XA_FIELD_BYTES && memcmp(fields.next + XA_SIGNATURE_OFFSET, "XA", 2) == 0)
+        vfs_take_bytes(&fields, XA_FIELD_BYTES);
     const uint8_t *mark = vfs_take_bytes(&fields, SUSP_MARK_BYTES);
     if (!mark || memcmp(mark, SUSP_MARK, SUSP_MARK_BYTES) != 0)
         return VFS_OK;
