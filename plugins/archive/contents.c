@@ -60,37 +60,29 @@ void contents_free(Contents *contents)
     store_free(&contents->store);
 }
 
-/* With a target, it adds a link. */
-static VfsStatus add_path(Contents *contents, const char *stored_path, VfsKind kind, uint64_t value,
-                          const char *target)
-{
-    Catalog *catalog = &contents->catalog;
-    size_t replaced_count = catalog->replaced_count;
-    size_t hidden_count = catalog->hidden_count;
-    Name path;
-    name_read(&contents->naming, stored_path, &path);
-    size_t path_bytes = strlen(path.text);
-    VfsStatus status;
-    if (target)
-        status = catalog_add_link(catalog, path.text, path_bytes, CATALOG_COPY, target, 0);
-    else
-        status = catalog_add_or_skip(catalog, path.text, path_bytes, CATALOG_COPY, kind, value);
-    if (status != VFS_OK)
-        return status;
-    return name_examine(&contents->naming, &path, catalog->replaced_count > replaced_count,
-                        catalog->hidden_count > hidden_count);
-}
-
 VfsStatus contents_add_name(Contents *contents, const char *path, VfsKind kind, uint64_t value)
 {
-    return add_path(contents, path, kind, value, NULL);
+    Name name;
+    name_read(&contents->naming, path, &name);
+    VfsStatus status = catalog_add_or_skip(&contents->catalog, name.text, strlen(name.text),
+                                           CATALOG_COPY, kind, value);
+    if (status != VFS_OK)
+        return status;
+    return name_examine(&contents->naming, &name, &contents->catalog);
 }
 
-VfsStatus contents_add_link(Contents *contents, const char *path, const char *target)
+VfsStatus contents_add_link(Contents *contents, const char *path, const char *target,
+                            uint64_t value)
 {
     Name name;
-    name_read(&contents->naming, target, &name);
-    return add_path(contents, path, CATALOG_KIND_LINK, 0, name.text);
+    Name target_name;
+    name_read(&contents->naming, path, &name);
+    name_read(&contents->naming, target, &target_name);
+    VfsStatus status = catalog_add_link(&contents->catalog, name.text, strlen(name.text),
+                                        CATALOG_COPY, target ? target_name.text : NULL, value);
+    if (status != VFS_OK)
+        return status;
+    return name_examine(&contents->naming, &name, &contents->catalog);
 }
 
 static void note_fault(Contents *contents, const char *path, VfsKind kind, const Fault *fault)

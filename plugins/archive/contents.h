@@ -60,7 +60,9 @@ void contents_free(Contents *contents);
 VfsStatus contents_add(Contents *contents, const char *path, VfsKind kind, const Item *item);
 /* For what needs no item of its own: a special file, or one more name for a catalog's value. */
 VfsStatus contents_add_name(Contents *contents, const char *path, VfsKind kind, uint64_t value);
-VfsStatus contents_add_link(Contents *contents, const char *path, const char *target);
+/* `target` and `value` are as for catalog_add_link. */
+VfsStatus contents_add_link(Contents *contents, const char *path, const char *target,
+                            uint64_t value);
 /* A time for an Item. 0 if it is out of range. */
 int64_t time_in_ns(int64_t seconds, int64_t nanoseconds);
 

@@ -31,17 +31,18 @@ static void from_latin_1(VfsReader stored, uint8_t *out)
     *out = '\0';
 }
 
-void name_read(Naming *naming, const char *stored, Name *out)
+void name_read(const Naming *naming, const char *stored, Name *out)
 {
     out->stored = stored ? stored : "";
     out->text = out->stored;
     out->reading = NAME_AS_STORED;
+    out->is_ambiguous = false;
     VfsReader bytes = reader_of(out->stored);
     if (bytes.left >= VFS_MAX_PATH_BYTES || (naming->encoding && text_is_ascii(bytes)))
         return;
     bool is_utf8 = naming->host->is_utf8(out->stored, bytes.left);
     bool is_converted = convert(naming->encoding, bytes, out->buffer);
-    naming->has_ambiguous_name |= is_utf8 && is_converted;
+    out->is_ambiguous = is_utf8 && is_converted;
     if (is_utf8 && !(is_converted && naming->prefers_encoding))
         return;
     if (!is_converted)
@@ -67,8 +68,13 @@ static uint64_t earlier_spelling_of(const Naming *naming, const Name *name)
     return earlier ? earlier->value : CATALOG_NO_VALUE;
 }
 
-VfsStatus name_examine(Naming *naming, const Name *name, bool has_replaced, bool has_hidden)
+VfsStatus name_examine(Naming *naming, const Name *name, const Catalog *catalog)
 {
+    bool has_replaced = catalog->replaced_count > naming->replaced_count;
+    bool has_hidden = catalog->hidden_count > naming->hidden_count;
+    naming->replaced_count = catalog->replaced_count;
+    naming->hidden_count = catalog->hidden_count;
+    naming->has_ambiguous_name |= name->is_ambiguous;
     NameDoubts *doubts = &naming->doubts;
     if (name->reading == NAME_AS_STORED && doubts->foreign_count == 0)
         return VFS_OK;

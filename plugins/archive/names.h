@@ -10,24 +10,26 @@ typedef struct Naming {
     const VfsHost *host;
     const Encoding *encoding; /* NULL if none is set */
     bool prefers_encoding;    /* even for a name that passes for UTF-8 */
-    bool has_ambiguous_name;  /* one was taken as UTF-8, though it fits the encoding too */
+    bool has_ambiguous_name;
     NameDoubts doubts;
-    Catalog spellings; /* for paths that were not stored as UTF-8, a hash of what was */
+    Catalog spellings;     /* for paths that were not stored as UTF-8, a hash of what was */
+    size_t replaced_count; /* these two are the catalog's, as last seen */
+    size_t hidden_count;
 } Naming;
 
 typedef struct Name {
     const char *stored;
     const char *text; /* in UTF-8: `stored` itself, or `buffer` */
     NameReading reading;
+    bool is_ambiguous; /* it is UTF-8, and fits the encoding too */
     char buffer[2 * VFS_MAX_PATH_BYTES];
 } Name;
 
 /* NULL gives "". What is neither UTF-8 nor in the encoding is taken as Latin-1, in which any bytes
  * are a name. One that is too long for a path stays so, for the catalog to refuse. */
-void name_read(Naming *naming, const char *stored, Name *out);
-/* Notes what is doubtful about a path that went into the catalog. The flags tell whether it met an
- * earlier entry there: a file met a file, or a file and a folder met. */
-VfsStatus name_examine(Naming *naming, const Name *name, bool has_replaced, bool has_hidden);
+void name_read(const Naming *naming, const char *stored, Name *out);
+/* After each path that went into the catalog: notes what is doubtful about it. */
+VfsStatus name_examine(Naming *naming, const Name *name, const Catalog *catalog);
 void naming_free(Naming *naming);
 
 typedef enum ByteOrder {

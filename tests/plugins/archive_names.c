@@ -1,4 +1,4 @@
-/* Names in tars and ISO images that are not UTF-8. */
+/* Names in tars, ISO images and 7z archives that are not UTF-8. */
 #include "archive.h"
 #include "archive_builder.h"
 
@@ -8,7 +8,8 @@
 
 /* Each makes the file "out.a" from the folder "in". */
 static const char *const writers[] = {
-    "tar -cf out.a -C in --format gnu .", "LC_ALL=C tar -cf out.a -C in --format pax .",
+    "tar -cf out.a -C in --format gnu .", SEVEN_ZIP "out.a './in/*'",
+    "LC_ALL=C tar -cf out.a -C in --format pax .",
     "LC_ALL=C bsdtar -cf out.a -C in --format iso9660 --options '!joliet' ."};
 
 static Vfs *made_by(const char *writer, const char *encoding)
@@ -28,7 +29,7 @@ static void check_doubts(const char *encoding, const char *words)
     SHELL("rm -r in");
 }
 
-TEST(tar_and_iso_names_are_read_in_the_encoding_that_is_set)
+TEST(an_archives_names_are_read_in_the_encoding_that_is_set)
 {
     NEEDS("archive");
     put_text("in/" NOU, "one");
@@ -53,7 +54,7 @@ TEST(a_plain_iso_name_is_read_in_the_encoding_too)
     CHECK_TEXT(load(start_with_archive("out.a", "encoding = cp932"), NULL, "表.TXT"), "table");
 }
 
-TEST(tar_and_iso_names_stay_utf8_only_if_all_of_them_are)
+TEST(an_archives_names_stay_utf8_only_if_all_of_them_are)
 {
     NEEDS("archive");
     put_text("in/é/a", "1");
@@ -64,7 +65,7 @@ TEST(tar_and_iso_names_stay_utf8_only_if_all_of_them_are)
         CHECK_TEXT(walk(made_by(writers[i], "gbk"), NULL), "茅/ 茅/a 茅/中");
 }
 
-TEST(a_tar_or_iso_name_that_may_be_split_or_hides_another_is_reported)
+TEST(an_archives_name_that_may_be_split_or_hides_another_is_reported)
 {
     NEEDS("archive");
     put_text("in/" HYOU ".png", "1");

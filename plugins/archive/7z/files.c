@@ -61,6 +61,24 @@ static void find_columns(Files *files, VfsReader *fields)
     }
 }
 
+/* On Unix, 7-Zip stores each byte of a name that is not UTF-8 as a private-use character, from
+ * U+EF80 to U+EFFF. This turns those back, in place. */
+static const char *with_stored_bytes(uint8_t *name)
+{
+    uint8_t *out = name;
+    const uint8_t *in = name;
+    while (*in) {
+        if (in[0] == 0xEE && in[1] >= 0xBE) {
+            *out++ = (uint8_t)(in[1] << 6 | (in[2] & 0x3F));
+            in += 3;
+        } else {
+            *out++ = *in++;
+        }
+    }
+    *out = '\0';
+    return (const char *)name;
+}
+
 /* A 7z made from a pipe has a file with no name, which 7-Zip calls after the archive. */
 static const char *name_after_archive(Files *files)
 {
@@ -81,7 +99,8 @@ static const char *next_name(Files *files)
         unit_count++;
     if (unit_count == 0)
         return name_after_archive(files);
-    return name_from_utf16(start, unit_count, LOW_BYTE_FIRST, &files->name);
+    name_from_utf16(start, unit_count, LOW_BYTE_FIRST, &files->name);
+    return with_stored_bytes((uint8_t *)files->name.points);
 }
 
 static int64_t next_time(Files *files)
@@ -110,14 +129,24 @@ static VfsStatus read_target(void *context, uint64_t entry, char *out, size_t *o
 {
     Contents *contents = context;
     uint64_t size = unpack_size(&contents->unpacker, (size_t)entry);
-    *out_bytes = vfs_part_size(size, 0, VFS_MAX_PATH_BYTES);
+    *out_bytes = VFS_MAX_PATH_BYTES;
     if (size >= VFS_MAX_PATH_BYTES)
         return VFS_OK;
     uint64_t offset = 0;
     VfsStatus status = unpack_entry(&contents->unpacker, (size_t)entry, &offset);
+    if (status == VFS_OK)
+        status = store_read(&contents->store, offset, out, (size_t)size);
     if (status != VFS_OK)
         return status;
-    return store_read(&contents->store, offset, out, *out_bytes);
+    out[size] = '\0';
+    Name target;
+    name_read(&contents->naming, out, &target);
+    *out_bytes = (size_t)size;
+    if (target.reading == NAME_AS_STORED)
+        return VFS_OK;
+    *out_bytes = strlen(target.text);
+    memcpy(out, target.text, vfs_part_size(*out_bytes, 0, VFS_MAX_PATH_BYTES));
+    return VFS_OK;
 }
 
 static VfsStatus add_without_stream(Files *files, const char *path, uint32_t attributes,
@@ -146,8 +175,7 @@ static VfsStatus add_next(Files *files)
         return header_malformed(&contents->source);
     item.first = files->next_entry++;
     if (has_unix_type(attributes, UNIX_LINK))
-        return catalog_add_link(&contents->catalog, path, strlen(path), CATALOG_COPY, NULL,
-                                item.first);
+        return contents_add_link(contents, path, NULL, item.first);
     item.size = unpack_size(&contents->unpacker, item.first);
     item.is_packed = item.size > 0;
     return contents_add(contents, path, VFS_KIND_FILE, &item);

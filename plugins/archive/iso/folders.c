@@ -201,7 +201,7 @@ static VfsStatus add_file(Walk *walk, const Record *record, int64_t modified_ns)
     const struct RockRidgeFacts *facts = &walk->rock_ridge.facts;
     const char *path = walk->path.text;
     if (facts->is_link && !facts->fault)
-        return contents_add_link(contents, path, walk->rock_ridge.target.text);
+        return contents_add_link(contents, path, walk->rock_ridge.target.text, 0);
     if (facts->is_special)
         return contents_add_name(contents, path, VFS_KIND_UNUSABLE, CATALOG_NO_VALUE);
     Item item = {.modified_ns = modified_ns, .fault = facts->fault};

@@ -64,7 +64,7 @@ static VfsStatus add_hard_link(Scan *scan, const char *target)
         earlier = catalog_find(&contents->catalog, path);
     if (earlier && earlier->kind != VFS_KIND_FOLDER)
         return contents_add_name(contents, scan->path, (VfsKind)earlier->kind, earlier->value);
-    return contents_add_link(contents, scan->path, "");
+    return contents_add_link(contents, scan->path, "", 0);
 }
 
 static VfsStatus add_entry(Scan *scan)
@@ -80,7 +80,9 @@ static VfsStatus add_entry(Scan *scan)
     if (target && archive_entry_size(entry) == 0)
         return add_hard_link(scan, target);
     switch (archive_entry_filetype(entry)) {
-    case AE_IFLNK: return contents_add_link(contents, scan->path, archive_entry_symlink(entry));
+    case AE_IFLNK:
+        target = archive_entry_symlink(entry);
+        return contents_add_link(contents, scan->path, target ? target : "", 0);
     case AE_IFDIR: return add_item(scan, VFS_KIND_FOLDER);
     case AE_IFREG: return add_item(scan, VFS_KIND_FILE);
     default:
