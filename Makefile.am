@@ -8,6 +8,7 @@ PLUGIN_LDFLAGS = -module -avoid-version -shared -no-undefined $(MODULE_LDFLAGS)
 
 plugin_LTLIBRARIES =
 check_LTLIBRARIES =
+noinst_LTLIBRARIES =
 noinst_PROGRAMS =
 include_HEADERS =
 CLEANFILES =
@@ -24,6 +25,8 @@ include sdk/Makefile.inc
 include sdk/package.inc
 include adapters/Makefile.inc
 include core/Makefile.inc
+include async/Makefile.inc
+include plugins/tree/Makefile.inc
 include plugins/common/Makefile.inc
 include plugins/disk/Makefile.inc
 include plugins/memory/Makefile.inc
@@ -49,7 +52,7 @@ include examples/Makefile.inc
 
 # For ./dev lint and ./dev fuzz.
 .PHONY: everything fuzzer print-lint-flags
-everything: all $(check_LTLIBRARIES) $(check_PROGRAMS) $(EXTRA_PROGRAMS)
+everything: all $(check_LTLIBRARIES) $(check_PROGRAMS) $(EXTRA_PROGRAMS) libvfs-one-file.o
 print-lint-flags:
 	@printf "%s\n" -std=c11 $(DEFS) $(libvfs_la_CPPFLAGS) $(TEST_CPPFLAGS)
 

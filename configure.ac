@@ -1,6 +1,6 @@
 AC_PREREQ([2.69])
 AC_INIT([libvfs], [0.2.0])
-AC_CONFIG_SRCDIR([core/vfs.h])
+AC_CONFIG_SRCDIR([include/vfs.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([m4])
 

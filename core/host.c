@@ -1,9 +1,17 @@
 /* The table through which plugins call the core. */
-#include "tree/tree.h"
+#include "host.h"
+
+#include "open/open.h"
+#include "stack/listing.h"
 #include "vfs_text.h"
+#include "vfs_url.h"
 
 struct VfsLock {
     OsMutex mutex;
+};
+
+struct VfsCondition {
+    OsCondition condition;
 };
 
 static uint64_t option_size(const VfsLayer *layer, const char *name)
@@ -24,27 +32,27 @@ static void log_line(const VfsHost *host, const char *line)
         return;
     char shown[ERROR_TEXT_BYTES];
     vfs_escape(shown, sizeof shown, line);
-    vfs_hide_url_secrets(shown);
+    vfs_url_redact(shown);
     receive(context, shown);
 }
 
-static void *reallocate(const VfsHost *host, void *memory, size_t size)
+static void *host_reallocate(const VfsHost *host, void *memory, size_t size)
 {
     return memory_resize(host_vfs(host), memory, size);
 }
 
-static void release(const VfsHost *host, void *memory)
+static void host_release(const VfsHost *host, void *memory)
 {
     memory_free(host_vfs(host), memory);
 }
 
-static void *reserve(const VfsHost *host, void *items, size_t *capacity, size_t needed,
-                     size_t item_bytes)
+static void *host_reserve(const VfsHost *host, void *items, size_t *capacity, size_t needed,
+                          size_t item_bytes)
 {
     return memory_reserve(host_vfs(host), items, capacity, needed, item_bytes);
 }
 
-static VfsStatus list(VfsLayer *layer, const char *path, VfsListing *out)
+static VfsStatus list_all(VfsLayer *layer, const char *path, VfsListing *out)
 {
     return listing_make(layer, path, true, out);
 }
@@ -52,7 +60,7 @@ static VfsStatus list(VfsLayer *layer, const char *path, VfsListing *out)
 static VfsStatus open_stack(const VfsHost *host, const char *devices, VfsLayer **out)
 {
     Layer *top = NULL;
-    VfsStatus status = stack_get(host_vfs(host), devices ? devices : DEFAULT_ALIAS, &top);
+    VfsStatus status = stack_get(host_vfs(host), devices, &top);
     *out = top ? &top->public : NULL;
     return status;
 }
@@ -64,7 +72,7 @@ static void release_layer(VfsLayer *layer)
 
 static VfsLock *create_lock(const VfsHost *host)
 {
-    VfsLock *lock = reallocate(host, NULL, sizeof *lock);
+    VfsLock *lock = host_reallocate(host, NULL, sizeof *lock);
     if (lock)
         os_mutex_init(&lock->mutex, false);
     return lock;
@@ -74,7 +82,7 @@ static void destroy_lock(const VfsHost *host, VfsLock *lock)
 {
     if (lock)
         os_mutex_destroy(&lock->mutex);
-    release(host, lock);
+    host_release(host, lock);
 }
 
 static void take_lock(VfsLock *lock)
@@ -87,17 +95,37 @@ static void give_up_lock(VfsLock *lock)
     os_mutex_unlock(&lock->mutex);
 }
 
+static VfsCondition *create_condition(const VfsHost *host)
+{
+    VfsCondition *condition = host_reallocate(host, NULL, sizeof *condition);
+    if (condition)
+        os_condition_init(&condition->condition);
+    return condition;
+}
+
+static void destroy_condition(const VfsHost *host, VfsCondition *condition)
+{
+    if (condition)
+        os_condition_destroy(&condition->condition);
+    host_release(host, condition);
+}
+
+static void wait_for(VfsCondition *condition, VfsLock *lock, uint32_t timeout_ms)
+{
+    os_condition_wait(&condition->condition, &lock->mutex, timeout_ms);
+}
+
+static void wake_all(VfsCondition *condition)
+{
+    os_condition_wake_all(&condition->condition);
+}
+
 static VfsStatus normalise(const char *path, char *scratch, const char **out)
 {
     return path_normalise(path, false, scratch, out);
 }
 
-static bool matches(const char *pattern, const char *path)
-{
-    return pattern_matches_path(pattern, path, false);
-}
-
-const VfsHost host_functions = {
+static const VfsHost core_host = {
     .struct_size = sizeof(VfsHost),
     .abi_version = VFS_ABI_VERSION,
     .add_device = module_add_device,
@@ -109,9 +137,9 @@ const VfsHost host_functions = {
     .explain = error_add_context,
     .error_text = error_text,
     .log = log_line,
-    .reallocate = reallocate,
-    .release = release,
-    .reserve = reserve,
+    .reallocate = host_reallocate,
+    .release = host_release,
+    .reserve = host_reserve,
     .open = handle_open,
     .size = handle_size,
     .read = handle_read,
@@ -125,30 +153,31 @@ const VfsHost host_functions = {
     .make_folder = layer_make_folder,
     .remove = layer_remove,
     .rename = layer_rename,
-    .list = list,
+    .list = list_all,
     .free_listing = vfs_listing_free,
     .list_into = layer_list_into,
     .list_add = listing_add,
-    .open_tree = source_open_tree,
-    .open_overlay = source_open_overlay,
-    .open_location = source_open_location,
+    .open_location = open_location,
     .open_stack = open_stack,
     .release_layer = release_layer,
     .create_lock = create_lock,
     .destroy_lock = destroy_lock,
     .lock = take_lock,
     .unlock = give_up_lock,
-    .run_jobs = jobs_run,
-    .start_task = task_start,
-    .finish_task = task_finish,
-    .cancel_task = task_cancel,
-    .processor_count = os_processor_count,
-    .is_cancelled = work_is_cancelled,
     .normalise = normalise,
-    .matches = matches,
     .is_utf8 = text_is_utf8,
     .defer_checks = handle_defer_checks,
-    .survey = &survey_functions,
     .expand_host_path = path_expand,
     .each_secret_file = instances_each_secret_file,
+    .create_condition = create_condition,
+    .destroy_condition = destroy_condition,
+    .wait = wait_for,
+    .wake_all = wake_all,
+    .now_ns = os_now_ns,
 };
+
+void host_init(VfsHost *host)
+{
+    *host = core_host;
+    host_work_inline(host);
+}

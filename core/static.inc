@@ -1,6 +1,22 @@
-# libvfs-static.a: the core and the plugins that --with-static names. Each is linked into one object
-# whose inner names are then made local, so that they clash neither with each other nor with a game.
+# libvfs-static.a: the library and the plugins that --with-static names. No inner name may clash with
+# a game's. The library is compiled as one file, in which they are static. Each plugin is linked into
+# one object, whose inner names objcopy then makes local.
 EXTRA_DIST += %D%/os/static_module.c
+
+CLEANFILES += libvfs-one-file.c libvfs-one-file.o
+
+LIST_INCLUDES = printf '\043include "%s"\n' $(core_libcore_la_SOURCES) $(libvfs_la_SOURCES) | grep '\.c"'
+
+# The platform's files come last, since <windows.h> defines many macros.
+libvfs-one-file.c: Makefile
+	$(AM_V_GEN)$(LIST_INCLUDES) | grep -vE '(posix|windows)_' >$@
+	$(AM_V_at)$(LIST_INCLUDES) | grep -E '(posix|windows)_' | sed -E 's/[a-z]+_module/static_module/' >>$@
+
+# The shared build stands for its sources and headers.
+libvfs-one-file.o: libvfs-one-file.c libvfs.la %D%/os/static_module.c
+	$(AM_V_CC)$(CC) $(DEFS) $(CPPFLAGS) $(libvfs_la_CPPFLAGS) $(AM_CFLAGS) $(CFLAGS) -I$(srcdir) -fPIC \
+	    -DVFS_AS_ONE_FILE -DLINKED_PLUGINS="$$(for name in $(STATIC_PLUGINS); do printf 'PLUGIN(%s) ' $$name; done)" \
+	    -c libvfs-one-file.c -o $@
 
 if BUILD_STATIC
 staticdir = $(libdir)
@@ -10,15 +26,11 @@ CLEANFILES += libvfs-static.a vfs-static.pc static-*.o
 
 LINK_AS_ONE = $(CC) $(DEFS) $(CPPFLAGS) $(AM_CFLAGS) $(CFLAGS) -fPIC -r -nostdlib
 
-# The shared builds stand for their sources and headers.
-libvfs-static.a: libvfs.la $(plugin_LTLIBRARIES) %D%/os/static_module.c
+libvfs-static.a: libvfs-one-file.o $(plugin_LTLIBRARIES)
 	$(AM_V_GEN)rm -f $@ static-*.o
-	$(AM_V_at)$(LINK_AS_ONE) $(libvfs_la_CPPFLAGS) -o static-core.o \
-	    -DBUILT_IN_PLUGINS="$$(printf 'PLUGIN(%s) ' $(STATIC_PLUGINS))" \
-	    $$(printf '$(srcdir)/%s\n' $(libvfs_la_SOURCES) | sed -n 's/posix_module/static_module/; /\.c$$/p')
 	$(AM_V_at)for name in $(STATIC_PLUGINS); do $(MAKE) -s static-object name=$$name || exit; done
 	$(AM_V_at)for object in static-*.o; do $(OBJCOPY) -w -G 'vfs_*' $$object || exit; done
-	$(AM_V_at)$(AR) rcs $@ static-*.o
+	$(AM_V_at)$(AR) rcs $@ libvfs-one-file.o static-*.o
 
 vfs-static.pc: vfs.pc
 	$(AM_V_GEN)libraries=$$(for name in $(STATIC_PLUGINS); do \

@@ -10,9 +10,17 @@
 
 #include "vfs_types.h"
 
+#include <errno.h>
 #include <stdio.h>
 
 #ifndef _WIN32
+
+/* Whether an errno says nothing of the path, only that the drive could not answer just now. */
+static inline bool vfs_errno_is_trouble(int error)
+{
+    bool is_cut_off = error == ENOTCONN || error == ETIMEDOUT || error == ESTALE;
+    return error == EIO || error == ENOMEM || is_cut_off;
+}
 
 static inline size_t vfs_host_root_bytes(const char *path)
 {
@@ -30,7 +38,6 @@ static inline FILE *vfs_open_host_stream(const char *path, char mode)
 #ifndef WIN32_LEAN_AND_MEAN
 #define WIN32_LEAN_AND_MEAN
 #endif
-#include <errno.h>
 #include <string.h>
 #include <wchar.h>
 #include <windows.h>

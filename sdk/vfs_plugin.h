@@ -24,6 +24,7 @@ typedef struct VfsLayer VfsLayer;
 typedef struct VfsHandle VfsHandle;
 typedef struct VfsListBuilder VfsListBuilder;
 typedef struct VfsLock VfsLock;
+typedef struct VfsCondition VfsCondition;
 
 /* One plugin as loaded by one Vfs. Keep state here, not in statics: a process may have several. */
 struct VfsPlugin {
@@ -427,6 +428,14 @@ struct VfsHost {
     VfsStatus (*expand_host_path)(const char *typed, char *scratch, const char **out);
     /* Gives the host path of each file that holds a secret of the configuration, be it vfs.conf. */
     VfsStatus (*each_secret_file)(const VfsHost *host, VfsPathFunction *found, void *context);
+
+    VfsCondition *(*create_condition)(const VfsHost *host); /* NULL when out of memory */
+    void (*destroy_condition)(const VfsHost *host, VfsCondition *condition);
+    /* Gives up `lock` while it waits. It may return early, so test what you wait for in a loop. */
+    void (*wait)(VfsCondition *condition, VfsLock *lock, uint32_t timeout_ms);
+    void (*wake_all)(VfsCondition *condition);
+    /* A clock for intervals: from any start, and never going back. */
+    uint64_t (*now_ns)(void);
 };
 
 /* Records why this thread's call fails, and is worth `status`, which it evaluates twice. The core

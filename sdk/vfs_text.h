@@ -31,6 +31,12 @@ static inline size_t vfs_utf8_next(const char *text, size_t bytes, uint32_t *poi
     return *point < least[length] || *point > 0x10FFFF || is_surrogate ? 0 : length;
 }
 
+/* Whatever the program's locale. */
+static inline char vfs_ascii_lower(char letter)
+{
+    return (char)(letter >= 'A' && letter <= 'Z' ? letter + ('a' - 'A') : letter);
+}
+
 /* Control characters, line separators, and the marks that reorder a line. */
 static inline bool vfs_is_control(uint32_t point)
 {

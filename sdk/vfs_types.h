@@ -12,6 +12,8 @@
 #define VFS_MAX_PATH_BYTES 4096
 #define VFS_MAX_NAME_BYTES 32 /* of a device, an alias or an option */
 
+#define VFS_NO_TIMEOUT UINT32_MAX
+
 /* In an overlay, a file of this name hides the name without it in the layers below. */
 #define VFS_MARKER_SUFFIX ".vfs-hide"
 /* In an archive that is no patch, a file of this name makes the folder without it replace the

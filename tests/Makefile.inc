@@ -40,8 +40,13 @@ tests_modules_generic_disk_la_SOURCES = \
 tests_modules_generic_disk_la_LDFLAGS = $(TEST_MODULE_LDFLAGS)
 endif
 
+check_PROGRAMS = tests/core-alone
+tests_core_alone_SOURCES = %D%/modules/core_alone.c
+tests_core_alone_CPPFLAGS = $(libvfs_la_CPPFLAGS)
+tests_core_alone_LDADD = core/libcore.la
+
 if HAVE_CUNIT
-check_PROGRAMS = tests/run-tests
+check_PROGRAMS += tests/run-tests
 TESTS = tests/run-tests
 else
 check-local:
@@ -70,7 +75,7 @@ tests_run_tests_SOURCES = \
     %D%/support/tree_model.c plugins/common/catalog.c plugins/common/catalog_links.c \
     plugins/common/catalog_report.c plugins/pak/v1/md5.c
 
-EXTRA_DIST += %D%/formats %D%/package.sh %D%/sdk/abi.awk %D%/sdk/abi.txt %D%/sdk/adapters.cpp \
+EXTRA_DIST += %D%/formats %D%/package.sh %D%/parts.sh %D%/sdk/abi.awk %D%/sdk/abi.txt %D%/sdk/adapters.cpp \
     %D%/sdk/blocks.awk %D%/sdk/game.h
 
 installcheck-local: $(check_PROGRAMS)
@@ -87,7 +92,7 @@ else
 # These need sockets, a shell or POSIX files from their first line.
 tests_run_tests_SOURCES += \
     %D%/plugins/archive.c %D%/plugins/archive.h %D%/plugins/archive_damage.c %D%/plugins/disk.c \
-    %D%/plugins/crypto_host.c \
+    %D%/core/alone.c %D%/plugins/crypto_host.c \
     %D%/plugins/disk_pool.c %D%/plugins/disk_watch.c %D%/plugins/net.c %D%/plugins/net_faults.c \
     %D%/plugins/net_requests.c %D%/plugins/net_webdav.c %D%/plugins/public_files.c %D%/sdk/docs.c \
     %D%/sdk/examples.c %D%/sdk/installed.c %D%/sdk/installed.h %D%/support/nginx.c \

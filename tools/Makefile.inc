@@ -1,5 +1,5 @@
 # What a program needs to use the library from the build tree.
-CLIENT_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/core -I$(srcdir)/plugins/pak \
+CLIENT_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/include -I$(srcdir)/plugins/pak \
     -I$(srcdir)/plugins/crypto -I$(srcdir)/plugins/serve
 
 bin_PROGRAMS = tools/vfs

@@ -162,10 +162,9 @@ static int compare_items(const void *left_item, const void *right_item)
     const Item *right = right_item;
     if (left->kind != right->kind)
         return left->kind == VFS_KIND_FOLDER ? -1 : 1;
-    if (left->position.archive != right->position.archive)
-        return left->position.archive < right->position.archive ? -1 : 1;
-    if (left->position.offset != right->position.offset)
-        return left->position.offset < right->position.offset ? -1 : 1;
+    int order = vfs_compare_positions(left->position, right->position);
+    if (order != 0)
+        return order;
     return (left->walk_order > right->walk_order) - (left->walk_order < right->walk_order);
 }
 

@@ -2,6 +2,7 @@
 
 #include "vfs.h"
 #include "vfs_text.h"
+#include "vfs_url.h"
 
 #include <stdarg.h>
 #include <string.h>
@@ -12,7 +13,7 @@
 static _Thread_local struct {
     VfsStatus status; /* the failure under way that `text` describes, or VFS_OK */
     char text[ERROR_TEXT_BYTES];
-} last;
+} last_error;
 
 const char *error_stock_text(VfsStatus status)
 {
@@ -46,12 +47,12 @@ const char *error_stock_text(VfsStatus status)
 
 const char *error_text(VfsStatus status)
 {
-    if (last.status != status) {
+    if (last_error.status != status) {
         const char *text = error_stock_text(status);
-        memcpy(last.text, text, strlen(text) + 1);
-        last.status = status;
+        memcpy(last_error.text, text, strlen(text) + 1);
+        last_error.status = status;
     }
-    return last.text;
+    return last_error.text;
 }
 
 /* Formats nothing, which keeps "not found" cheap. */
@@ -60,17 +61,17 @@ static void prepend(VfsStatus status, const char *context)
     size_t text_bytes = strlen(error_text(status));
     size_t context_bytes = strnlen(context, CONTEXT_BYTES);
     size_t shift = context_bytes + 2;
-    if (text_bytes + shift >= sizeof last.text)
-        text_bytes = sizeof last.text - shift - 1;
-    memmove(last.text + shift, last.text, text_bytes);
-    last.text[shift + text_bytes] = '\0';
-    memcpy(last.text, context, context_bytes);
+    if (text_bytes + shift >= sizeof last_error.text)
+        text_bytes = sizeof last_error.text - shift - 1;
+    memmove(last_error.text + shift, last_error.text, text_bytes);
+    last_error.text[shift + text_bytes] = '\0';
+    memcpy(last_error.text, context, context_bytes);
     if (context_bytes == CONTEXT_BYTES)
-        memset(last.text + context_bytes - 3, '.', 3);
-    last.text[context_bytes] = ':';
-    last.text[context_bytes + 1] = ' ';
+        memset(last_error.text + context_bytes - 3, '.', 3);
+    last_error.text[context_bytes] = ':';
+    last_error.text[context_bytes + 1] = ' ';
     if (memchr(context, ':', context_bytes))
-        vfs_hide_url_secrets(last.text);
+        vfs_url_redact(last_error.text);
 }
 
 void error_set(VfsStatus status, const char *format, ...)
@@ -80,13 +81,15 @@ void error_set(VfsStatus status, const char *format, ...)
     va_start(arguments, format);
     (void)vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    vfs_hide_url_secrets(text);
-    memcpy(last.text, text, strlen(text) + 1);
-    last.status = status;
+    vfs_url_redact(text); /* here, so that no device's message can leak a password */
+    memcpy(last_error.text, text, strlen(text) + 1);
+    last_error.status = status;
 }
 
 void error_add_context(VfsStatus status, const char *format, ...)
 {
+    if (status == VFS_OK)
+        return;
     char context[CONTEXT_BYTES + 1];
     va_list arguments;
     va_start(arguments, format);
@@ -97,13 +100,13 @@ void error_add_context(VfsStatus status, const char *format, ...)
 
 void error_reset(void)
 {
-    last.status = VFS_OK;
+    last_error.status = VFS_OK;
 }
 
 void error_rename(VfsStatus status, VfsStatus replacement)
 {
     error_text(status);
-    last.status = replacement;
+    last_error.status = replacement;
 }
 
 VfsStatus error_finish(VfsStatus status, const char *devices, const char *path)
@@ -122,10 +125,16 @@ VfsStatus error_finish(VfsStatus status, const char *devices, const char *path)
 /* Escaped only here, since most failures are a "not found" that nobody reads. */
 const char *vfs_last_error(void)
 {
-    if (last.text[vfs_printable_span(last.text)] != '\0') {
+    if (last_error.text[vfs_printable_span(last_error.text)] != '\0') {
         char raw[ERROR_TEXT_BYTES];
-        memcpy(raw, last.text, sizeof raw);
-        vfs_escape(last.text, sizeof last.text, raw);
+        memcpy(raw, last_error.text, sizeof raw);
+        vfs_escape(last_error.text, sizeof last_error.text, raw);
     }
-    return last.text[0] ? last.text : error_stock_text(VFS_OK);
+    return last_error.text[0] ? last_error.text : error_stock_text(VFS_OK);
+}
+
+void vfs_hide_url_secrets(char *text)
+{
+    if (text)
+        vfs_url_redact(text);
 }

@@ -12,9 +12,14 @@
 size_t path_variable_bytes(const char *text)
 {
     for (size_t i = 0; USER_DATA[i] != '\0'; i++)
-        if (text_lower(text[i]) != USER_DATA[i])
+        if (vfs_ascii_lower(text[i]) != USER_DATA[i])
             return 0;
     return strlen(USER_DATA);
+}
+
+VfsStatus path_user_data(char *out)
+{
+    return os_user_data_folder(out) ? VFS_OK : fail(VFS_ERROR_CONFIG, USER_DATA " %s", out);
 }
 
 /* Whether a whole name is spelt as a shell, make, PowerShell or cmd spells a variable. */
@@ -33,7 +38,11 @@ static bool is_foreign_variable(const char *name, size_t bytes)
 
 static VfsStatus copy_base(char *out, const char *base)
 {
-    return base ? path_join(out, "", base) : os_current_folder(out);
+    if (base)
+        return path_join(out, "", base);
+    if (!os_current_folder(out))
+        return fail(VFS_ERROR_IO, "cannot find the current folder: %s", out);
+    return VFS_OK;
 }
 
 /* Taken as a name, "$HOME" would get a player's saves put in a folder that nobody looks in. */
@@ -62,7 +71,7 @@ static VfsStatus find_start(char *out, const char *base, const char **typed)
     size_t variable_bytes = path_variable_bytes(*typed);
     if (variable_bytes > 0) {
         *typed += variable_bytes;
-        return os_user_data_folder(out);
+        return path_user_data(out);
     }
     out[0] = '\0';
     if (path_is_absolute(*typed))

@@ -1,26 +1,11 @@
-#include "state.h"
+#include "memory.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 typedef union DetachedHeader {
     VfsAllocator allocator;
     max_align_t alignment;
 } DetachedHeader;
-
-static void *standard_reallocate(void *context, void *memory, size_t size)
-{
-    (void)context;
-    return memory ? realloc(memory, size) : malloc(size);
-}
-
-static void standard_release(void *context, void *memory)
-{
-    (void)context;
-    free(memory);
-}
-
-const VfsAllocator standard_allocator = {standard_reallocate, standard_release, NULL};
 
 void *memory_resize(Vfs *vfs, void *memory, size_t size)
 {
@@ -33,11 +18,18 @@ void *memory_zeroed(Vfs *vfs, size_t size)
     return memory ? memset(memory, 0, size) : NULL;
 }
 
+void *memory_with_text(Vfs *vfs, size_t struct_bytes, size_t text_offset, const char *text)
+{
+    size_t text_bytes = strlen(text) + 1;
+    char *memory = memory_zeroed(vfs, struct_bytes + text_bytes);
+    if (memory)
+        memcpy(memory + text_offset, text, text_bytes);
+    return memory;
+}
+
 char *memory_copy_text(Vfs *vfs, const char *text)
 {
-    size_t size = strlen(text) + 1;
-    char *copy = memory_resize(vfs, NULL, size);
-    return copy ? memcpy(copy, text, size) : NULL;
+    return memory_with_text(vfs, 0, 0, text);
 }
 
 void memory_free(Vfs *vfs, void *memory)

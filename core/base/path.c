@@ -41,10 +41,10 @@ static bool is_plainly_clean(const char *path, size_t length)
 }
 
 /* Out of line, so that a clean path does not pay for its registers. */
-__attribute__((noinline)) static VfsStatus rebuild(const char *path, char *out)
+NOINLINE static VfsStatus rebuild(const char *path, char *out)
 {
     size_t used = 0;
-    while (*(path += strspn(path, "/\\")) != '\0') {
+    for (path += strspn(path, "/\\"); *path; path += strspn(path, "/\\")) {
         size_t bytes = strcspn(path, "/\\");
         if (bytes == 2 && path[0] == '.' && path[1] == '.') {
             if (used == 0)
@@ -65,7 +65,7 @@ __attribute__((noinline)) static VfsStatus rebuild(const char *path, char *out)
 
 void path_turn_backslashes(char *path)
 {
-    while ((path = strchr(path, '\\')) != NULL)
+    for (path = strchr(path, '\\'); path; path = strchr(path, '\\'))
         *path = '/';
 }
 

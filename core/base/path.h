@@ -1,41 +1,38 @@
-/* Paths and patterns. Every `out` and `scratch` holds VFS_MAX_PATH_BYTES. */
+/* Paths. Every `out` and `scratch` holds VFS_MAX_PATH_BYTES. */
 #ifndef VFS_CORE_PATH_H
 #define VFS_CORE_PATH_H
 
+#include "os/compiler.h"
 #include "vfs_types.h"
 
 /* Gives the form that devices receive: `path` itself if it is clean, or else a copy in `scratch`.
  * A host path only has its variable expanded and its backslashes turned. */
-VfsStatus path_normalise(const char *path, bool is_host_path, char *scratch, const char **out);
+INTERNAL VfsStatus path_normalise(const char *path, bool is_host_path, char *scratch,
+                                  const char **out);
 
 /* `folder` may be empty, and may be `out` itself. */
-VfsStatus path_join(char *out, const char *folder, const char *name);
+INTERNAL VfsStatus path_join(char *out, const char *folder, const char *name);
 
 /* The length of its "/", "C:/" or "//server/share/", or 0. */
-size_t path_root_bytes(const char *host_path);
-bool path_is_absolute(const char *host_path);
+INTERNAL size_t path_root_bytes(const char *host_path);
+INTERNAL bool path_is_absolute(const char *host_path);
 
-void path_turn_backslashes(char *path);
+INTERNAL void path_turn_backslashes(char *path);
 
 #define USER_DATA "${user_data}"
 
 /* The length of the variable of ours that `text` starts with, or 0. */
-size_t path_variable_bytes(const char *text);
+INTERNAL size_t path_variable_bytes(const char *text);
+INTERNAL VfsStatus path_user_data(char *out);
 /* Gives a host path as typed, or in `scratch` if it starts with a variable of ours. Another
  * program's variable there is refused, unless something has that very name. */
-VfsStatus path_expand(const char *typed, char *scratch, const char **out);
+INTERNAL VfsStatus path_expand(const char *typed, char *scratch, const char **out);
 /* The same, and makes it absolute: against `base` or, if that is NULL, the current folder. */
-VfsStatus path_on_host(char *out, const char *base, const char *typed);
+INTERNAL VfsStatus path_on_host(char *out, const char *base, const char *typed);
 
 /* If normalised `path` is `folder` or lies under it, the rest of it; otherwise NULL. */
-const char *path_inside(const char *path, const char *folder);
+INTERNAL const char *path_inside(const char *path, const char *folder);
 
-const char *path_last_name(const char *path);
-
-/* The length of a URL's "scheme://host:port", or 0. */
-size_t pattern_origin_bytes(const char *pattern);
-bool pattern_has_wildcard(const char *pattern);
-bool pattern_matches_name(const char *pattern, const char *name, bool ignore_case);
-bool pattern_matches_path(const char *pattern, const char *path, bool ignore_case);
+INTERNAL const char *path_last_name(const char *path);
 
 #endif

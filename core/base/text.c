@@ -27,7 +27,7 @@ VfsStatus name_parse_part(const char *text, size_t bytes, Name *out)
 
     *out = (Name){{0}};
     for (size_t i = 0; i < bytes; i++) {
-        char letter = text_lower(text[i]);
+        char letter = vfs_ascii_lower(text[i]);
         bool allowed = (letter >= 'a' && letter <= 'z') || text_is_digit(letter) || letter == '_' ||
                        letter == '-';
         if (i + 1 == sizeof out->text)
@@ -83,6 +83,12 @@ void suggestion_offer(Suggestion *suggestion, const char *known)
     }
 }
 
+void text_lower_all(char *text)
+{
+    for (; *text; text++)
+        *text = vfs_ascii_lower(*text);
+}
+
 char *text_trim(char *text)
 {
     while (text_is_blank(*text))
@@ -123,9 +129,12 @@ char *text_next_item(char **rest)
 bool text_is_utf8(const char *text, size_t bytes)
 {
     uint32_t point = 0;
-    for (size_t done = 0, length; done < bytes; done += length)
-        if ((length = vfs_utf8_next(text + done, bytes - done, &point)) == 0)
+    for (size_t done = 0; done < bytes;) {
+        size_t length = vfs_utf8_next(text + done, bytes - done, &point);
+        if (length == 0)
             return false;
+        done += length;
+    }
     return true;
 }
 
@@ -134,31 +143,4 @@ VfsStatus text_parse_size(const char *text, uint64_t *out)
     if (!vfs_parse_size(text, out))
         return fail(VFS_ERROR_CONFIG, "\"%s\" is not a size, such as 4096, 512K or 64M", text);
     return VFS_OK;
-}
-
-int text_compare_naturally(const char *left, const char *right)
-{
-    int spelling = strcmp(left, right); /* settles "01" against "1", and "A" against "a" */
-    while (*left && *right) {
-        if (!text_is_digit(*left) || !text_is_digit(*right)) {
-            if (text_lower(*left) != text_lower(*right))
-                break;
-            left++;
-            right++;
-            continue;
-        }
-        left += strspn(left, "0");
-        right += strspn(right, "0");
-        size_t digits = strspn(left, "0123456789");
-        size_t right_digits = strspn(right, "0123456789");
-        if (digits != right_digits)
-            return digits < right_digits ? -1 : 1;
-        int order = strncmp(left, right, digits);
-        if (order != 0)
-            return order;
-        left += digits;
-        right += digits;
-    }
-    int order = (uint8_t)text_lower(*left) - (uint8_t)text_lower(*right);
-    return order != 0 ? order : spelling;
 }

@@ -2,6 +2,8 @@
 #ifndef VFS_CORE_TEXT_H
 #define VFS_CORE_TEXT_H
 
+#include "os/compiler.h"
+#include "vfs_text.h"
 #include "vfs_types.h"
 
 /* A device, alias, plugin or option name, in lower case. */
@@ -16,11 +18,6 @@ typedef struct Suggestion {
     size_t distance;
 } Suggestion;
 
-static inline char text_lower(char letter)
-{
-    return (char)(letter >= 'A' && letter <= 'Z' ? letter + ('a' - 'A') : letter);
-}
-
 static inline bool text_is_blank(char letter)
 {
     return letter == ' ' || letter == '\t';
@@ -32,22 +29,20 @@ static inline bool text_is_digit(char letter)
 }
 
 /* Trims and lowers the first `bytes` of `text`, and fails if that is not a name. */
-VfsStatus name_parse_part(const char *text, size_t bytes, Name *out);
-VfsStatus name_parse(const char *text, Name *out);
-bool name_is(const Name *name, const char *text);
+INTERNAL VfsStatus name_parse_part(const char *text, size_t bytes, Name *out);
+INTERNAL VfsStatus name_parse(const char *text, Name *out);
+INTERNAL bool name_is(const Name *name, const char *text);
 
-void suggestion_offer(Suggestion *suggestion, const char *known);
+INTERNAL void suggestion_offer(Suggestion *suggestion, const char *known);
 
-/* These three work in place. */
-char *text_trim(char *text);
-char *text_unquote(char *text);
+/* These four work in place. */
+INTERNAL void text_lower_all(char *text);
+INTERNAL char *text_trim(char *text);
+INTERNAL char *text_unquote(char *text);
 /* Cuts the next item, unquoted, off a comma-separated list. Skips empty ones; NULL at the end. */
-char *text_next_item(char **rest);
+INTERNAL char *text_next_item(char **rest);
 
-bool text_is_utf8(const char *text, size_t bytes);
-VfsStatus text_parse_size(const char *text, uint64_t *out);
-
-/* Like strcmp, but runs of digits compare as numbers: "mod9" comes before "mod10". */
-int text_compare_naturally(const char *left, const char *right);
+INTERNAL bool text_is_utf8(const char *text, size_t bytes);
+INTERNAL VfsStatus text_parse_size(const char *text, uint64_t *out);
 
 #endif

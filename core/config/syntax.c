@@ -27,7 +27,7 @@ static const struct {
     {"\xE2\x80\x98", "a curly quote (U+2018)"},
 };
 
-static VfsStatus read_all(Vfs *vfs, FILE *file, ConfigText *out)
+static VfsStatus read_config_file(Vfs *vfs, FILE *file, ConfigText *out)
 {
     size_t capacity = 0;
     (void)setvbuf(file, NULL, _IONBF, 0); /* leaves no copy in the C library */
@@ -58,62 +58,69 @@ static VfsStatus check_character(const char *text)
     return VFS_OK;
 }
 
+/* How far the reading of a line has come. */
+typedef struct LineScan {
+    bool is_in_value;
+    bool starts_item; /* a value, or an item of a list */
+    bool is_after_quote;
+} LineScan;
+
+static bool starts_comment(const char *line, const char *at, LineScan scan)
+{
+    if (*at != ';' && *at != '#')
+        return false;
+    if (at == line || text_is_blank(at[-1]) || scan.is_after_quote)
+        return true;
+    return !scan.is_in_value && at[-1] == ']';
+}
+
 /* Ends the line at its comment. A quote opens only where a value or a list item starts, so that
  * the apostrophe in `root = Bob's Game` is just that. */
 static VfsStatus cut_comment(char *line)
 {
-    bool in_value = false;
-    bool item_starts = false;
-    bool after_quote = false;
-    for (char *at = line; *at; at++) {
-        if ((*at == ';' || *at == '#') &&
-            (at == line || text_is_blank(at[-1]) || after_quote || (!in_value && at[-1] == ']'))) {
-            *at = '\0';
-            break;
-        }
+    LineScan scan = {0};
+    char *at = line;
+    for (; *at && !starts_comment(line, at, scan); at++) {
         if (text_is_blank(*at))
             continue;
         VfsStatus status = check_character(at);
         if (status != VFS_OK)
             return status;
-        if (after_quote && *at != ',')
+        if (scan.is_after_quote && *at != ',')
             return fail(VFS_ERROR_CONFIG, "there is text after the closing quote");
-        after_quote = item_starts && (*at == '"' || *at == '\'');
-        if (after_quote && !(at = strchr(at + 1, *at)))
+        scan.is_after_quote = scan.starts_item && (*at == '"' || *at == '\'');
+        if (scan.is_after_quote)
+            at = strchr(at + 1, *at);
+        if (!at)
             return fail(VFS_ERROR_CONFIG, "the quote is not closed");
-        item_starts = in_value ? *at == ',' : *at == '=';
-        in_value |= item_starts;
+        scan.starts_item = *at == (scan.is_in_value ? ',' : '=');
+        scan.is_in_value |= scan.starts_item;
     }
+    *at = '\0';
     if (!text_is_utf8(line, strlen(line)))
         return fail(VFS_ERROR_CONFIG, "the line is not UTF-8; save the file as UTF-8");
     return VFS_OK;
 }
 
-static void lower(char *text)
-{
-    for (; *text; text++)
-        *text = text_lower(*text);
-}
-
-static VfsStatus split(char *text, ConfigLine *out)
+static VfsStatus split_line(char *text, ConfigLine *out)
 {
     char *last = text + strlen(text) - 1;
-    char *separator = NULL;
+    char *separator = strchr(text, '=');
     out->is_section = text[0] == '[';
     if (out->is_section) {
         if (*last != ']')
             return fail(VFS_ERROR_CONFIG, "a section's line must end with \"]\"");
         *last = '\0';
         text = text_trim(text + 1);
-        lower(text);
+        text_lower_all(text);
         separator = text + strcspn(text, " \t");
-    } else if (!(separator = strchr(text, '=')) || separator == text) {
+    } else if (!separator || separator == text) {
         return fail(VFS_ERROR_CONFIG, "expected \"key = value\" or \"[section]\"");
     }
     out->value = text_trim(separator + (*separator != '\0'));
     *separator = '\0';
     out->key = text_trim(text);
-    lower(out->key);
+    text_lower_all(out->key);
     if (out->is_section)
         out->value = text_unquote(out->value);
     return VFS_OK;
@@ -134,9 +141,9 @@ static VfsStatus check_unique(const ConfigText *config, const ConfigLine *line)
             return fail(VFS_ERROR_CONFIG, "the section [%s%s%s] is repeated; it is also on line %d",
                         line->key, line->value[0] ? " " : "", line->value, earlier->number);
     }
-    return line->is_section
-               ? VFS_OK
-               : fail(VFS_ERROR_CONFIG, "\"%s\" comes before any [section]", line->key);
+    if (!line->is_section)
+        return fail(VFS_ERROR_CONFIG, "\"%s\" comes before any [section]", line->key);
+    return VFS_OK;
 }
 
 static VfsStatus add_line(Vfs *vfs, ConfigText *config, char *text, int number)
@@ -146,7 +153,10 @@ static VfsStatus add_line(Vfs *vfs, ConfigText *config, char *text, int number)
     if (status != VFS_OK || *text == '\0')
         return status;
     ConfigLine line = {.number = number};
-    if ((status = split(text, &line)) != VFS_OK || (status = check_unique(config, &line)) != VFS_OK)
+    status = split_line(text, &line);
+    if (status == VFS_OK)
+        status = check_unique(config, &line);
+    if (status != VFS_OK)
         return status;
     if (config->count == MAX_CONFIG_LINES)
         return fail(VFS_ERROR_LIMIT, "there are more than the limit of %d settings",
@@ -172,13 +182,19 @@ static VfsStatus add_lines(Vfs *vfs, ConfigText *config)
 
     for (int number = 1; next < end; number++) {
         /* Any line may start with the mark: that is what joining two files leaves. */
-        char *line = next + (strncmp(next, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0);
+        if (strncmp(next, BYTE_ORDER_MARK, 3) == 0)
+            next += 3;
+        char *line = next;
         char *line_end = line + strcspn(line, "\r\n");
-        VfsStatus status = line_end < end && *line_end == '\0' ? check_character(line_end) : VFS_OK;
+        VfsStatus status = VFS_OK;
+        if (line_end < end && *line_end == '\0')
+            status = check_character(line_end);
         size_t returns = strspn(line_end, "\r");
-        next = line_end + (line_end[returns] == '\n' ? returns + 1 : 1);
+        next = line_end[returns] == '\n' ? line_end + returns + 1 : line_end + 1;
         *line_end = '\0';
-        if (status != VFS_OK || (status = add_line(vfs, config, line, number)) != VFS_OK)
+        if (status == VFS_OK)
+            status = add_line(vfs, config, line, number);
+        if (status != VFS_OK)
             return at_line(vfs, number, status);
     }
     return VFS_OK;
@@ -193,11 +209,11 @@ VfsStatus config_parse(Vfs *vfs, const char *given, ConfigText *out)
         return out->text ? add_lines(vfs, out) : VFS_ERROR_NO_MEMORY;
     }
     FILE *file = vfs_open_host_stream(vfs->config_path, 'r');
-    VfsStatus status =
-        file ? read_all(vfs, file, out)
-             : fail(VFS_ERROR_CONFIG, "cannot open the configuration: %s", strerror(errno));
-    if (file)
-        (void)fclose(file);
+    if (!file)
+        return fail(VFS_ERROR_CONFIG, "%s: cannot open the configuration: %s", vfs->config_path,
+                    strerror(errno));
+    VfsStatus status = read_config_file(vfs, file, out);
+    (void)fclose(file);
     return status == VFS_OK ? add_lines(vfs, out) : explain(status, "%s", vfs->config_path);
 }
 

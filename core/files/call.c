@@ -1,6 +1,5 @@
 /* What begins and ends a public call on a path, and the calls that open no file. */
-#include "base/path.h"
-#include "stack/listing.h"
+#include "file.h"
 
 VfsStatus call_begin(Call *call, Vfs *vfs, const char *devices, const char *path)
 {
@@ -9,9 +8,11 @@ VfsStatus call_begin(Call *call, Vfs *vfs, const char *devices, const char *path
     call->typed_path = path;
     if (!vfs || !path)
         return VFS_ERROR_ARGUMENT;
-    __builtin_prefetch(path); /* a cache miss that can pass while the stack is found */
-    if (devices || !(call->top = vfs->default_tree)) {
-        VfsStatus status = stack_get(vfs, devices ? devices : DEFAULT_ALIAS, &call->held);
+    PREFETCH(path); /* a cache miss that can pass while the stack is found */
+    if (!devices)
+        call->top = vfs->default_layer;
+    if (!call->top) {
+        VfsStatus status = stack_get(vfs, devices, &call->held);
         if (status != VFS_OK)
             return status;
         call->top = call->held;
@@ -22,9 +23,10 @@ VfsStatus call_begin(Call *call, Vfs *vfs, const char *devices, const char *path
 VfsStatus call_end(Call *call, VfsStatus status)
 {
     /* With no stack, the fault is not in the path. */
-    if (status != VFS_OK)
-        error_finish(status, call->top ? call->top->label : NULL,
-                     call->top ? call->typed_path : NULL);
+    if (status != VFS_OK && !call->top)
+        error_finish(status, NULL, NULL);
+    else if (status != VFS_OK)
+        error_finish(status, call->top->label, call->typed_path);
     layer_release(call->held);
     return status;
 }
@@ -44,21 +46,6 @@ VfsStatus vfs_stat(Vfs *vfs, const char *devices, const char *path, VfsStat *out
     return call_end(&call, status);
 }
 
-VfsStatus vfs_locate(Vfs *vfs, const char *devices, const char *path, VfsPosition *out)
-{
-    if (!out)
-        return error_bad_call(__func__);
-    Call call;
-    Location location = {0};
-    VfsStatus status = call_begin(&call, vfs, devices, path);
-    if (status == VFS_OK)
-        status = layer_locate(call.top, call.path, &location);
-    *out = status == VFS_OK ? (VfsPosition){(uintptr_t)location.held, location.extent.offset}
-                            : (VfsPosition){0};
-    layer_release(location.held);
-    return call_end(&call, status);
-}
-
 VfsStatus vfs_list(Vfs *vfs, const char *devices, const char *path, VfsListing *out)
 {
     if (!out)
@@ -71,16 +58,16 @@ VfsStatus vfs_list(Vfs *vfs, const char *devices, const char *path, VfsListing *
     return call_end(&call, status);
 }
 
-typedef struct Walk {
+typedef struct GamesWalk {
     const VfsHost *host;
     VfsWalkFunction *visit;
     void *context;
     VfsStatus status; /* the caller's own, whose message is not ours to change */
-} Walk;
+} GamesWalk;
 
 static VfsStatus visit_for_caller(void *context, const char *path, const VfsEntry *entry)
 {
-    Walk *walk = context;
+    GamesWalk *walk = context;
     if (!entry_is_shown(entry) && entry->kind != VFS_KIND_DELETED) {
         char line[ERROR_TEXT_BYTES];
         (void)snprintf(line, sizeof line, "skipped %s: it %s", path,
@@ -101,7 +88,7 @@ VfsStatus vfs_walk(Vfs *vfs, const char *devices, const char *path, VfsWalkFunct
     VfsStatus status = call_begin(&call, vfs, devices, path);
     if (status != VFS_OK)
         return call_end(&call, status);
-    Walk walk = {&vfs->host, visit, context, VFS_OK};
+    GamesWalk walk = {&vfs->host, visit, context, VFS_OK};
     status = listing_walk(&call.top->public, call.path, visit_for_caller, &walk);
     call.typed_path = NULL;
     call_end(&call, walk.status == VFS_OK ? status : VFS_OK);
@@ -139,5 +126,5 @@ VfsStatus vfs_rename(Vfs *vfs, const char *devices, const char *from, const char
     status = path_normalise(to, call.top->public.takes_host_paths, scratch, &target);
     if (status == VFS_OK)
         status = layer_rename(&call.top->public, call.path, target);
-    return call_end(&call, status == VFS_OK ? VFS_OK : explain(status, "cannot rename to %s", to));
+    return call_end(&call, explain(status, "cannot rename to %s", to));
 }

@@ -20,13 +20,13 @@ struct VfsFile {
     uint64_t written_size;
     VfsStatus write_status;
     char *write_error;
-    Gate gate;
+    _Atomic(FileUser *) user;
     VfsFile *previous_open;
     VfsFile *next_open;
     char path[];
 };
 
-static Vfs *owner(const VfsFile *file)
+static Vfs *file_vfs(const VfsFile *file)
 {
     return host_vfs(file->handle->host);
 }
@@ -52,9 +52,9 @@ VfsHandle *file_handle(const VfsFile *file)
     return file->handle;
 }
 
-Gate *file_gate(VfsFile *file)
+_Atomic(FileUser *) *file_user(VfsFile *file)
 {
-    return &file->gate;
+    return &file->user;
 }
 
 VfsStatus file_finish(const VfsFile *file, VfsStatus status)
@@ -73,20 +73,20 @@ static VfsStatus check_mode(unsigned mode)
                                     "VFS_UPDATE, with flags that go with it");
 }
 
-static VfsStatus wrap(Vfs *vfs, VfsHandle *handle, const char *path, VfsFile **out)
+static VfsStatus file_new(Vfs *vfs, VfsHandle *handle, const char *path, VfsFile **out)
 {
-    size_t path_bytes = strlen(path) + 1;
     uint64_t size = 0;
     VfsStatus status =
         handle->mode & (VFS_APPEND | VFS_UPDATE) ? handle_size(handle, &size) : VFS_OK;
-    VfsFile *file = status == VFS_OK ? memory_resize(vfs, NULL, sizeof *file + path_bytes) : NULL;
-    if (!file) {
-        handle_close(handle);
-        return status == VFS_OK ? VFS_ERROR_NO_MEMORY : status;
-    }
-    *file = (VfsFile){
-        .handle = handle, .written_size = size, .end_offset = handle->mode & VFS_APPEND ? size : 0};
-    memcpy(file->path, path, path_bytes);
+    if (status != VFS_OK)
+        return status;
+    VfsFile *file = NEW_WITH_TEXT(vfs, VfsFile, path, path);
+    if (!file)
+        return VFS_ERROR_NO_MEMORY;
+    file->handle = handle;
+    file->written_size = size;
+    if (handle->mode & VFS_APPEND)
+        file->end_offset = size;
     os_mutex_lock(&vfs->lock);
     file->next_open = vfs->files;
     if (vfs->files)
@@ -112,7 +112,9 @@ VfsStatus vfs_open(Vfs *vfs, const char *devices, const char *path, unsigned mod
     if (status == VFS_OK && (mode & VFS_DEFER_CHECKS))
         handle_defer_checks(handle, true);
     if (status == VFS_OK)
-        status = wrap(vfs, handle, path, out);
+        status = file_new(vfs, handle, path, out);
+    if (status != VFS_OK)
+        handle_close(handle);
     return call_end(&call, status);
 }
 
@@ -130,7 +132,7 @@ static void drop_buffer(VfsFile *file, uint64_t cursor)
 static VfsStatus reserve_buffer(VfsFile *file)
 {
     if (!file->buffer)
-        file->buffer = memory_resize(owner(file), NULL, BUFFER_BYTES);
+        file->buffer = memory_resize(file_vfs(file), NULL, BUFFER_BYTES);
     return file->buffer ? VFS_OK : VFS_ERROR_NO_MEMORY;
 }
 
@@ -189,14 +191,15 @@ static VfsStatus end_read(const VfsFile *file, VfsStatus status, size_t size, si
 }
 
 /* Kept out of line, or vfs_read would pay for its registers on every call. */
-__attribute__((noinline)) static VfsStatus read_slowly(VfsFile *file, void *buffer, size_t size,
-                                                       size_t *got)
+NOINLINE static VfsStatus read_slowly(VfsFile *file, void *buffer, size_t size, size_t *got)
 {
     uint64_t cursor = vfs_tell(file);
     size_t done = 0;
     size_t more = 0;
     VfsStatus status = begin_read(file, buffer, size);
-    if (status == VFS_OK && (done = take_buffered(file, buffer, size)) < size)
+    if (status == VFS_OK)
+        done = take_buffered(file, buffer, size);
+    if (status == VFS_OK && done < size)
         status = read_more(file, (char *)buffer + done, size - done, &more);
     status = end_read(file, status, size, done + more, got);
     if (status != VFS_OK && is_readable(file))
@@ -236,7 +239,7 @@ VfsStatus vfs_read_at(VfsFile *file, uint64_t offset, void *buffer, size_t size,
     return end_read(file, status, size, done, got);
 }
 
-static VfsStatus flush(VfsFile *file)
+static VfsStatus write_buffered(VfsFile *file)
 {
     size_t waiting = file->filled;
     file->filled = 0;
@@ -256,30 +259,39 @@ static VfsStatus end_write(VfsFile *file, VfsStatus status)
 {
     if (status != VFS_OK && file->write_status == VFS_OK) {
         file->write_status = status;
-        file->write_error = memory_copy_text(owner(file), error_text(status));
+        file->write_error = memory_copy_text(file_vfs(file), error_text(status));
     }
     return file_finish(file, status);
 }
 
-VfsStatus file_spoil(VfsFile *file, VfsStatus status)
+VfsStatus file_fail(VfsFile *file, VfsStatus status)
 {
     error_reset();
     return is_written(file) ? end_write(file, status) : file_finish(file, status);
 }
 
-static VfsStatus write_at_cursor(VfsFile *file, const void *buffer, size_t size)
+static VfsStatus add_to_buffer(VfsFile *file, const void *buffer, size_t size)
 {
-    bool direct = size > DIRECT_BYTES || is_updated(file);
-    VfsStatus status = direct || file->filled + size > BUFFER_BYTES ? flush(file) : VFS_OK;
-    if (status == VFS_OK)
-        status = direct ? handle_write(file->handle, file->end_offset, buffer, size)
-                        : reserve_buffer(file);
+    VfsStatus status = reserve_buffer(file);
     if (status != VFS_OK)
         return status;
-    if (!direct) {
-        memcpy(file->buffer + file->filled, buffer, size);
-        file->filled += size;
-    }
+    memcpy(file->buffer + file->filled, buffer, size);
+    file->filled += size;
+    return VFS_OK;
+}
+
+static VfsStatus write_at_cursor(VfsFile *file, const void *buffer, size_t size)
+{
+    bool is_direct = size > DIRECT_BYTES || is_updated(file);
+    VfsStatus status = VFS_OK;
+    if (is_direct || file->filled + size > BUFFER_BYTES)
+        status = write_buffered(file);
+    if (status == VFS_OK && is_direct)
+        status = handle_write(file->handle, file->end_offset, buffer, size);
+    else if (status == VFS_OK)
+        status = add_to_buffer(file, buffer, size);
+    if (status != VFS_OK)
+        return status;
     file->end_offset += size;
     if (file->end_offset > file->written_size)
         file->written_size = file->end_offset;
@@ -312,16 +324,21 @@ VfsStatus vfs_map(VfsFile *file, const void **data, size_t *size)
     if (!file || !data || !size)
         return error_bad_call(__func__);
     error_reset();
+    *data = NULL;
+    *size = 0;
+    if (is_written(file))
+        return file_finish(file,
+                           fail(VFS_ERROR_ARGUMENT, "only a file that is read can be mapped"));
     uint64_t bytes = 0;
     const void *mapped = "";
-    VfsStatus status = is_written(file)
-                           ? fail(VFS_ERROR_ARGUMENT, "only a file that is read can be mapped")
-                           : handle_size(file->handle, &bytes);
+    VfsStatus status = handle_size(file->handle, &bytes);
     if (status == VFS_OK && bytes > 0)
         status = handle_map(file->handle, &mapped);
-    *data = status == VFS_OK ? mapped : NULL;
-    *size = status == VFS_OK ? (size_t)bytes : 0;
-    return file_finish(file, status);
+    if (status != VFS_OK)
+        return file_finish(file, status);
+    *data = mapped;
+    *size = (size_t)bytes;
+    return VFS_OK;
 }
 
 static VfsStatus move_cursor(VfsFile *file, uint64_t cursor)
@@ -329,7 +346,7 @@ static VfsStatus move_cursor(VfsFile *file, uint64_t cursor)
     if (is_written(file)) {
         VfsStatus status = begin_write(file);
         if (status == VFS_OK)
-            status = flush(file);
+            status = write_buffered(file);
         drop_buffer(file, cursor);
         return end_write(file, status);
     }
@@ -359,18 +376,29 @@ VfsStatus vfs_seek(VfsFile *file, int64_t offset, int whence)
     return move_cursor(file, cursor);
 }
 
+static void wait_for_user(VfsFile *file)
+{
+    FileUser *user = file->user;
+    if (user)
+        user->wait(user);
+}
+
 void vfs_discard(VfsFile *file)
 {
     if (!file)
         return;
-    Vfs *vfs = owner(file);
-    gate_drain(vfs, &file->gate);
+    Vfs *vfs = file_vfs(file);
+    wait_for_user(file);
     os_mutex_lock(&vfs->lock);
-    *(file->previous_open ? &file->previous_open->next_open : &vfs->files) = file->next_open;
+    if (file->previous_open)
+        file->previous_open->next_open = file->next_open;
+    else
+        vfs->files = file->next_open;
     if (file->next_open)
         file->next_open->previous_open = file->previous_open;
     os_mutex_unlock(&vfs->lock);
     handle_close(file->handle);
+    memory_free(vfs, file->user);
     memory_free(vfs, file->buffer);
     memory_free(vfs, file->write_error);
     memory_free(vfs, file);
@@ -380,10 +408,10 @@ VfsStatus vfs_close(VfsFile *file)
 {
     VfsStatus status = VFS_OK;
     if (file && is_written(file)) {
-        gate_drain(owner(file), &file->gate);
+        wait_for_user(file);
         status = begin_write(file);
         if (status == VFS_OK)
-            status = flush(file);
+            status = write_buffered(file);
         if (status == VFS_OK)
             status = handle_commit(file->handle);
         file_finish(file, status);

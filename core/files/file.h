@@ -1,18 +1,34 @@
-/* What the core may know of a game's open file. */
+/* The game's calls on paths and files, and what built-ins may share of them. */
 #ifndef VFS_CORE_FILE_H
 #define VFS_CORE_FILE_H
 
-#include "stack/stack.h"
+#include "stack/listing.h"
 
-VfsHandle *file_handle(const VfsFile *file);
-Gate *file_gate(VfsFile *file);
+/* One public call on a path. */
+typedef struct Call {
+    Layer *top;
+    Layer *held; /* `top`, unless that needs no reference */
+    const char *typed_path;
+    const char *path; /* normalised */
+    char scratch[VFS_MAX_PATH_BYTES];
+} Call;
+
+/* call.c. Always end a call that was begun, whatever the result. */
+INTERNAL VfsStatus call_begin(Call *call, Vfs *vfs, const char *devices, const char *path);
+INTERNAL VfsStatus call_end(Call *call, VfsStatus status);
+
+/* Something else that works on an open file. Closing waits for it first, and frees it. */
+typedef struct FileUser {
+    void (*wait)(struct FileUser *user);
+} FileUser;
+
+/* file.c */
+INTERNAL VfsHandle *file_handle(const VfsFile *file);
+INTERNAL _Atomic(FileUser *) *file_user(VfsFile *file);
 /* Ends a public call on the file. */
-VfsStatus file_finish(const VfsFile *file, VfsStatus status);
-/* Fails a written file as a failed write does. */
-VfsStatus file_spoil(VfsFile *file, VfsStatus status);
-
-/* submit.c: waits for the requests that were submitted for the file. */
-void gate_drain(Vfs *vfs, Gate *gate);
+INTERNAL VfsStatus file_finish(const VfsFile *file, VfsStatus status);
+/* The same, and a written file can then no longer be committed. */
+INTERNAL VfsStatus file_fail(VfsFile *file, VfsStatus status);
 
 /* A whole file on its way into memory. Blocking and asynchronous loads share these steps, so that
  * they end alike. */
@@ -27,10 +43,10 @@ typedef struct Load {
 } Load;
 
 /* load.c. With NULL `buffer` the load allocates. Always end a load that was begun. */
-VfsStatus load_begin(Load *load, VfsHandle *file, void *buffer, size_t room);
+INTERNAL VfsStatus load_begin(Load *load, VfsHandle *file, void *buffer, size_t room);
 /* With a sure size, the caller may read the bytes itself instead, and set `got`. */
-VfsStatus load_read(Load *load);
+INTERNAL VfsStatus load_read(Load *load);
 /* Takes the result so far. After a failure nothing is left to free. */
-VfsStatus load_end(Load *load, VfsStatus status);
+INTERNAL VfsStatus load_end(Load *load, VfsStatus status);
 
 #endif

@@ -8,7 +8,7 @@
 /* A growing load takes this much at first, and then about doubles. */
 #define FIRST_STEP_BYTES ((size_t)64 << 10)
 
-static VfsStatus check_limit(uint64_t size)
+static VfsStatus check_load_limit(uint64_t size)
 {
     if (size > MAX_LOAD_BYTES || size >= SIZE_MAX)
         return fail(VFS_ERROR_LIMIT, "it is past the limit of 4 GiB for a whole load");
@@ -21,7 +21,7 @@ static VfsStatus does_not_fit(size_t room)
 }
 
 /* Leaves room for the NUL. */
-static VfsStatus resize(Load *load, uint64_t room)
+static VfsStatus resize_data(Load *load, uint64_t room)
 {
     Vfs *vfs = host_vfs(load->file->host);
     char *data = room < SIZE_MAX ? memory_resize_detached(vfs, load->data, (size_t)room + 1) : NULL;
@@ -44,10 +44,10 @@ VfsStatus load_begin(Load *load, VfsHandle *file, void *buffer, size_t room)
         return status;
     if (buffer)
         return load->stated_size > room ? does_not_fit(room) : VFS_OK;
-    status = check_limit(load->stated_size);
+    status = check_load_limit(load->stated_size);
     if (status != VFS_OK || !load->has_sure_size)
         return status;
-    return resize(load, load->stated_size);
+    return resize_data(load, load->stated_size);
 }
 
 static VfsStatus fill_room(Load *load)
@@ -62,16 +62,17 @@ static VfsStatus fill_room(Load *load)
 static VfsStatus read_growing(Load *load)
 {
     do {
-        VfsStatus status = work_is_cancelled() ? VFS_ERROR_CANCELLED : check_limit(load->got);
+        VfsStatus status =
+            load->file->host->is_cancelled() ? VFS_ERROR_CANCELLED : check_load_limit(load->got);
         if (status == VFS_OK)
-            status = resize(load,
-                            vfs_part_size(MAX_LOAD_BYTES + 1, 0, load->got * 2 + FIRST_STEP_BYTES));
+            status = resize_data(
+                load, vfs_part_size(MAX_LOAD_BYTES + 1, 0, load->got * 2 + FIRST_STEP_BYTES));
         if (status == VFS_OK)
             status = fill_room(load);
         if (status != VFS_OK)
             return status;
     } while (load->got == load->room);
-    return resize(load, load->got);
+    return resize_data(load, load->got);
 }
 
 static VfsStatus read_to_end_of_buffer(Load *load)

@@ -1,16 +1,14 @@
-#include "base/error.h"
-#include "base/path.h"
-#include "os/os.h"
+#include "os.h"
 
 #include <dlfcn.h>
 #include <string.h>
 
-VfsStatus os_module_open(const char *absolute_path, void **out)
+void *os_module_open(const char *absolute_path, char *problem)
 {
-    *out = dlopen(absolute_path, RTLD_NOW | RTLD_LOCAL);
-    if (!*out)
-        return fail(VFS_ERROR_PLUGIN, "%s", dlerror());
-    return VFS_OK;
+    void *module = dlopen(absolute_path, RTLD_NOW | RTLD_LOCAL);
+    if (!module)
+        (void)snprintf(problem, VFS_MAX_PATH_BYTES, "%s", dlerror());
+    return module;
 }
 
 VfsPluginEntry *os_module_entry(void *module, const char *symbol)
@@ -27,22 +25,23 @@ void os_module_close(void *module)
     dlclose(module);
 }
 
-const struct VfsLinkedPlugin *os_built_in_plugins(void)
+const VfsLinkedPlugin *os_linked_plugins(void)
 {
     return NULL;
 }
 
 /* In a game's folder, the file of that name beside the library stands for it. A relative path to
  * the library is no guide, since the current folder may have changed. */
-VfsStatus os_installed_path(const char *configured, char *out)
+void os_installed_path(const char *configured, char *out)
 {
     static const char within_library = 0;
     Dl_info library;
-    if (dladdr(&within_library, &library) && path_is_absolute(library.dli_fname) &&
-        path_join(out, "", library.dli_fname) == VFS_OK) {
-        out[path_last_name(out) - out] = '\0';
-        if (path_join(out, out, path_last_name(configured)) == VFS_OK && os_path_exists(out))
-            return VFS_OK;
+    if (dladdr(&within_library, &library) && library.dli_fname[0] == '/') {
+        int folder_bytes = (int)(strrchr(library.dli_fname, '/') - library.dli_fname);
+        (void)snprintf(out, VFS_MAX_PATH_BYTES, "%.*s%s", folder_bytes, library.dli_fname,
+                       strrchr(configured, '/'));
+        if (os_path_exists(out))
+            return;
     }
-    return path_join(out, "", configured);
+    (void)snprintf(out, VFS_MAX_PATH_BYTES, "%s", configured);
 }

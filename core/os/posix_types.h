@@ -8,6 +8,5 @@
 
 typedef pthread_mutex_t OsMutex;
 typedef pthread_cond_t OsCondition;
-typedef pthread_t OsThreadHandle;
 
 #endif

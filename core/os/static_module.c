@@ -1,29 +1,28 @@
-/* Takes the loader's place in the static library. The build defines BUILT_IN_PLUGINS, as in
+/* Takes the loader's place in the static library. The build defines LINKED_PLUGINS, as in
  * PLUGIN(disk) PLUGIN(pak). */
-#include "base/error.h"
-#include "os/os.h"
-#include "vfs.h"
+#include "os.h"
 
-#ifndef BUILT_IN_PLUGINS
-#define BUILT_IN_PLUGINS
+#ifndef LINKED_PLUGINS
+#define LINKED_PLUGINS
 #endif
 
 #define PLUGIN(name) VfsPluginEntry vfs_plugin_##name;
-BUILT_IN_PLUGINS
+LINKED_PLUGINS
 #undef PLUGIN
 
-const VfsLinkedPlugin *os_built_in_plugins(void)
+const VfsLinkedPlugin *os_linked_plugins(void)
 {
 #define PLUGIN(name) {#name, vfs_plugin_##name},
-    static const VfsLinkedPlugin plugins[] = {BUILT_IN_PLUGINS{0}};
+    static const VfsLinkedPlugin plugins[] = {LINKED_PLUGINS{0}};
     return plugins;
 }
 
-VfsStatus os_module_open(const char *absolute_path, void **out)
+void *os_module_open(const char *absolute_path, char *problem)
 {
-    *out = NULL;
-    return fail(VFS_ERROR_PLUGIN, "%s: this is the static libvfs, which loads no shared object",
-                absolute_path);
+    (void)snprintf(problem, VFS_MAX_PATH_BYTES,
+                   "%.4000s: this is the static libvfs, which loads no shared object",
+                   absolute_path);
+    return NULL;
 }
 
 VfsPluginEntry *os_module_entry(void *module, const char *symbol)
@@ -37,9 +36,8 @@ void os_module_close(void *module)
     (void)module;
 }
 
-VfsStatus os_installed_path(const char *configured, char *out)
+void os_installed_path(const char *configured, char *out)
 {
     (void)configured;
     out[0] = '\0';
-    return VFS_OK;
 }

@@ -14,6 +14,4 @@ typedef struct OsCondition {
     void *variable;
 } OsCondition;
 
-typedef void *OsThreadHandle;
-
 #endif

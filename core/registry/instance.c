@@ -1,11 +1,17 @@
 /* Device instances and their options. Values are kept as typed and checked against what the
  * device declares, which for an optional plugin is not known until it loads. */
-#include "base/path.h"
-#include "stack/stack.h"
+#include "registry.h"
 
 #include <string.h>
 
 #define TYPE_KEY "type"
+
+typedef struct Setting {
+    struct Setting *next;
+    int line;
+    Name key;
+    char value[];
+} Setting;
 
 Instance *instance_find(const Vfs *vfs, const char *name)
 {
@@ -53,12 +59,12 @@ VfsStatus instance_set(Vfs *vfs, Instance *instance, const Name *key, const char
     Setting *old = *link;
     Setting *replacement = old ? old->next : NULL;
     if (value) {
-        size_t bytes = strlen(value) + 1;
-        Setting *setting = memory_resize(vfs, NULL, sizeof *setting + bytes);
+        Setting *setting = NEW_WITH_TEXT(vfs, Setting, value, value);
         if (!setting)
             return VFS_ERROR_NO_MEMORY;
-        *setting = (Setting){.next = replacement, .line = line, .key = *key};
-        memcpy(setting->value, value, bytes);
+        setting->next = replacement;
+        setting->line = line;
+        setting->key = *key;
         replacement = setting;
     }
     *link = replacement;
@@ -136,29 +142,29 @@ static VfsStatus collect_values(Vfs *vfs, const Instance *instance, const VfsFil
         if (status != VFS_OK)
             return at_line(vfs, setting->line, status);
         size_t index = (size_t)(option_find(device, key) - device->options);
-        if (values && !(values[index] = memory_copy_text(vfs, value)))
+        values[index] = memory_copy_text(vfs, value);
+        if (!values[index])
             return VFS_ERROR_NO_MEMORY;
     }
     return VFS_OK;
 }
 
-static VfsStatus resolve(Vfs *vfs, const char *name, Device **device, char ***values)
+static VfsStatus resolve_locked(Vfs *vfs, const char *name, Device **device, char ***values)
 {
     Instance *instance = instance_find(vfs, name);
     const Setting *type = setting_find(instance, TYPE_KEY);
     VfsStatus status = registry_find(vfs, type ? type->value : name, device);
+    if (status != VFS_OK && instance)
+        return at_line(vfs, type ? type->line : instance->line, status);
     if (status != VFS_OK)
-        return at_line(vfs, type ? type->line : instance ? instance->line : 0, status);
+        return status;
 
     const VfsFileDevice *table = &(*device)->table;
-    char **collected = values ? memory_zeroed(vfs, option_count(table) * sizeof(char *)) : NULL;
-    status = values && !collected ? VFS_ERROR_NO_MEMORY
-                                  : collect_values(vfs, instance, table, collected);
+    *values = memory_zeroed(vfs, option_count(table) * sizeof(char *));
+    status = *values ? collect_values(vfs, instance, table, *values) : VFS_ERROR_NO_MEMORY;
     if (status != VFS_OK) {
-        option_values_free(vfs, table, collected);
+        option_values_free(vfs, table, *values);
         module_release((*device)->module);
-    } else if (values) {
-        *values = collected;
     }
     return status;
 }
@@ -166,7 +172,7 @@ static VfsStatus resolve(Vfs *vfs, const char *name, Device **device, char ***va
 VfsStatus instance_resolve(Vfs *vfs, const char *name, Device **device, char ***values)
 {
     os_mutex_lock(&vfs->registry_lock);
-    VfsStatus status = resolve(vfs, name, device, values);
+    VfsStatus status = resolve_locked(vfs, name, device, values);
     os_mutex_unlock(&vfs->registry_lock);
     return status;
 }
@@ -203,7 +209,20 @@ VfsStatus instances_each_secret_file(const VfsHost *host, VfsPathFunction *found
     return status;
 }
 
-static VfsStatus set_checked(Vfs *vfs, const Name *name, const Name *key, const char *value)
+VfsStatus instance_roles(Vfs *vfs, const char *name, uint32_t *out)
+{
+    Device *device = NULL;
+    char **values = NULL;
+    VfsStatus status = instance_resolve(vfs, name, &device, &values);
+    if (status != VFS_OK)
+        return status;
+    *out = device->table.roles;
+    option_values_free(vfs, &device->table, values);
+    module_release(device->module);
+    return VFS_OK;
+}
+
+VfsStatus instance_set_checked(Vfs *vfs, const Name *name, const Name *key, const char *value)
 {
     if (alias_find(vfs, name->text))
         return fail(VFS_ERROR_CONFIG, "\"%s\" is an alias, and only devices have options",
@@ -226,21 +245,6 @@ static VfsStatus set_checked(Vfs *vfs, const Name *name, const Name *key, const 
     if (status == VFS_OK && !instance)
         status = instance_add(vfs, name, 0, &instance);
     return status == VFS_OK ? instance_set(vfs, instance, key, value, 0) : status;
-}
-
-VfsStatus vfs_set_option(Vfs *vfs, const char *device, const char *key, const char *value)
-{
-    if (!vfs || !device || !key)
-        return error_bad_call(__func__);
-    change_begin(vfs);
-    Name name;
-    Name parsed_key;
-    VfsStatus status = name_parse(device, &name);
-    if (status == VFS_OK)
-        status = name_parse(key, &parsed_key);
-    if (status == VFS_OK)
-        status = set_checked(vfs, &name, &parsed_key, value);
-    return change_end(vfs, status == VFS_OK ? name.text : NULL, status);
 }
 
 void instances_destroy(Vfs *vfs)

@@ -5,25 +5,27 @@
 
 #define ENTRY_SYMBOL "vfs_plugin_entry"
 
-Module *module_new(Vfs *vfs)
+static Module *module_new(Vfs *vfs)
 {
     Module *module = memory_zeroed(vfs, sizeof *module);
     if (module) {
         module->plugin = (VfsPlugin){.struct_size = sizeof(VfsPlugin), .host = &vfs->host};
         module->references = 1;
-        module->starting = true;
+        module->is_starting = true;
     }
     return module;
 }
 
-static VfsStatus start(Module *module, VfsPluginEntry *entry)
+static VfsStatus call_entry(Module *module, VfsPluginEntry *entry)
 {
     VfsStatus status = entry(&module->plugin);
     if (module->plugin.abi_version > VFS_ABI_VERSION)
         return fail(VFS_ERROR_PLUGIN, "it needs plugin interface %u, and libvfs %s has only %d",
-                    (unsigned)module->plugin.abi_version, vfs_version(), VFS_ABI_VERSION);
+                    (unsigned)module->plugin.abi_version, PACKAGE_VERSION, VFS_ABI_VERSION);
+    if (status == VFS_ERROR_NOT_FOUND) /* which would pass for a plugin that is absent */
+        return recast(status, VFS_ERROR_PLUGIN);
     if (status != VFS_OK)
-        return status == VFS_ERROR_NOT_FOUND ? recast(status, VFS_ERROR_PLUGIN) : status;
+        return status;
     return registry_publish(host_vfs(module->plugin.host), module);
 }
 
@@ -39,19 +41,24 @@ static VfsStatus keep_if_started(Module *module, VfsStatus status, Module **out)
 VfsStatus module_link(Vfs *vfs, VfsPluginEntry *entry, Module **out)
 {
     Module *module = module_new(vfs);
-    return module ? keep_if_started(module, start(module, entry), out) : VFS_ERROR_NO_MEMORY;
+    if (!module)
+        return VFS_ERROR_NO_MEMORY;
+    return keep_if_started(module, call_entry(module, entry), out);
 }
 
-static VfsStatus load_and_start(Module *module)
+static VfsStatus load_library(Module *module, const char *path)
 {
-    VfsStatus status = os_module_open(module->path, &module->library);
-    if (status != VFS_OK)
-        return explain(status, "it is not a plugin that can be loaded");
+    char problem[VFS_MAX_PATH_BYTES];
+    module->path = memory_copy_text(host_vfs(module->plugin.host), path);
+    if (!module->path)
+        return VFS_ERROR_NO_MEMORY;
+    module->library = os_module_open(path, problem);
+    if (!module->library)
+        return fail(VFS_ERROR_PLUGIN, "it is not a plugin that can be loaded: %s", problem);
     VfsPluginEntry *entry = os_module_entry(module->library, ENTRY_SYMBOL);
     if (!entry)
-        return fail(VFS_ERROR_PLUGIN, "%s is not a plugin: it does not export " ENTRY_SYMBOL,
-                    module->path);
-    return start(module, entry);
+        return fail(VFS_ERROR_PLUGIN, "%s is not a plugin: it does not export " ENTRY_SYMBOL, path);
+    return call_entry(module, entry);
 }
 
 VfsStatus module_load(Vfs *vfs, const char *absolute_path, Module **out)
@@ -59,9 +66,17 @@ VfsStatus module_load(Vfs *vfs, const char *absolute_path, Module **out)
     Module *module = module_new(vfs);
     if (!module)
         return VFS_ERROR_NO_MEMORY;
-    module->path = memory_copy_text(vfs, absolute_path);
-    VfsStatus status = module->path ? load_and_start(module) : VFS_ERROR_NO_MEMORY;
-    return keep_if_started(module, status, out);
+    return keep_if_started(module, load_library(module, absolute_path), out);
+}
+
+/* Its device is not registered yet. */
+VfsStatus module_of_device(Vfs *vfs, const VfsFileDevice *device, void *context, Module **out)
+{
+    Module *module = module_new(vfs);
+    if (!module)
+        return VFS_ERROR_NO_MEMORY;
+    module->plugin.context = context;
+    return keep_if_started(module, module_add_device(&module->plugin, device), out);
 }
 
 static VfsStatus check_table(const VfsFileDevice *table)
@@ -87,7 +102,7 @@ static VfsStatus check_table(const VfsFileDevice *table)
 VfsStatus module_add_device(VfsPlugin *plugin, const VfsFileDevice *device)
 {
     Module *module = (Module *)plugin;
-    if (!module->starting)
+    if (!module->is_starting)
         return fail(VFS_ERROR_PLUGIN, "a plugin can add devices only while it starts");
     if (!device || device->struct_size == 0)
         return fail(VFS_ERROR_PLUGIN, "a device needs `struct_size = sizeof(VfsFileDevice)`");

@@ -1,6 +1,5 @@
 /* The plugins that were asked for by name or path, and where their files are. */
-#include "base/path.h"
-#include "stack/stack.h"
+#include "registry.h"
 
 #include <string.h>
 
@@ -9,25 +8,21 @@ VfsStatus plugins_add_folder(Vfs *vfs, const char *absolute_path)
     PluginFolder **end = &vfs->plugin_folders;
     while (*end)
         end = &(*end)->next;
-    size_t bytes = strlen(absolute_path) + 1;
-    *end = memory_zeroed(vfs, sizeof **end + bytes);
-    if (!*end)
-        return VFS_ERROR_NO_MEMORY;
-    memcpy((*end)->path, absolute_path, bytes);
-    return VFS_OK;
+    *end = NEW_WITH_TEXT(vfs, PluginFolder, path, absolute_path);
+    return *end ? VFS_OK : VFS_ERROR_NO_MEMORY;
 }
 
-PluginSlot *plugins_find(const Vfs *vfs, const char *name)
+Plugin *plugins_find(const Vfs *vfs, const char *name)
 {
-    PluginSlot *slot = vfs->plugins;
-    while (slot && !name_is(&slot->name, name))
-        slot = slot->next;
-    return slot;
+    Plugin *plugin = vfs->plugins;
+    while (plugin && !name_is(&plugin->name, name))
+        plugin = plugin->next;
+    return plugin;
 }
 
 /* "mods/Xor.so" is the plugin "xor" at that path. "Xor" is too, in a plugin folder; so is "Xor.so"
  * unless there is such a file in `base`. */
-static VfsStatus parse(const char *typed, const char *base, Name *name, char *file)
+static VfsStatus parse_plugin(const char *typed, const char *base, Name *name, char *file)
 {
     const char *leaf = typed + strlen(typed);
     while (leaf > typed && leaf[-1] != '/' && leaf[-1] != '\\')
@@ -41,11 +36,11 @@ static VfsStatus parse(const char *typed, const char *base, Name *name, char *fi
     return status;
 }
 
-VfsStatus plugins_add(Vfs *vfs, const char *typed, int line, bool optional, PluginSlot **out)
+VfsStatus plugins_add(Vfs *vfs, const char *typed, int line, bool is_optional, Plugin **out)
 {
     Name name;
     char file[VFS_MAX_PATH_BYTES];
-    VfsStatus status = parse(typed, line ? vfs->config_folder : NULL, &name, file);
+    VfsStatus status = parse_plugin(typed, line ? vfs->config_folder : NULL, &name, file);
     if (status != VFS_OK)
         return status;
     /* vfs.conf may name a plugin that the program has linked in. */
@@ -55,41 +50,41 @@ VfsStatus plugins_add(Vfs *vfs, const char *typed, int line, bool optional, Plug
     if (*out)
         return fail(VFS_ERROR_CONFIG, "the plugin \"%s\" is repeated", name.text);
 
-    size_t file_bytes = strlen(file) + 1;
-    PluginSlot *slot = memory_resize(vfs, NULL, sizeof *slot + file_bytes);
-    if (!slot)
+    Plugin *plugin = NEW_WITH_TEXT(vfs, Plugin, file, file);
+    if (!plugin)
         return VFS_ERROR_NO_MEMORY;
-    *slot = (PluginSlot){.line = line, .optional = optional, .name = name};
-    memcpy(slot->file, file, file_bytes);
-    PluginSlot **end = &vfs->plugins;
+    plugin->line = line;
+    plugin->is_optional = is_optional;
+    plugin->name = name;
+    Plugin **end = &vfs->plugins;
     while (*end)
         end = &(*end)->next;
-    *end = *out = slot;
+    *end = *out = plugin;
     return VFS_OK;
 }
 
 VfsStatus plugins_link(Vfs *vfs, const VfsLinkedPlugin *linked)
 {
-    PluginSlot *slot = NULL;
-    VfsStatus status = plugins_add(vfs, linked->name, 0, false, &slot);
+    Plugin *plugin = NULL;
+    VfsStatus status = plugins_add(vfs, linked->name, 0, false, &plugin);
+    if (status == VFS_OK && !linked->entry)
+        status = VFS_ERROR_ARGUMENT;
     if (status == VFS_OK)
-        status =
-            linked->entry ? module_link(vfs, linked->entry, &slot->module) : VFS_ERROR_ARGUMENT;
-    return status == VFS_OK ? VFS_OK : explain(status, "plugin \"%s\"", linked->name);
+        status = module_link(vfs, linked->entry, &plugin->module);
+    return explain(status, "plugin \"%s\"", linked->name);
 }
 
-static VfsStatus locate(const Vfs *vfs, const PluginSlot *slot, char *out)
+static VfsStatus find_file(const Vfs *vfs, const Plugin *plugin, char *out)
 {
-    if (path_is_absolute(slot->file))
-        return os_path_exists(slot->file)
-                   ? path_join(out, "", slot->file)
-                   : fail(VFS_ERROR_NOT_FOUND, "there is no file %s", slot->file);
-
+    if (path_is_absolute(plugin->file) && !os_path_exists(plugin->file))
+        return fail(VFS_ERROR_NOT_FOUND, "there is no file %s", plugin->file);
+    if (path_is_absolute(plugin->file))
+        return path_join(out, "", plugin->file);
     if (!vfs->plugin_folders)
         return fail(VFS_ERROR_NOT_FOUND, "it is not linked into this program");
     char searched[VFS_MAX_PATH_BYTES] = "";
     for (const PluginFolder *folder = vfs->plugin_folders; folder; folder = folder->next) {
-        const char *stems[] = {slot->file, slot->name.text};
+        const char *stems[] = {plugin->file, plugin->name.text};
         for (size_t i = 0; i < 2; i++) {
             int bytes =
                 snprintf(out, VFS_MAX_PATH_BYTES, "%s/%s" OS_MODULE_SUFFIX, folder->path, stems[i]);
@@ -100,30 +95,28 @@ static VfsStatus locate(const Vfs *vfs, const PluginSlot *slot, char *out)
         (void)snprintf(searched + used, sizeof searched - used, "%s%s", used ? " or " : "",
                        folder->path);
     }
-    return fail(VFS_ERROR_NOT_FOUND, "there is no %s" OS_MODULE_SUFFIX " in %s", slot->file,
+    return fail(VFS_ERROR_NOT_FOUND, "there is no %s" OS_MODULE_SUFFIX " in %s", plugin->file,
                 searched);
 }
 
-VfsStatus plugins_load(Vfs *vfs, PluginSlot *slot)
+VfsStatus plugins_load(Vfs *vfs, Plugin *plugin)
 {
-    if (slot->module)
+    if (plugin->module)
         return VFS_OK;
     /* While it starts it is not optional, so that its own lookups cannot load it again. */
-    bool optional = slot->optional;
-    slot->optional = false;
+    bool is_optional = plugin->is_optional;
+    plugin->is_optional = false;
     char path[VFS_MAX_PATH_BYTES];
-    VfsStatus status = locate(vfs, slot, path);
+    VfsStatus status = find_file(vfs, plugin, path);
     if (status == VFS_OK)
-        status = module_load(vfs, path, &slot->module);
-    slot->optional = optional;
-    if (status == VFS_OK)
-        return VFS_OK;
-    return at_line(vfs, slot->line, explain(status, "plugin \"%s\"", slot->name.text));
+        status = module_load(vfs, path, &plugin->module);
+    plugin->is_optional = is_optional;
+    return at_line(vfs, plugin->line, explain(status, "plugin \"%s\"", plugin->name.text));
 }
 
-VfsStatus plugins_try(Vfs *vfs, PluginSlot *slot, char *unloaded)
+VfsStatus plugins_try(Vfs *vfs, Plugin *plugin, char *unloaded)
 {
-    VfsStatus status = slot->optional ? plugins_load(vfs, slot) : VFS_OK;
+    VfsStatus status = plugin->is_optional ? plugins_load(vfs, plugin) : VFS_OK;
     if (status == VFS_ERROR_NO_MEMORY)
         return status;
     if (status != VFS_OK && status != VFS_ERROR_NOT_FOUND && unloaded)
@@ -134,66 +127,32 @@ VfsStatus plugins_try(Vfs *vfs, PluginSlot *slot, char *unloaded)
 
 VfsStatus plugins_load_optional(Vfs *vfs, const char *wanted)
 {
-    VfsStatus status = VFS_OK;
-    for (PluginSlot *slot = vfs->plugins;
-         slot && status == VFS_OK && !(wanted && registry_peek(vfs, wanted)); slot = slot->next)
-        status = plugins_try(vfs, slot, NULL);
-    return status;
+    for (Plugin *plugin = vfs->plugins; plugin; plugin = plugin->next) {
+        if (wanted && registry_peek(vfs, wanted))
+            break;
+        VfsStatus status = plugins_try(vfs, plugin, NULL);
+        if (status != VFS_OK)
+            return status;
+    }
+    return VFS_OK;
 }
 
-static void remove_slot(Vfs *vfs, PluginSlot *slot)
+void plugins_remove(Vfs *vfs, Plugin *plugin)
 {
-    PluginSlot **link = &vfs->plugins;
-    while (*link != slot)
+    Plugin **link = &vfs->plugins;
+    while (*link != plugin)
         link = &(*link)->next;
-    *link = slot->next;
-    module_release(slot->module);
-    memory_free(vfs, slot);
+    *link = plugin->next;
+    module_release(plugin->module);
+    memory_free(vfs, plugin);
 }
 
 void plugins_destroy(Vfs *vfs)
 {
     while (vfs->plugins)
-        remove_slot(vfs, vfs->plugins);
+        plugins_remove(vfs, vfs->plugins);
     for (PluginFolder *folder = vfs->plugin_folders, *next; folder; folder = next) {
         next = folder->next;
         memory_free(vfs, folder);
     }
-}
-
-static VfsStatus load_now(Vfs *vfs, const char *plugin)
-{
-    PluginSlot *slot = plugins_find(vfs, plugin);
-    if (slot)
-        return plugins_load(vfs, slot);
-    VfsStatus status = plugins_add(vfs, plugin, 0, false, &slot);
-    if (status == VFS_OK && (status = plugins_load(vfs, slot)) != VFS_OK)
-        remove_slot(vfs, slot);
-    return status;
-}
-
-VfsStatus vfs_load_plugin(Vfs *vfs, const char *plugin)
-{
-    if (!vfs || !plugin)
-        return error_bad_call(__func__);
-    change_begin(vfs);
-    VfsStatus status = load_now(vfs, plugin);
-    if (status == VFS_ERROR_NOT_FOUND)
-        status = recast(status, VFS_ERROR_PLUGIN);
-    return change_end(vfs, NULL, status);
-}
-
-VfsStatus vfs_unload_plugin(Vfs *vfs, const char *name)
-{
-    if (!vfs || !name)
-        return error_bad_call(__func__);
-    change_begin(vfs);
-    PluginSlot *slot = plugins_find(vfs, name);
-    if (!slot)
-        return change_end(vfs, NULL, fail(VFS_ERROR_NOT_FOUND, "there is no plugin \"%s\"", name));
-    for (Device *device = slot->module ? slot->module->devices : NULL; device;
-         device = device->next_in_module)
-        registry_withdraw(vfs, device);
-    remove_slot(vfs, slot);
-    return change_end(vfs, NULL, VFS_OK);
 }

@@ -1,13 +1,7 @@
 /* The registered devices, by name. Each holds its module. */
-#include "stack/stack.h"
+#include "registry.h"
 
 #include <string.h>
-
-/* The registered devices at one moment, so that they can be called without the lock. */
-typedef struct Snapshot {
-    Device **devices;
-    size_t count;
-} Snapshot;
 
 Device *registry_peek(const Vfs *vfs, const char *name)
 {
@@ -19,7 +13,7 @@ Device *registry_peek(const Vfs *vfs, const char *name)
 
 void registry_withdraw(Vfs *vfs, Device *device)
 {
-    if (!atomic_exchange(&device->registered, false))
+    if (!atomic_exchange(&device->is_registered, false))
         return;
     Device **link = &vfs->devices;
     while (*link != device)
@@ -30,7 +24,7 @@ void registry_withdraw(Vfs *vfs, Device *device)
 
 VfsStatus registry_publish(Vfs *vfs, Module *module)
 {
-    module->starting = false;
+    module->is_starting = false;
     for (Device *device = module->devices; device; device = device->next_in_module) {
         if (registry_peek(vfs, device->table.name)) {
             for (Device *added = module->devices; added != device; added = added->next_in_module)
@@ -41,7 +35,8 @@ VfsStatus registry_publish(Vfs *vfs, Module *module)
         while (*end)
             end = &(*end)->next;
         *end = device;
-        device->registered = true;
+        device->number = ++vfs->last_device_number;
+        device->is_registered = true;
         module_retain(module);
     }
     return VFS_OK;
@@ -49,12 +44,10 @@ VfsStatus registry_publish(Vfs *vfs, Module *module)
 
 VfsStatus registry_add(Vfs *vfs, const VfsFileDevice *device, void *context)
 {
-    Module *module = module_new(vfs);
-    VfsStatus status = module ? module_add_device(&module->plugin, device) : VFS_ERROR_NO_MEMORY;
-    if (status == VFS_OK) {
-        module->plugin.context = context;
+    Module *module = NULL;
+    VfsStatus status = module_of_device(vfs, device, context, &module);
+    if (status == VFS_OK)
         status = registry_publish(vfs, module);
-    }
     module_release(module);
     return status;
 }
@@ -64,9 +57,9 @@ Suggestion registry_suggest(const Vfs *vfs, const char *typed)
     Suggestion suggestion = {.typed = typed};
     for (const Device *device = vfs->devices; device; device = device->next)
         suggestion_offer(&suggestion, device->table.name);
-    for (const PluginSlot *slot = vfs->plugins; slot; slot = slot->next)
-        if (!slot->module)
-            suggestion_offer(&suggestion, slot->name.text);
+    for (const Plugin *plugin = vfs->plugins; plugin; plugin = plugin->next)
+        if (!plugin->module)
+            suggestion_offer(&suggestion, plugin->name.text);
     for (const Instance *instance = vfs->instances; instance; instance = instance->next)
         if (!name_is(&instance->name, typed))
             suggestion_offer(&suggestion, instance->name.text);
@@ -78,15 +71,18 @@ Suggestion registry_suggest(const Vfs *vfs, const char *typed)
 
 static VfsStatus load_provider(Vfs *vfs, const char *name)
 {
-    PluginSlot *slot = plugins_find(vfs, name);
-    VfsStatus status = slot && slot->optional ? plugins_load(vfs, slot) : VFS_OK;
+    Plugin *namesake = plugins_find(vfs, name);
+    bool has_namesake = namesake && namesake->is_optional;
+    VfsStatus status = has_namesake ? plugins_load(vfs, namesake) : VFS_OK;
     if (status == VFS_OK || status == VFS_ERROR_NOT_FOUND)
         status = plugins_load_optional(vfs, name);
     if (status != VFS_OK || registry_peek(vfs, name))
         return status;
 
     /* The search may have replaced the message of the plugin that matters. */
-    if (slot && slot->optional && (status = plugins_load(vfs, slot)) != VFS_OK)
+    if (has_namesake)
+        status = plugins_load(vfs, namesake);
+    if (status != VFS_OK)
         return recast(status, VFS_ERROR_PLUGIN);
     Suggestion nearest = registry_suggest(vfs, name);
     char hint[VFS_MAX_NAME_BYTES + 24] = "";
@@ -110,83 +106,62 @@ VfsStatus registry_find(Vfs *vfs, const char *name, Device **out)
     return status;
 }
 
-static VfsStatus snapshot_take(Vfs *vfs, bool with_optional, Snapshot *out)
+Device *registry_next(Vfs *vfs, uint64_t *cursor)
 {
-    *out = (Snapshot){0};
     os_mutex_lock(&vfs->registry_lock);
-    VfsStatus status = with_optional ? plugins_load_optional(vfs, NULL) : VFS_OK;
-    size_t count = 0;
-    for (const Device *device = vfs->devices; device; device = device->next)
-        count++;
-    if (status == VFS_OK && !(out->devices = memory_zeroed(vfs, count * sizeof(Device *))))
-        status = VFS_ERROR_NO_MEMORY;
-    for (Device *device = vfs->devices; device && status == VFS_OK; device = device->next) {
+    Device *device = vfs->devices;
+    while (device && device->number <= *cursor)
+        device = device->next;
+    if (device) {
+        *cursor = device->number;
         module_retain(device->module);
-        out->devices[out->count++] = device;
     }
     os_mutex_unlock(&vfs->registry_lock);
-    return status;
+    return device;
 }
 
-static void snapshot_free(Vfs *vfs, Snapshot *snapshot)
+static VfsStatus ask_new_devices(Vfs *vfs, Choice *choice, uint64_t *cursor)
 {
-    for (size_t i = 0; i < snapshot->count; i++)
-        module_release(snapshot->devices[i]->module);
-    memory_free(vfs, snapshot->devices);
-}
-
-VfsStatus registry_visit(Vfs *vfs, DeviceVisitor *visit, void *context)
-{
-    Snapshot snapshot;
-    VfsStatus status = snapshot_take(vfs, false, &snapshot);
-    for (size_t i = 0; i < snapshot.count && status == VFS_OK; i++)
-        status = visit(context, snapshot.devices[i]);
-    snapshot_free(vfs, &snapshot);
-    return status;
-}
-
-/* Asks the devices from number `*asked` on. */
-static VfsStatus ask_new_devices(Vfs *vfs, Choice *choice, size_t *asked)
-{
-    Snapshot snapshot;
-    VfsStatus status = snapshot_take(vfs, false, &snapshot);
-    while (*asked < snapshot.count && status == VFS_OK && choice->best != VFS_MATCH_CERTAIN) {
-        const VfsFileDevice *table = &snapshot.devices[(*asked)++]->table;
+    VfsStatus status = VFS_OK;
+    while (status == VFS_OK && choice->best != VFS_MATCH_CERTAIN) {
+        Device *device = registry_next(vfs, cursor);
+        if (!device)
+            break;
         VfsMatch match = VFS_MATCH_NONE;
-        status = choice->score(table, choice->context, &match);
-        if (match > choice->best && name_parse(table->name, &choice->name) == VFS_OK)
+        status = choice->score(&device->table, choice->context, &match);
+        if (match > choice->best && name_parse(device->table.name, &choice->name) == VFS_OK)
             choice->best = match;
+        module_release(device->module);
     }
-    snapshot_free(vfs, &snapshot);
     return status;
 }
 
-/* Tries the first plugin from number `*tried` on that is not loaded. False if there is none. */
-static bool try_next_plugin(Vfs *vfs, Choice *choice, size_t *tried, VfsStatus *status)
+/* Tries the first plugin from number `*tried` on that is not loaded, if there is one. */
+static VfsStatus try_next_plugin(Vfs *vfs, Choice *choice, size_t *tried, bool *has_tried)
 {
     os_mutex_lock(&vfs->registry_lock);
-    PluginSlot *slot = vfs->plugins;
+    Plugin *plugin = vfs->plugins;
     size_t number = 0;
-    for (; slot && (number < *tried || slot->module); number++)
-        slot = slot->next;
+    for (; plugin && (number < *tried || plugin->module); number++)
+        plugin = plugin->next;
     *tried = number + 1;
-    if (slot)
-        *status = plugins_try(vfs, slot, choice->unloaded);
+    *has_tried = plugin != NULL;
+    VfsStatus status = plugin ? plugins_try(vfs, plugin, choice->unloaded) : VFS_OK;
     os_mutex_unlock(&vfs->registry_lock);
-    return slot != NULL;
+    return status;
 }
 
 VfsStatus registry_choose(Vfs *vfs, Choice *choice)
 {
-    size_t asked = 0;
+    uint64_t cursor = 0;
     size_t tried = 0;
-    VfsStatus status = VFS_OK;
+    bool may_have_more = true;
+    VfsStatus status = ask_new_devices(vfs, choice, &cursor);
     /* It asks once more after the last plugin, since another thread may have loaded some. */
-    for (bool may_have_more = true; status == VFS_OK;) {
-        status = ask_new_devices(vfs, choice, &asked);
-        if (status != VFS_OK || choice->best == VFS_MATCH_CERTAIN || !may_have_more)
-            break;
-        may_have_more = try_next_plugin(vfs, choice, &tried, &status);
+    while (status == VFS_OK && choice->best != VFS_MATCH_CERTAIN && may_have_more) {
+        status = try_next_plugin(vfs, choice, &tried, &may_have_more);
+        if (status == VFS_OK)
+            status = ask_new_devices(vfs, choice, &cursor);
     }
     return status;
 }
@@ -242,34 +217,16 @@ VfsStatus vfs_each_device(Vfs *vfs, VfsDeviceFunction *visit, void *context)
     if (!vfs || !visit)
         return error_bad_call(__func__);
     error_reset();
-    Snapshot snapshot;
-    VfsStatus status = snapshot_take(vfs, true, &snapshot);
-    for (size_t i = 0; i < snapshot.count; i++)
-        visit(context, &snapshot.devices[i]->table, snapshot.devices[i]->module->path);
-    snapshot_free(vfs, &snapshot);
+    os_mutex_lock(&vfs->registry_lock);
+    VfsStatus status = plugins_load_optional(vfs, NULL);
+    os_mutex_unlock(&vfs->registry_lock);
+    uint64_t cursor = 0;
+    while (status == VFS_OK) {
+        Device *device = registry_next(vfs, &cursor);
+        if (!device)
+            break;
+        visit(context, &device->table, device->module->path);
+        module_release(device->module);
+    }
     return error_finish(status, NULL, NULL);
-}
-
-VfsStatus vfs_add_device(Vfs *vfs, const VfsFileDevice *device, void *context)
-{
-    if (!vfs || !device)
-        return error_bad_call(__func__);
-    change_begin(vfs);
-    return change_end(vfs, NULL, registry_add(vfs, device, context));
-}
-
-VfsStatus vfs_remove_device(Vfs *vfs, const char *name)
-{
-    if (!vfs || !name)
-        return error_bad_call(__func__);
-    change_begin(vfs);
-    Device *device = registry_peek(vfs, name);
-    VfsStatus status = VFS_OK;
-    if (!device)
-        status = fail(VFS_ERROR_NOT_FOUND, "there is no device \"%s\"", name);
-    else if (strcmp(name, TREE_NAME) == 0)
-        status = fail(VFS_ERROR_ARGUMENT, "the device \"" TREE_NAME "\" cannot be removed");
-    else
-        registry_withdraw(vfs, device);
-    return change_end(vfs, NULL, status);
 }

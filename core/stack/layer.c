@@ -1,13 +1,13 @@
 /* Making and freeing one layer. */
-#include "tree/tree.h"
+#include "stack.h"
 
 #include <string.h>
 
 #define MAX_ARCHIVE_DEPTH 16
 
 /* Owns the reference to the device's module, and `values`, whatever the result. */
-static VfsStatus make(Vfs *vfs, const char *name, Device *device, char **values, Layer *below,
-                      Layer **out)
+static VfsStatus layer_make(Vfs *vfs, const char *name, Device *device, char **values, Layer *below,
+                            Layer **out)
 {
     size_t label_bytes = strlen(name) + 1 + (below ? strlen(below->label) + 1 : 0);
     Layer *layer = memory_zeroed(vfs, sizeof *layer + label_bytes);
@@ -18,7 +18,6 @@ static VfsStatus make(Vfs *vfs, const char *name, Device *device, char **values,
     }
     layer->device = device;
     layer->option_values = values;
-    layer->serial = next_serial(vfs);
     layer->public = (VfsLayer){.struct_size = sizeof(VfsLayer),
                                .host = &vfs->host,
                                .plugin = &layer->device->module->plugin,
@@ -40,13 +39,13 @@ VfsStatus layer_new(Vfs *vfs, const char *name, Layer *below, Layer **out)
     Device *device = NULL;
     char **values = NULL;
     VfsStatus status = instance_resolve(vfs, name, &device, &values);
-    return status == VFS_OK ? make(vfs, name, device, values, below, out) : status;
+    return status == VFS_OK ? layer_make(vfs, name, device, values, below, out) : status;
 }
 
 VfsStatus layer_new_of(Vfs *vfs, Device *device, Layer **out)
 {
     module_retain(device->module);
-    return make(vfs, device->table.name, device, NULL, NULL, out);
+    return layer_make(vfs, device->table.name, device, NULL, NULL, out);
 }
 
 /* How many archives the bytes of a file pass through. Each takes some of a reader's stack. */
@@ -65,23 +64,24 @@ VfsStatus layer_start(Layer *layer, const char *location, VfsHandle *container)
     if (archives_around(container) >= MAX_ARCHIVE_DEPTH)
         return fail(VFS_ERROR_LIMIT, "archives lie within archives past the limit of %d deep",
                     MAX_ARCHIVE_DEPTH);
-    bool is_filter = public->below && !container && !layer->has_own_overlay;
-    public->takes_host_paths = is_filter && public->below->takes_host_paths;
-    layer->archive = container ? layer : is_filter ? layer_of(public->below)->archive : NULL;
-    if (location && !(public->location = layer->location = memory_copy_text(layer->vfs, location)))
-        return VFS_ERROR_NO_MEMORY;
-    if (location && strstr(location, "://")) {
-        if (!(layer->shown_location = memory_copy_text(layer->vfs, location)))
-            return VFS_ERROR_NO_MEMORY;
-        vfs_hide_url_secrets(layer->shown_location);
+    bool is_filter = public->below && !container && layer->table == &layer->device->table;
+    if (is_filter) {
+        public->takes_host_paths = public->below->takes_host_paths;
+        layer->archive = layer_below(layer)->archive;
     }
+    if (container)
+        layer->archive = layer;
+    if (location)
+    public->location = layer->location = memory_copy_text(layer->vfs, location);
     size_t state_bytes = layer->table->layer_bytes;
-    if (state_bytes > 0 && !(public->state = memory_zeroed(layer->vfs, state_bytes)))
+    if (state_bytes > 0)
+    public->state = memory_zeroed(layer->vfs, state_bytes);
+    if ((location && !public->location) || (state_bytes > 0 && !public->state))
         return VFS_ERROR_NO_MEMORY;
     VfsStatus status = nesting_enter(layer);
     if (status != VFS_OK)
         return status;
-    layer->started = true;
+    layer->is_started = true;
     if (layer->table->create)
         status = layer->table->create(public);
     nesting_leave(layer);
@@ -101,18 +101,15 @@ void layer_release(Layer *layer)
     Vfs *vfs = layer->vfs;
     for (size_t i = 0; i < layer->public.base_count; i++)
         layer_release(layer_of(layer->public.bases[i].layer));
-    if (layer->started && layer->table->destroy)
+    if (layer->is_started && layer->table->destroy)
         layer->table->destroy(&layer->public);
-    overlay_release(vfs, layer->overlay);
     handle_close(layer->public.container);
-    layer_release(layer_of(layer->public.below));
+    layer_release(layer_below(layer));
     option_values_free(vfs, &layer->device->table, layer->option_values);
     module_release(layer->device->module);
     os_mutex_destroy(&layer->lock);
     memory_free(vfs, layer->public.state);
     memory_free(vfs, layer->location);
-    memory_free(vfs, layer->shown_location);
-    memory_free(vfs, layer->keys);
     memory_free(vfs, layer);
 }
 
@@ -124,27 +121,4 @@ const char *layer_option(const VfsLayer *layer, const char *name)
         return NULL;
     const char *value = self->option_values[option - self->device->table.options];
     return value ? value : option->fallback;
-}
-
-const char *layer_origin(const Layer *layer)
-{
-    const VfsLayer *named = &layer->public;
-    while (named && !(named->location && named->location[0]))
-        named = named->below;
-    if (!named)
-        return layer->label;
-    const char *shown = ((const Layer *)named)->shown_location;
-    return shown ? shown : named->location;
-}
-
-void layer_enter(Layer *layer)
-{
-    if (layer->table->threading == VFS_THREADING_NONE)
-        os_mutex_lock(&layer->lock);
-}
-
-void layer_leave(Layer *layer)
-{
-    if (layer->table->threading == VFS_THREADING_NONE)
-        os_mutex_unlock(&layer->lock);
 }

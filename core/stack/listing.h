@@ -1,32 +1,42 @@
-/* Listings: what devices list, collected and sorted; and lists of whole paths. */
+/* Listings: the names that devices give, collected and sorted; and walks over folders. */
 #ifndef VFS_CORE_LISTING_H
 #define VFS_CORE_LISTING_H
 
 #include "stack.h"
 
-/* Stands for a VFS_REPLACE_SUFFIX marker. A finished listing has it only as a `cut_rank`. */
-#define KIND_REPLACING ((VfsKind)(VFS_KIND_UNUSABLE + 1))
+/* A name as it is collected. A copy of this stands just before the name. */
+typedef struct ListRecord {
+    VfsKind kind;
+    uint32_t rank;
+    uint32_t order; /* among equal names the lowest goes first, and then the earliest */
+} ListRecord;
+
+/* May change the record and shorten the name. Returns false to leave it out. */
+typedef bool ListFilter(void *context, ListRecord *record, const char *name, size_t *name_bytes,
+                        const char *problem);
 
 struct VfsListBuilder {
     Vfs *vfs;
-    char *text;
+    char *text; /* for each entry: its record, its name and its problem, both ending in NUL */
     size_t text_bytes;
     size_t text_capacity;
     size_t count;
 
-    /* Set by overlays, which may nest, as they go from layer to layer. */
-    unsigned overlay_depth;
-    uint32_t rank; /* in the outermost */
-    uint32_t turn; /* differs for each layer */
-    bool may_replace;
-    bool keeps_second_paths;
+    /* For one who lists several layers into one builder. */
+    ListFilter *filter;
+    void *context;
+    /* Makes one entry of all that have one name; `out` starts as the first. Returns false to leave
+     * the name out. */
+    bool (*merge)(const VfsEntry *equal, size_t count, VfsEntry *out);
 };
 
-typedef struct PathList {
-    char **paths;
-    size_t count;
-    size_t capacity;
-} PathList;
+/* For an entry of a sorted listing. */
+static inline ListRecord record_of(const VfsEntry *entry)
+{
+    ListRecord record;
+    memcpy(&record, entry->name - sizeof record, sizeof record);
+    return record;
+}
 
 /* Whether a game sees it in listings. */
 static inline bool entry_is_shown(const VfsEntry *entry)
@@ -34,32 +44,26 @@ static inline bool entry_is_shown(const VfsEntry *entry)
     return (entry->kind == VFS_KIND_FILE || entry->kind == VFS_KIND_FOLDER) && !entry->problem;
 }
 
-static inline uint32_t cut_rank_of(uint32_t rank)
+static inline bool is_second_path(const char *problem)
 {
-    return rank == 0 ? VFS_CUT_AT_TOP : rank;
+    return problem && strcmp(problem, VFS_SECOND_PATH) == 0;
 }
 
-/* What an entry of this kind is to an overlay. For a marker, takes the suffix off `*bytes`, which
- * is the length of its name or path. */
-VfsKind marker_kind(const char *name, size_t *bytes, VfsKind kind);
-
-VfsStatus listing_add(VfsListBuilder *list, const char *name, size_t name_bytes, VfsKind kind,
-                      const char *problem);
-VfsStatus listing_add_path(VfsListBuilder *list, const char *path, VfsKind kind);
-/* Keeps the first of equal names and, unless `with_all`, only those that are shown. */
-VfsStatus listing_sort(const VfsListBuilder *list, bool with_all, VfsListing *out);
+/* listing.c */
+INTERNAL VfsStatus listing_add(VfsListBuilder *list, const char *name, size_t name_bytes,
+                               VfsKind kind, const char *problem);
+INTERNAL VfsStatus listing_add_path(VfsListBuilder *list, const char *path, VfsKind kind);
+/* Gives each name once and, unless `with_all`, only those that are shown. */
+INTERNAL VfsStatus listing_sort(const VfsListBuilder *list, bool with_all, VfsListing *out);
 /* The same if `status` is no failure, and frees the builder. */
-VfsStatus listing_finish(VfsListBuilder *list, VfsStatus status, bool with_all, VfsListing *out);
-VfsStatus listing_make(VfsLayer *layer, const char *path, bool with_all, VfsListing *out);
+INTERNAL VfsStatus listing_finish(VfsListBuilder *list, VfsStatus status, bool with_all,
+                                  VfsListing *out);
+INTERNAL VfsStatus listing_make(VfsLayer *layer, const char *path, bool with_all, VfsListing *out);
 
+/* walk.c: visits entries of every kind, but enters only folders that are shown or are second paths.
+ * Its own failures name the folder. */
 typedef VfsStatus EntryFunction(void *context, const char *path, const VfsEntry *entry);
-/* Visits entries of every kind, but enters only folders that are shown or are second paths. Its own
- * failures name the folder. */
-VfsStatus listing_walk(VfsLayer *layer, const char *path, EntryFunction *visit, void *context);
-
-VfsStatus path_list_add(Vfs *vfs, PathList *list, const char *folder, const char *name);
-void path_list_sort(PathList *list); /* in natural order */
-bool path_list_has(const PathList *sorted, const char *path);
-void path_list_free(Vfs *vfs, PathList *list);
+INTERNAL VfsStatus listing_walk(VfsLayer *layer, const char *path, EntryFunction *visit,
+                                void *context);
 
 #endif

@@ -1,7 +1,7 @@
 /* Append and update for a device that can only write a new file, such as one that encrypts or
  * compresses. The old content is copied through the same layer into a replacement, which takes its
  * place at commit. An append streams; an update keeps the pages that it changes until then. */
-#include "stack.h"
+#include "handle.h"
 
 #include <string.h>
 
@@ -69,9 +69,11 @@ static VfsStatus copy_to_replacement(VfsHandle *file)
     char *buffer = memory_resize(vfs, NULL, PAGE_BYTES);
     VfsStatus status = buffer ? VFS_OK : VFS_ERROR_NO_MEMORY;
     size_t got = 0;
-    for (uint64_t offset = 0; status == VFS_OK && offset < rewrite->size; offset += got)
-        if ((status = rewrite_read(file, offset, buffer, PAGE_BYTES, &got)) == VFS_OK)
+    for (uint64_t offset = 0; status == VFS_OK && offset < rewrite->size; offset += got) {
+        status = rewrite_read(file, offset, buffer, PAGE_BYTES, &got);
+        if (status == VFS_OK)
             status = handle_write(file->below, offset, buffer, got);
+    }
     memory_free(vfs, buffer);
     return status;
 }
@@ -84,7 +86,8 @@ static VfsStatus overtaken(void)
 static VfsStatus rewrite_open(VfsHandle *file, const char *path)
 {
     Rewrite *rewrite = file->state;
-    if (!(rewrite->path = memory_copy_text(host_vfs(file->host), path)))
+    rewrite->path = memory_copy_text(host_vfs(file->host), path);
+    if (!rewrite->path)
         return VFS_ERROR_NO_MEMORY;
     VfsStatus status = layer_stat(file->layer, path, VFS_STAT_STORED, &rewrite->old_stat);
     if (status == VFS_OK && rewrite->old_stat.kind == VFS_KIND_DELETED)
@@ -100,9 +103,11 @@ static VfsStatus rewrite_open(VfsHandle *file, const char *path)
     }
 
     /* In this order, whatever changes the file after we have read it also fails the commit. */
-    if ((status = handle_open(file->layer, path, mode | VFS_IF_UNCHANGED, &file->below)) != VFS_OK)
+    status = handle_open(file->layer, path, mode | VFS_IF_UNCHANGED, &file->below);
+    if (status != VFS_OK)
         return status;
-    if ((status = handle_open(file->layer, path, VFS_READ, &rewrite->old)) == VFS_ERROR_NOT_FOUND)
+    status = handle_open(file->layer, path, VFS_READ, &rewrite->old);
+    if (status == VFS_ERROR_NOT_FOUND)
         return overtaken();
     if (status != VFS_OK)
         return status;
@@ -131,9 +136,10 @@ static VfsStatus add_page(VfsHandle *file, uint64_t number, char **out)
         return VFS_ERROR_NO_MEMORY;
     rewrite->pages = pages;
     size_t got = 0;
-    VfsStatus status = (*out = memory_zeroed(vfs, PAGE_BYTES)) != NULL
-                           ? rewrite_read(file, number * PAGE_BYTES, *out, PAGE_BYTES, &got)
-                           : VFS_ERROR_NO_MEMORY;
+    *out = memory_zeroed(vfs, PAGE_BYTES);
+    if (!*out)
+        return VFS_ERROR_NO_MEMORY;
+    VfsStatus status = rewrite_read(file, number * PAGE_BYTES, *out, PAGE_BYTES, &got);
     if (status != VFS_OK) {
         memory_free(vfs, *out);
         return status;
@@ -157,7 +163,8 @@ static VfsStatus rewrite_write(VfsHandle *file, uint64_t offset, const void *buf
             return status;
         part = vfs_part_size(PAGE_BYTES, at % PAGE_BYTES, size - done);
         memcpy(page + at % PAGE_BYTES, (const char *)buffer + done, part);
-        rewrite->size = at + part > rewrite->size ? at + part : rewrite->size;
+        if (at + part > rewrite->size)
+            rewrite->size = at + part;
     }
     return VFS_OK;
 }
@@ -198,13 +205,17 @@ static void rewrite_close(VfsHandle *file)
     handle_close(rewrite->old);
 }
 
-const VfsFileDevice rewrite_device = {
-    .threading = VFS_THREADING_PER_FILE,
-    .handle_bytes = sizeof(Rewrite),
-    .open = rewrite_open,
-    .size = rewrite_size,
-    .read = rewrite_read,
-    .write = rewrite_write,
-    .commit = rewrite_commit,
-    .close = rewrite_close,
-};
+const VfsFileDevice *rewrite_device(void)
+{
+    static const VfsFileDevice device = {
+        .threading = VFS_THREADING_PER_FILE,
+        .handle_bytes = sizeof(Rewrite),
+        .open = rewrite_open,
+        .size = rewrite_size,
+        .read = rewrite_read,
+        .write = rewrite_write,
+        .commit = rewrite_commit,
+        .close = rewrite_close,
+    };
+    return &device;
+}

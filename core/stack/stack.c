@@ -2,7 +2,7 @@
  *
  * Lists that end alike share those layers, so "memory" and "crypto:memory" see the same files.
  * A second cache maps the caller's very string to its top layer, for a lookup with no parsing. */
-#include "tree/tree.h"
+#include "stack.h"
 
 #include <string.h>
 
@@ -15,12 +15,10 @@ typedef struct CachedStack {
 VfsStatus stack_check_place(Vfs *vfs, const DeviceList *list, size_t index)
 {
     const char *name = list->names[index].text;
-    Device *device = NULL;
-    VfsStatus status = instance_resolve(vfs, name, &device, NULL);
+    uint32_t roles = 0;
+    VfsStatus status = instance_roles(vfs, name, &roles);
     if (status != VFS_OK)
         return at_line(vfs, list->lines[index], status);
-    uint32_t roles = device->table.roles;
-    module_release(device->module);
 
     bool is_last = index + 1 == list->count;
     if (roles == 0)
@@ -48,11 +46,10 @@ static VfsStatus start_on(Vfs *vfs, const char *name, Layer *below, Layer **out)
     if (status != VFS_OK)
         return status;
     bool is_archive = below && (layer->table->roles & VFS_ROLE_ARCHIVE);
-    const char *archives = is_archive ? layer_option(&layer->public, "archives") : NULL;
-    if (archives)
-        status = archives_start(layer, archives);
+    if (is_archive && vfs->archive_hooks)
+        status = vfs->archive_hooks->start(layer);
     else if (is_archive && !(layer->table->roles & VFS_ROLE_FILTER))
-        status = fail(VFS_ERROR_CONFIG, "%s needs its \"archives\" option, or a mount", name);
+        status = fail(VFS_ERROR_CONFIG, "%s is an archive, so it cannot be in a list", name);
     else
         status = layer_start(layer, NULL, NULL);
 
@@ -73,37 +70,30 @@ VfsStatus stack_push(Vfs *vfs, const char *name, Layer **top)
     return status;
 }
 
+static VfsStatus find_or_start_shared(Vfs *vfs, const char *name, Layer *below, Layer **out)
+{
+    for (*out = vfs->shared_layers; *out; *out = (*out)->next_shared)
+        if (name_is(&(*out)->name, name) && layer_below(*out) == below)
+            return VFS_OK;
+    VfsStatus status = start_on(vfs, name, below, out);
+    if (status != VFS_OK)
+        return status;
+    (*out)->next_shared = vfs->shared_layers;
+    vfs->shared_layers = *out;
+    return VFS_OK;
+}
+
 VfsStatus stack_shared_layer(Vfs *vfs, const char *name, Layer *below, Layer **out)
 {
     os_mutex_lock(&vfs->build_lock);
-    Layer *layer = vfs->shared_layers;
-    while (layer && !(name_is(&layer->name, name) && layer_of(layer->public.below) == below))
-        layer = layer->next_shared;
-    VfsStatus status = VFS_OK;
-    if (!layer && (status = start_on(vfs, name, below, &layer)) == VFS_OK) {
-        layer->next_shared = vfs->shared_layers;
-        vfs->shared_layers = layer;
-    }
+    VfsStatus status = find_or_start_shared(vfs, name, below, out);
     if (status == VFS_OK)
-        *out = layer_retain(layer);
+        layer_retain(*out);
     os_mutex_unlock(&vfs->build_lock);
     return status;
 }
 
-static VfsStatus build(Vfs *vfs, const char *devices, Layer **out)
-{
-    DeviceList list;
-    VfsStatus status = stack_plan(vfs, devices, &list);
-    for (size_t i = list.count; status == VFS_OK && i > 0; i--) {
-        Layer *below = *out;
-        *out = NULL;
-        status = stack_shared_layer(vfs, list.names[i - 1].text, below, out);
-        layer_release(below);
-    }
-    return status;
-}
-
-static Layer *cached(Vfs *vfs, const char *devices)
+static Layer *find_cached(Vfs *vfs, const char *devices)
 {
     os_mutex_lock(&vfs->lock);
     const CachedStack *stack = vfs->stacks;
@@ -114,36 +104,44 @@ static Layer *cached(Vfs *vfs, const char *devices)
     return top;
 }
 
-static bool is_the_tree(const Layer *layer)
+static VfsStatus add_to_cache(Vfs *vfs, const char *devices, Layer *top)
 {
-    return layer && strcmp(layer->label, TREE_NAME) == 0;
-}
-
-static VfsStatus remember(Vfs *vfs, const char *devices, Layer *top)
-{
-    size_t bytes = strlen(devices) + 1;
-    CachedStack *stack = memory_resize(vfs, NULL, sizeof *stack + bytes);
+    CachedStack *stack = NEW_WITH_TEXT(vfs, CachedStack, devices, devices);
     if (!stack)
         return VFS_ERROR_NO_MEMORY;
     stack->top = top; /* held by `shared_layers`, which outlasts this entry */
-    memcpy(stack->devices, devices, bytes);
     os_mutex_lock(&vfs->lock);
     stack->next = vfs->stacks;
     vfs->stacks = stack;
-    if (strcmp(devices, DEFAULT_ALIAS) == 0 && is_the_tree(top))
-        vfs->default_tree = top;
+    if (strcmp(devices, DEFAULT_ALIAS) == 0 && is_default_device(vfs, top->label))
+        vfs->default_layer = top;
     os_mutex_unlock(&vfs->lock);
     return VFS_OK;
 }
 
+/* Needs `build_lock`. Release `*out` whatever the result. */
+static VfsStatus build_stack(Vfs *vfs, const char *devices, Layer **out)
+{
+    DeviceList list;
+    VfsStatus status = stack_plan(vfs, devices, &list);
+    for (size_t i = list.count; status == VFS_OK && i > 0; i--) {
+        Layer *below = *out;
+        status = stack_shared_layer(vfs, list.names[i - 1].text, below, out);
+        layer_release(below);
+    }
+    return status == VFS_OK ? add_to_cache(vfs, devices, *out) : status;
+}
+
 VfsStatus stack_get(Vfs *vfs, const char *devices, Layer **out)
 {
-    if ((*out = cached(vfs, devices)) != NULL)
+    if (!devices)
+        devices = DEFAULT_ALIAS;
+    *out = find_cached(vfs, devices);
+    if (*out)
         return VFS_OK;
     os_mutex_lock(&vfs->build_lock);
-    VfsStatus status = VFS_OK;
-    if (!(*out = cached(vfs, devices)) && (status = build(vfs, devices, out)) == VFS_OK)
-        status = remember(vfs, devices, *out);
+    *out = find_cached(vfs, devices); /* another thread may have built it meanwhile */
+    VfsStatus status = *out ? VFS_OK : build_stack(vfs, devices, out);
     os_mutex_unlock(&vfs->build_lock);
     if (status != VFS_OK) {
         layer_release(*out);
@@ -152,10 +150,10 @@ VfsStatus stack_get(Vfs *vfs, const char *devices, Layer **out)
     return status;
 }
 
-static bool is_outdated(const Layer *layer, const char *changed)
+static bool is_outdated(const Layer *layer, const char *instance)
 {
-    for (; layer && !is_the_tree(layer); layer = layer_of(layer->public.below))
-        if (!layer->device->registered || (changed && name_is(&layer->name, changed)))
+    for (; layer && !is_default_device(layer->vfs, layer->label); layer = layer_below(layer))
+        if (!layer->device->is_registered || (instance && name_is(&layer->name, instance)))
             return true;
     return false;
 }
@@ -163,56 +161,54 @@ static bool is_outdated(const Layer *layer, const char *changed)
 static bool still_means(Vfs *vfs, const char *devices, const Layer *layer)
 {
     DeviceList list;
-    bool same = alias_expand(vfs, devices, 0, &list) == VFS_OK;
-    for (size_t i = 0; same && i < list.count; i++, layer = layer_of(layer->public.below))
+    if (alias_expand(vfs, devices, 0, &list) != VFS_OK)
+        return false;
+    for (size_t i = 0; i < list.count; i++, layer = layer_below(layer))
         if (!layer || !name_is(&layer->name, list.names[i].text))
             return false;
-    return same && !layer;
+    return !layer;
+}
+
+static void drop_cached(Vfs *vfs, CachedStack **link)
+{
+    CachedStack *stack = *link;
+    os_mutex_lock(&vfs->lock);
+    *link = stack->next;
+    if (strcmp(stack->devices, DEFAULT_ALIAS) == 0)
+        vfs->default_layer = NULL;
+    os_mutex_unlock(&vfs->lock);
+    memory_free(vfs, stack);
+}
+
+static void drop_shared(Layer **link)
+{
+    Layer *layer = *link;
+    *link = layer->next_shared;
+    layer_release(layer);
 }
 
 /* Lists that the change does not touch stay cached, so that their readers never wait. */
-static void forget(Vfs *vfs, const char *changed, bool everything)
+void stacks_drop_outdated(Vfs *vfs, const char *instance)
 {
-    for (CachedStack **link = &vfs->stacks, *stack; (stack = *link) != NULL;) {
-        if (everything || is_outdated(stack->top, changed) ||
-            !still_means(vfs, stack->devices, stack->top)) {
-            os_mutex_lock(&vfs->lock);
-            *link = stack->next;
-            if (strcmp(stack->devices, DEFAULT_ALIAS) == 0)
-                vfs->default_tree = NULL;
-            os_mutex_unlock(&vfs->lock);
-            memory_free(vfs, stack);
-        } else {
-            link = &stack->next;
-        }
+    for (CachedStack **link = &vfs->stacks; *link;) {
+        const CachedStack *stack = *link;
+        if (is_outdated(stack->top, instance) || !still_means(vfs, stack->devices, stack->top))
+            drop_cached(vfs, link);
+        else
+            link = &(*link)->next;
     }
-    for (Layer **link = &vfs->shared_layers, *layer; (layer = *link) != NULL;) {
-        if (everything || is_outdated(layer, changed)) {
-            *link = layer->next_shared;
-            layer_release(layer);
-        } else {
-            link = &layer->next_shared;
-        }
+    for (Layer **link = &vfs->shared_layers; *link;) {
+        if (is_outdated(*link, instance))
+            drop_shared(link);
+        else
+            link = &(*link)->next_shared;
     }
-}
-
-void change_begin(Vfs *vfs)
-{
-    error_reset();
-    os_mutex_lock(&vfs->build_lock);
-    os_mutex_lock(&vfs->registry_lock);
-}
-
-VfsStatus change_end(Vfs *vfs, const char *changed, VfsStatus status)
-{
-    os_mutex_unlock(&vfs->registry_lock);
-    if (status == VFS_OK)
-        forget(vfs, changed, false);
-    os_mutex_unlock(&vfs->build_lock);
-    return error_finish(status, NULL, NULL);
 }
 
 void stacks_destroy(Vfs *vfs)
 {
-    forget(vfs, NULL, true);
+    while (vfs->stacks)
+        drop_cached(vfs, &vfs->stacks);
+    while (vfs->shared_layers)
+        drop_shared(&vfs->shared_layers);
 }

@@ -1,5 +1,5 @@
 # Linked into each compression plugin.
-noinst_LTLIBRARIES = %D%/libstream.la
+noinst_LTLIBRARIES += %D%/libstream.la
 plugins_common_libstream_la_SOURCES = \
     %D%/skippable.c %D%/stream.h %D%/stream_blocks.c %D%/stream_checks.c \
     %D%/stream_device.c %D%/stream_index.c %D%/stream_input.c %D%/stream_method.c \

@@ -3,6 +3,7 @@
 #define VFS_DISK_POSIX_H
 
 #include "disk.h"
+#include "vfs_host_path.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -64,8 +65,7 @@ static inline bool means_bad_name(int error)
 /* For a call that some hosts always refuse: errno if the result is a real failure, or else 0. */
 static inline int trouble_after(int result)
 {
-    bool is_cut_off = errno == ENOTCONN || errno == ETIMEDOUT || errno == ESTALE;
-    return result < 0 && (errno == EIO || errno == ENOMEM || is_cut_off) ? errno : 0;
+    return result < 0 && vfs_errno_is_trouble(errno) ? errno : 0;
 }
 
 /* The new file of a VFS_WRITE. */

@@ -91,7 +91,7 @@ check_dlls() {
         [ "$(exports_of "$programs/plugins/$plugin.vfs.dll")" = vfs_plugin_entry ] ||
             fail "$plugin.vfs.dll must export vfs_plugin_entry alone"
     done
-    diff <(sed -n 's/^VFS_API [^(]*\b\(vfs_[a-z_]*\)(.*/\1/p' "$sources"/core/vfs*.h | sort) \
+    diff <(sed -n 's/^VFS_API [^(]*\b\(vfs_[a-z_]*\)(.*/\1/p' "$sources"/include/vfs*.h | sort) \
         <(exports_of "$programs/libvfs-0.dll") ||
         fail "libvfs-0.dll must export the public API alone"
 }

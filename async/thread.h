@@ -1,0 +1,23 @@
+/* What the workers ask of the operating system. */
+#ifndef VFS_ASYNC_THREAD_H
+#define VFS_ASYNC_THREAD_H
+
+#include "builtin.h"
+
+typedef struct Thread {
+#ifdef _WIN32
+    void *handle;
+#else
+    pthread_t handle;
+#endif
+    void (*run)(void *argument);
+    void *argument;
+} Thread;
+
+/* Runs `thread->run`, which the caller has set. `thread` must not move until it is joined. */
+INTERNAL bool thread_start(Thread *thread);
+INTERNAL void thread_join(Thread *thread);
+INTERNAL unsigned processor_count(void);
+INTERNAL int64_t process_id(void);
+
+#endif

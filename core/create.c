@@ -1,0 +1,163 @@
+/* Making and destroying a Vfs. */
+#include "builtin.h"
+#include "host.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const char *vfs_version(void)
+{
+    return PACKAGE_VERSION;
+}
+
+static void *standard_reallocate(void *context, void *memory, size_t size)
+{
+    (void)context;
+    return memory ? realloc(memory, size) : malloc(size);
+}
+
+static void standard_release(void *context, void *memory)
+{
+    (void)context;
+    free(memory);
+}
+
+static VfsStatus remember_config_path(Vfs *vfs, const char *path)
+{
+    char folder[VFS_MAX_PATH_BYTES];
+    char scratch[VFS_MAX_PATH_BYTES];
+    VfsStatus status = path_expand(path, scratch, &path);
+    if (status == VFS_OK)
+        status = path_on_host(folder, NULL, path);
+    if (status != VFS_OK)
+        return status;
+    size_t bytes = (size_t)(path_last_name(folder) - folder);
+    size_t root_bytes = path_root_bytes(folder);
+    folder[bytes > root_bytes ? bytes - 1 : root_bytes] = '\0';
+    vfs->config_path = memory_copy_text(vfs, path);
+    vfs->config_folder = memory_copy_text(vfs, folder);
+    return vfs->config_path && vfs->config_folder ? VFS_OK : VFS_ERROR_NO_MEMORY;
+}
+
+static VfsStatus start_built_in(Vfs *vfs, const BuiltIn *built_in)
+{
+    BuiltInState *started = memory_zeroed(vfs, sizeof *started + built_in->state_bytes);
+    if (!started)
+        return VFS_ERROR_NO_MEMORY;
+    started->built_in = built_in;
+    started->next = vfs->built_ins;
+    vfs->built_ins = started;
+    return built_in->start(vfs, started->state);
+}
+
+static VfsStatus start_linked_code(Vfs *vfs, const VfsLinkedPlugin *of_program)
+{
+    VfsStatus status = VFS_OK;
+    for (size_t i = 0; status == VFS_OK && built_in_at(i); i++)
+        status = start_built_in(vfs, built_in_at(i));
+    const VfsLinkedPlugin *const lists[] = {os_linked_plugins(), of_program};
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
+        for (const VfsLinkedPlugin *each = lists[i]; status == VFS_OK && each && each->name; each++)
+            status = plugins_link(vfs, each);
+    return status;
+}
+
+static VfsStatus configure(Vfs *vfs, const VfsCreateOptions *options)
+{
+    char installed[VFS_MAX_PATH_BYTES];
+    const char *path = options->config_path;
+    const char *given = options->config_text;
+    if (!path && !given) {
+        os_installed_path(VFS_CONFIG_FILE, installed);
+        if (installed[0])
+            path = installed;
+        else
+            given = "";
+    }
+    ConfigText text = {0};
+    VfsStatus status = remember_config_path(vfs, path ? path : "the configuration");
+    if (status == VFS_OK)
+        status = start_linked_code(vfs, options->plugins);
+    if (status == VFS_OK)
+        status = config_parse(vfs, given, &text);
+    if (status == VFS_OK)
+        status = config_apply(vfs, &text);
+    config_text_free(vfs, &text);
+    return status == VFS_OK ? config_validate(vfs) : status;
+}
+
+VfsStatus vfs_create_with(const VfsCreateOptions *options, Vfs **out)
+{
+    VfsCreateOptions known = {0};
+    if (options)
+        vfs_copy_sized(&known, sizeof known, options, options->struct_size);
+    if (out)
+        *out = NULL;
+    if (!out || !known.allocator.reallocate != !known.allocator.release)
+        return error_bad_call(__func__);
+    error_reset();
+
+    if (!known.allocator.reallocate)
+        known.allocator = (VfsAllocator){standard_reallocate, standard_release, NULL};
+    Vfs *vfs = known.allocator.reallocate(known.allocator.context, NULL, sizeof *vfs);
+    if (!vfs)
+        return error_finish(VFS_ERROR_NO_MEMORY, NULL, NULL);
+    *vfs = (Vfs){.allocator = known.allocator};
+    host_init(&vfs->host);
+    os_mutex_init(&vfs->build_lock, true);
+    os_mutex_init(&vfs->registry_lock, true);
+    os_mutex_init(&vfs->lock, false);
+
+    VfsStatus status = error_finish(configure(vfs, &known), NULL, NULL);
+    if (status == VFS_OK)
+        *out = vfs;
+    else
+        vfs_destroy(vfs);
+    return status;
+}
+
+VfsStatus vfs_create(const char *config_path, Vfs **out)
+{
+    VfsCreateOptions options = {.struct_size = sizeof options, .config_path = config_path};
+    return vfs_create_with(&options, out);
+}
+
+void vfs_set_log(Vfs *vfs, VfsLogFunction *log, void *context)
+{
+    if (!vfs)
+        return;
+    os_mutex_lock(&vfs->lock);
+    vfs->log = log;
+    vfs->log_context = context;
+    os_mutex_unlock(&vfs->lock);
+}
+
+void vfs_destroy(Vfs *vfs)
+{
+    if (!vfs)
+        return;
+    for (BuiltInState *each = vfs->built_ins; each; each = each->next)
+        if (each->built_in->finish)
+            each->built_in->finish(each->state);
+    while (vfs->files)
+        vfs_discard(vfs->files);
+    stacks_destroy(vfs);
+    while (vfs->devices)
+        registry_withdraw(vfs, vfs->devices);
+    plugins_destroy(vfs);
+    while (vfs->built_ins) {
+        BuiltInState *last = vfs->built_ins;
+        last->built_in->stop(last->state);
+        vfs->built_ins = last->next;
+        memory_free(vfs, last);
+    }
+    instances_destroy(vfs);
+    while (vfs->aliases)
+        alias_remove(vfs, vfs->aliases);
+    os_mutex_destroy(&vfs->lock);
+    os_mutex_destroy(&vfs->registry_lock);
+    os_mutex_destroy(&vfs->build_lock);
+    memory_free(vfs, vfs->config_path);
+    memory_free(vfs, vfs->config_folder);
+    memory_free(vfs, vfs);
+}

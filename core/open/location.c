@@ -1,0 +1,96 @@
+/* Finds the source that a location is in, and its path there. */
+#include "open.h"
+#include "vfs_url.h"
+
+#include <string.h>
+
+static VfsStatus score_location(const VfsFileDevice *device, void *context, VfsMatch *out)
+{
+    const Location *location = context;
+    if (device->claim)
+        *out = device->claim(location->path);
+    return VFS_OK;
+}
+
+static VfsStatus choose_source(Location *location)
+{
+    Choice choice = {.score = score_location, .context = location};
+    VfsStatus status = registry_choose(location->vfs, &choice);
+    location->list = (DeviceList){.count = 1, .names = {choice.name}};
+    if (status == VFS_OK && choice.best == VFS_MATCH_NONE)
+        return fail(VFS_ERROR_PLUGIN, "no plugin in %s opens such a location%s%s",
+                    location->vfs->config_path, choice.unloaded[0] ? "; " : "", choice.unloaded);
+    return status;
+}
+
+/* A device that claims locations gets a layer of its own. Any other, such as a RAM disk, gives the
+ * one that the shared stacks use, or we would find it empty. */
+VfsStatus location_start_source(const Location *location, const char *root, Layer **out)
+{
+    const char *name = location->list.names[location->list.count - 1].text;
+    VfsStatus status = layer_new(location->vfs, name, NULL, out);
+    if (status != VFS_OK)
+        return status;
+    if ((*out)->table->claim)
+        return layer_start(*out, root, NULL);
+    if (root[0] != '\0')
+        return fail(VFS_ERROR_UNSUPPORTED, "a folder of %s cannot be mounted", name);
+    layer_release(*out);
+    *out = NULL;
+    return stack_shared_layer(location->vfs, name, NULL, out);
+}
+
+/* "memory://maps.vfs" is the path "maps.vfs" in the device "memory". */
+static const char *without_own_scheme(const char *typed, const Layer *source)
+{
+    size_t bytes = strlen(source->table->name);
+    if (strncmp(typed, source->table->name, bytes) != 0 || strncmp(typed + bytes, "://", 3) != 0)
+        return typed;
+    return typed + bytes + 3;
+}
+
+static VfsStatus find_path(Location *location, const char *typed, const char *base)
+{
+    if (!location->source->public.takes_host_paths)
+        return path_normalise(without_own_scheme(typed, location->source), false, location->scratch,
+                              &location->path);
+    if (typed[0] == '\0')
+        return fail(VFS_ERROR_BAD_PATH, "the path is empty");
+    if (vfs_is_url(typed))
+        return VFS_OK;
+    if (!base && !strchr(typed, '\\'))
+        return path_expand(typed, location->scratch, &location->path);
+    location->path = location->scratch;
+    return path_on_host(location->scratch, base, typed);
+}
+
+VfsStatus location_begin(Location *location, Vfs *vfs, const char *devices, const char *typed,
+                         const char *base)
+{
+    location->vfs = vfs;
+    location->source = NULL;
+    location->path = typed;
+    DeviceList *list = &location->list;
+    VfsStatus status = devices ? alias_expand(vfs, devices, 0, list) : choose_source(location);
+    if (status == VFS_OK)
+        status = stack_check_place(vfs, list, list->count - 1);
+    if (status == VFS_OK)
+        status = location_start_source(location, "", &location->source);
+    return status == VFS_OK ? find_path(location, typed, base) : status;
+}
+
+VfsStatus location_begin_in(Location *location, Layer *source, const char *devices,
+                            const char *path)
+{
+    location->vfs = source->vfs;
+    location->source = layer_retain(source);
+    location->path = path;
+    location->list.count = 0;
+    VfsStatus status = devices ? alias_expand(source->vfs, devices, 0, &location->list) : VFS_OK;
+    return status == VFS_OK ? device_list_append(&location->list, &source->name, 0) : status;
+}
+
+void location_end(Location *location)
+{
+    layer_release(location->source);
+}

@@ -1,0 +1,64 @@
+/* Visits all that is under a folder, in name order. */
+#include "listing.h"
+
+#include <string.h>
+
+/* A folder that a walk is in. */
+typedef struct Level {
+    VfsListing listing;
+    size_t next; /* entry to visit */
+    size_t path_bytes;
+} Level;
+
+/* The levels are on the heap, since 2,000 of them would overflow a small thread's stack. */
+typedef struct Walk {
+    VfsLayer *layer;
+    Level *levels;
+    size_t depth;
+    size_t capacity;
+    char path[VFS_MAX_PATH_BYTES];
+} Walk;
+
+static VfsStatus enter_folder(Walk *walk)
+{
+    Level *levels = memory_reserve(layer_of(walk->layer)->vfs, walk->levels, &walk->capacity,
+                                   walk->depth + 1, sizeof *levels);
+    if (!levels)
+        return VFS_ERROR_NO_MEMORY;
+    walk->levels = levels;
+    Level *level = &levels[walk->depth++];
+    *level = (Level){.path_bytes = strlen(walk->path)};
+    VfsStatus status = listing_make(walk->layer, walk->path, true, &level->listing);
+    return explain(status, "%s", walk->path[0] ? walk->path : "/");
+}
+
+static VfsStatus visit_next(Walk *walk, Level *level, EntryFunction *visit, void *context)
+{
+    const VfsEntry *entry = &level->listing.entries[level->next++];
+    walk->path[level->path_bytes] = '\0';
+    VfsStatus status = path_join(walk->path, walk->path, entry->name);
+    if (status != VFS_OK)
+        return explain(status, "%s", walk->path);
+    status = visit(context, walk->path, entry);
+    if (status != VFS_OK || entry->kind != VFS_KIND_FOLDER)
+        return status;
+    return !entry->problem || is_second_path(entry->problem) ? enter_folder(walk) : VFS_OK;
+}
+
+VfsStatus listing_walk(VfsLayer *layer, const char *path, EntryFunction *visit, void *context)
+{
+    Walk walk = {.layer = layer};
+    (void)snprintf(walk.path, sizeof walk.path, "%s", path);
+    VfsStatus status = enter_folder(&walk);
+    while (walk.depth > 0) {
+        Level *level = &walk.levels[walk.depth - 1];
+        if (status == VFS_OK && level->next < level->listing.count) {
+            status = visit_next(&walk, level, visit, context);
+        } else {
+            vfs_listing_free(&level->listing);
+            walk.depth--;
+        }
+    }
+    memory_free(layer_of(layer)->vfs, walk.levels);
+    return status;
+}

@@ -1,0 +1,74 @@
+/* Matches and their sets as objects: making them, holding them and freeing them. */
+#include "tree.h"
+#include "vfs_url.h"
+
+static const char *origin_of(const Layer *layer)
+{
+    for (const VfsLayer *named = &layer->public; named; named = named->below)
+        if (named->location && named->location[0])
+            return named->location;
+    return layer->label;
+}
+
+Match *match_new(Layer *layer)
+{
+    Match *match = NEW_WITH_TEXT(layer->vfs, Match, origin, origin_of(layer));
+    if (!match) {
+        layer_release(layer);
+        return NULL;
+    }
+    vfs_url_redact(match->origin);
+    match->references = 1;
+    match->layer = layer;
+    match->serial = next_serial(tree_of(layer->vfs));
+    return match;
+}
+
+void match_release(Match *match)
+{
+    if (!match || atomic_fetch_sub(&match->references, 1) > 1)
+        return;
+    Vfs *vfs = match->layer->vfs;
+    layer_release(match->layer);
+    memory_free(vfs, match->keys);
+    memory_free(vfs, match);
+}
+
+MatchSet *match_set_new(Vfs *vfs, VfsMount *mount)
+{
+    MatchSet *set = memory_zeroed(vfs, sizeof *set);
+    if (set) {
+        set->references = 1;
+        set->mount = mount;
+        atomic_fetch_add(&mount->references, 1);
+    }
+    return set;
+}
+
+VfsStatus match_set_add(Vfs *vfs, MatchSet *set, Match *match)
+{
+    if (!match)
+        return VFS_ERROR_NO_MEMORY;
+    Match **matches =
+        memory_reserve(vfs, set->matches, &set->capacity, set->count + 1, sizeof(Match *));
+    if (!matches) {
+        match_release(match);
+        return VFS_ERROR_NO_MEMORY;
+    }
+    set->matches = matches;
+    matches[set->count++] = match;
+    return VFS_OK;
+}
+
+void match_set_release(Vfs *vfs, MatchSet *set)
+{
+    if (!set || atomic_fetch_sub(&set->references, 1) > 1)
+        return;
+    for (size_t i = 0; i < set->count; i++)
+        match_release(set->matches[i]);
+    layer_release(set->source);
+    path_list_free(vfs, &set->patterns);
+    mount_release(vfs, set->mount);
+    memory_free(vfs, set->matches);
+    memory_free(vfs, set);
+}

@@ -1,0 +1,174 @@
+/* Adding mounts to the tree, opening them again, and taking them out. */
+#include "tree.h"
+
+#include <string.h>
+
+/* Of two subtrees of which one holds the other, only the outer is kept. */
+static VfsStatus add_subtree(Vfs *vfs, VfsMount *mount, const char *typed)
+{
+    char scratch[VFS_MAX_PATH_BYTES];
+    const char *path = NULL;
+    PathList *subtrees = &mount->subtrees;
+    VfsStatus status = path_normalise(typed, false, scratch, &path);
+    if (status == VFS_OK && strpbrk(path, "*?"))
+        status = fail(VFS_ERROR_ARGUMENT, "it takes folders, not patterns");
+    if (status == VFS_OK)
+        status = path_list_add(vfs, subtrees, mount->at, path);
+    if (status != VFS_OK)
+        return explain(status, "only %s", typed);
+    for (size_t i = subtrees->count - 1; i-- > 0;) {
+        char **added = &subtrees->paths[subtrees->count - 1];
+        bool is_needless = path_inside(*added, subtrees->paths[i]);
+        if (!is_needless && !path_inside(subtrees->paths[i], *added))
+            continue;
+        char **dropped = is_needless ? added : &subtrees->paths[i];
+        memory_free(vfs, *dropped);
+        memmove(dropped, dropped + 1, (size_t)(added - dropped) * sizeof *dropped);
+        subtrees->count--;
+        if (is_needless)
+            break;
+    }
+    return VFS_OK;
+}
+
+static VfsStatus limit_to_subtrees(Vfs *vfs, VfsMount *mount, const char *only)
+{
+    char *copy = memory_copy_text(vfs, only);
+    VfsStatus status = copy ? VFS_OK : VFS_ERROR_NO_MEMORY;
+    char *rest = copy;
+    while (status == VFS_OK) {
+        const char *item = text_next_item(&rest);
+        if (!item)
+            break;
+        status = add_subtree(vfs, mount, item);
+    }
+    memory_free(vfs, copy);
+    if (status == VFS_OK && mount->subtrees.count == 0)
+        return fail(VFS_ERROR_ARGUMENT, "\"only\" names no folder");
+    return status;
+}
+
+VfsStatus mount_new(Tree *tree, const char *source, const VfsMountOptions *options, VfsMount **out)
+{
+    Vfs *vfs = tree->vfs;
+    char scratch[VFS_MAX_PATH_BYTES];
+    const char *at = NULL;
+    VfsStatus status = path_normalise(options->at ? options->at : "", false, scratch, &at);
+    if (status != VFS_OK)
+        return explain(status, "mount point %s", options->at);
+    VfsMount *mount = *out = memory_zeroed(vfs, sizeof *mount);
+    if (!mount)
+        return VFS_ERROR_NO_MEMORY;
+    mount->references = 1;
+    mount->order = (MountOrder){options->priority, next_serial(tree)};
+    mount->writable = options->writable;
+    mount->allows_unsigned = options->allows_unsigned;
+    mount->has_independent_patches = options->has_independent_patches;
+    mount->source = memory_copy_text(vfs, source);
+    mount->at = memory_copy_text(vfs, at);
+    if (options->devices)
+        mount->devices = memory_copy_text(vfs, options->devices);
+    if (!mount->source || !mount->at || (options->devices && !mount->devices))
+        return VFS_ERROR_NO_MEMORY;
+    return options->only ? limit_to_subtrees(vfs, mount, options->only) : VFS_OK;
+}
+
+void mount_release(Vfs *vfs, VfsMount *mount)
+{
+    if (!mount || atomic_fetch_sub(&mount->references, 1) > 1)
+        return;
+    path_list_free(vfs, &mount->subtrees);
+    memory_free(vfs, mount->source);
+    memory_free(vfs, mount->devices);
+    memory_free(vfs, mount->at);
+    memory_free(vfs, mount);
+}
+
+VfsStatus mount_open(Tree *tree, VfsMount *mount, const MatchRequest *request, bool *is_empty)
+{
+    MatchSet *set = match_set_new(tree->vfs, mount);
+    VfsStatus status = set ? sources_open(tree->vfs, request, set) : VFS_ERROR_NO_MEMORY;
+    for (size_t i = 0; status == VFS_OK && i < set->count; i++)
+        if (!set->matches[i]->layer->archive && layer_is_overlay(set->source))
+            status = fail(VFS_ERROR_UNSUPPORTED, "the tree cannot be mounted in itself");
+    if (status == VFS_OK) {
+        *is_empty = set->count == 0;
+        status = overlay_change(tree, &tree->current, mount, set);
+    }
+    match_set_release(tree->vfs, set);
+    return status;
+}
+
+VfsStatus mount_add(Vfs *vfs, const MatchRequest *request, const VfsMountOptions *options,
+                    VfsMount **out)
+{
+    VfsMountOptions known = {0};
+    if (options) {
+        size_t first_layout_bytes = offsetof(VfsMountOptions, allows_unsigned);
+        size_t bytes = options->struct_size ? options->struct_size : first_layout_bytes;
+        vfs_copy_sized(&known, sizeof known, options, bytes);
+    }
+    Tree *tree = tree_of(vfs);
+    VfsMount *mount = NULL;
+    bool is_empty = false;
+    VfsStatus status = mount_new(tree, request->location, &known, &mount);
+    if (status == VFS_OK)
+        status = mount_open(tree, mount, request, &is_empty);
+    /* A patch's base may be in a section that still waits for the tree's first use. */
+    if (status == VFS_ERROR_CONFIG && mount && tree->sections) {
+        status = sections_mount_all(tree);
+        if (status == VFS_OK)
+            status = mount_open(tree, mount, request, &is_empty);
+    }
+    if (status == VFS_OK && out)
+        *out = mount;
+    mount_release(vfs, mount);
+    return error_finish(status, "cannot mount", NULL);
+}
+
+VfsStatus vfs_mount(Vfs *vfs, const char *source, const VfsMountOptions *options, VfsMount **out)
+{
+    if (out)
+        *out = NULL;
+    if (!vfs || !source)
+        return error_bad_call(__func__);
+    error_reset();
+    return mount_add(vfs, &(MatchRequest){.location = source}, options, out);
+}
+
+VfsStatus vfs_unmount(Vfs *vfs, VfsMount *mount)
+{
+    if (!vfs || !mount)
+        return error_bad_call(__func__);
+    error_reset();
+    Tree *tree = tree_of(vfs);
+    return error_finish(overlay_change(tree, &tree->current, mount, NULL), "cannot unmount", NULL);
+}
+
+/* Needs `build_lock`. */
+static bool is_current(const Layer *layer, const MatchSet *set)
+{
+    const Overlay *overlay = *overlay_slot(layer);
+    for (size_t i = 0; i < overlay->set_count; i++)
+        if (overlay->sets[i] == set)
+            return true;
+    return false;
+}
+
+VfsStatus mount_refresh(Layer *layer, const MatchSet *set, const PathList *touched)
+{
+    Vfs *vfs = layer->vfs;
+    MatchSet *fresh = match_set_new(vfs, set->mount);
+    if (!fresh)
+        return VFS_ERROR_NO_MEMORY;
+    MatchRequest request = {set->patterns.paths[0], .may_be_empty = true, .previous = set,
+                            .touched = touched};
+    VfsStatus status = has_own_overlay(layer) ? sources_open_archives(layer, &request, fresh)
+                                              : sources_open(vfs, &request, fresh);
+    os_mutex_lock(&vfs->build_lock);
+    if (status == VFS_OK && is_current(layer, set)) /* and not unmounted meanwhile */
+        status = overlay_change(tree_of(vfs), overlay_slot(layer), set->mount, fresh);
+    os_mutex_unlock(&vfs->build_lock);
+    match_set_release(vfs, fresh);
+    return status;
+}

@@ -1,0 +1,205 @@
+/* The device "tree", which also serves a list such as "pak:disk": its table, and reading. */
+#include "tree.h"
+
+#include <string.h>
+
+#define TREE_SCHEME TREE_NAME "://"
+
+/* The place of the one name that a folder above a member gets from it. The last may be a subtree
+ * that the layer lacks, or has as a file. */
+static Place next_name(const Place *place)
+{
+    const char *slash = strchr(place->path, '/');
+    const char *subtree = member_subtree(place->member);
+    Place next = {place->member, place->rank, NULL, slash ? slash + 1 : subtree};
+    if (!slash && subtree[0] != '\0')
+        next.layer = &place->member->layer->public;
+    return next;
+}
+
+/* A folder's names change with the mounts, and with each layer that is not an archive. */
+uint64_t overlay_folder_version(const Overlay *overlay, const char *path)
+{
+    uint64_t version = vfs_hash_mix(0, overlay->serial);
+    for (size_t i = 0; i < overlay->loose_count; i++) {
+        Place place;
+        if (!place_find(overlay, overlay->loose_ranks[i], path, &place))
+            continue;
+        VfsStat stat = {0};
+        Cover cover = {0};
+        Place asked = place.layer ? place : next_name(&place);
+        VfsStatus status = place_stat(&asked, VFS_STAT_STORED, &stat);
+        if (status == VFS_ERROR_NOT_FOUND)
+            status = place_cover(&place, &cover);
+        version =
+            vfs_hash_mix(vfs_hash_mix(version, stat.kind ? stat.version : cover.kind), status);
+    }
+    error_reset();
+    return version;
+}
+
+typedef struct Question {
+    VfsStatDetail detail;
+    VfsStat *answer;
+} Question;
+
+static VfsStatus stat_at(const Place *place, void *context)
+{
+    const Question *question = context;
+    VfsStatus status = place_stat(place, question->detail, question->answer);
+    /* Two layers may use the same versions for different bytes. */
+    question->answer->version =
+        vfs_hash_mix(question->answer->version, place->member->match->serial << 32);
+    return status;
+}
+
+VfsStatus overlay_stat(VfsLayer *layer, const char *path, VfsStatDetail detail, VfsStat *out)
+{
+    Overlay *overlay = overlay_acquire(layer_of(layer));
+    Search search = {.visit = stat_at, .context = &(Question){detail, out}};
+    VfsStatus status = VFS_OK;
+    if (path[0] == '\0')
+        *out = (VfsStat){.kind = VFS_KIND_FOLDER};
+    else
+        status = overlay_search(overlay, path, &search);
+    if (search.cover.kind == VFS_KIND_DELETED && !search.last.path[search.cover.path_bytes]) {
+        *out = (VfsStat){.kind = VFS_KIND_DELETED};
+        status = VFS_OK;
+    } else if (status == VFS_OK && out->kind == VFS_KIND_FOLDER) {
+        out->version = overlay_folder_version(overlay, path);
+    }
+    overlay_release(overlay);
+    return status;
+}
+
+typedef struct Merge {
+    VfsListBuilder *out;
+    bool found;
+} Merge;
+
+/* Whether the folder is there is left to `find_implied_folder`. */
+static VfsStatus list_next_name(const Place *place, VfsListBuilder *out)
+{
+    Place next = next_name(place);
+    size_t name_bytes = strcspn(place->path, "/");
+    Presence presence;
+    VfsStatus status = place_examine(&next, &presence);
+    if (status == VFS_OK && presence.kind)
+        status = listing_add(out, place->path, name_bytes, presence.kind, NULL);
+    if (status == VFS_OK && presence.kind == VFS_KIND_FOLDER && presence.hides_lower)
+        status = listing_add(out, place->path, name_bytes, KIND_REPLACING, NULL);
+    return status == VFS_OK ? VFS_ERROR_NOT_FOUND : status;
+}
+
+/* For a folder that is in the tree only because of a mount point or a subtree. */
+static VfsStatus find_implied_folder(const Place *place)
+{
+    VfsStat stat;
+    return place->layer && place->path[0] ? VFS_ERROR_NOT_FOUND
+                                          : place_stat(place, VFS_STAT_STORED, &stat);
+}
+
+/* Overlays may lie within overlays. The rank is that in the outermost. */
+VfsStatus place_list(const Place *place, VfsListBuilder *out)
+{
+    ListFilter *outer_filter = out->filter;
+    ListTurn *outer = out->context;
+    ListTurn turn = {.rank = outer && outer->reads_markers ? outer->rank : place->rank,
+                     .reads_markers = true,
+                     .may_replace = member_may_replace(place->member),
+                     .keeps_second_paths = outer && outer->keeps_second_paths};
+    merge_begin_turn(out, &turn);
+    VfsStatus status =
+        place->layer ? layer_list_into(place->layer, place->path, out) : list_next_name(place, out);
+    out->filter = outer_filter;
+    out->context = outer;
+    return status == VFS_ERROR_NOT_FOUND ? find_implied_folder(place) : status;
+}
+
+static VfsStatus list_at(const Place *place, void *context)
+{
+    Merge *merge = context;
+    VfsStatus status = place_list(place, merge->out);
+    if (status == VFS_ERROR_NOT_FOLDER && merge->found)
+        return VFS_OK; /* a file between two folders parts them */
+    merge->found |= status == VFS_OK;
+    return status == VFS_OK ? VFS_ERROR_NOT_FOUND : status;
+}
+
+static VfsStatus overlay_list(VfsLayer *layer, const char *path, VfsListBuilder *out)
+{
+    Merge merge = {out, path[0] == '\0'};
+    VfsStatus status =
+        search_layer(layer_of(layer), path, (Search){.visit = list_at, .context = &merge});
+    return status == VFS_ERROR_NOT_FOUND && merge.found ? VFS_OK : status;
+}
+
+static VfsStatus open_at(const Place *place, void *context)
+{
+    VfsHandle *file = context;
+    if (place->layer && place->path[0])
+        return handle_open(place->layer, place->path, file->mode | file->hints, &file->below);
+    VfsStatus status = find_implied_folder(place);
+    return status == VFS_OK ? VFS_ERROR_IS_FOLDER : status;
+}
+
+static VfsStatus overlay_open(VfsHandle *file, const char *path)
+{
+    if (file->mode != VFS_READ)
+        return overlay_open_for_writing(file, path);
+    if (path[0] == '\0')
+        return VFS_ERROR_IS_FOLDER;
+    return search_layer(layer_of(file->layer), path, (Search){.visit = open_at, .context = file});
+}
+
+static VfsStatus overlay_create(VfsLayer *layer)
+{
+    Tree *tree = tree_of(layer_of(layer)->vfs);
+    OverlayLayer *state = layer->state;
+    if (has_own_overlay(layer_of(layer))) {
+        Overlay *empty = overlay_new(tree, 0, 0);
+        state->own = empty;
+        state->slot = &state->own;
+        return empty ? VFS_OK : VFS_ERROR_NO_MEMORY;
+    }
+    if (layer->location && layer->location[0])
+        return fail(VFS_ERROR_UNSUPPORTED, "a folder of %s cannot be mounted", layer->name);
+    state->slot = &tree->current;
+    /* The mounts of vfs.conf wait for the tree's first use, so that a game can set options and keys
+     * first, and `vfs pack` can build a pak that the same file mounts. */
+    return sections_mount_all(tree);
+}
+
+static void overlay_destroy(VfsLayer *layer)
+{
+    overlay_release(((OverlayLayer *)layer->state)->own);
+}
+
+static VfsMatch overlay_claim(const char *location)
+{
+    bool is_ours = strncmp(location, TREE_SCHEME, strlen(TREE_SCHEME)) == 0;
+    return is_ours ? VFS_MATCH_CERTAIN : VFS_MATCH_NONE;
+}
+
+static const VfsFileDevice tree_device = {
+    .struct_size = sizeof(VfsFileDevice),
+    .name = TREE_NAME,
+    .summary = "all the mounts, overlaid",
+    .roles = VFS_ROLE_SOURCE,
+    .threading = VFS_THREADING_FULL,
+    .layer_bytes = sizeof(OverlayLayer),
+    .create = overlay_create,
+    .destroy = overlay_destroy,
+    .open = overlay_open,
+    .stat = overlay_stat,
+    .list = overlay_list,
+    .make_folder = overlay_make_folder,
+    .remove = overlay_remove,
+    .rename = overlay_rename,
+    .claim = overlay_claim,
+};
+
+const VfsFileDevice *overlay_device(void)
+{
+    return &tree_device;
+}

@@ -1,0 +1,240 @@
+/* The [mount] sections of vfs.conf: reading them, checking them, and mounting them at the tree's
+ * first use. */
+#include "tree.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct MountSection {
+    struct MountSection *next;
+    int line;
+    int source_line;
+    int devices_line;
+    const char *source;
+    VfsMountOptions options; /* owns its strings */
+    MountOrder order;
+    bool is_mounted;
+    bool matched_nothing;
+    char name[];
+} MountSection;
+
+static MountSection *last_section(const Tree *tree)
+{
+    MountSection *section = tree->sections;
+    while (section && section->next)
+        section = section->next;
+    return section;
+}
+
+static VfsStatus begin_mount(void *context, const ConfigLine *line)
+{
+    Tree *tree = context;
+    MountSection *section = NEW_WITH_TEXT(tree->vfs, MountSection, name, line->value);
+    if (!section)
+        return VFS_ERROR_NO_MEMORY;
+    section->line = line->number;
+    section->order.serial = next_serial(tree);
+    MountSection *last = last_section(tree);
+    if (last)
+        last->next = section;
+    else
+        tree->sections = section;
+    return VFS_OK;
+}
+
+static VfsStatus parse_priority(const char *text, int *out)
+{
+    char *end = NULL;
+    errno = 0;
+    long number = strtol(text, &end, 10);
+    if (errno != 0 || *end != '\0' || number < INT_MIN || number > INT_MAX)
+        return fail(VFS_ERROR_CONFIG, "the priority \"%s\" is not a whole number", text);
+    *out = (int)number;
+    return VFS_OK;
+}
+
+/* `words` come in pairs: one for false, then one for true. */
+static VfsStatus parse_either(char *text, const char *const *words, bool *out)
+{
+    size_t word = 0;
+    text_lower_all(text);
+    VfsStatus status = config_choose(text, words, "value", &word);
+    *out = word % 2;
+    return status;
+}
+
+static VfsStatus keep_value(const Tree *tree, const ConfigLine *line, const char **out)
+{
+    *out = memory_copy_text(tree->vfs, line->expanded);
+    return *out ? VFS_OK : VFS_ERROR_NO_MEMORY;
+}
+
+static VfsStatus set_mount_key(void *context, const ConfigLine *line)
+{
+    enum {
+        SOURCE,
+        DEVICES,
+        AT,
+        PRIORITY,
+        WRITABLE,
+        ONLY,
+        UNSIGNED,
+        PATCHES
+    };
+    static const char *const keys[] = {"source", "devices",  "at",      "priority", "writable",
+                                       "only",   "unsigned", "patches", NULL};
+    static const char *const switches[] = {"no", "yes", "false", "true", "off",
+                                           "on", "0",   "1",     NULL};
+    static const char *const patch_kinds[] = {"versions", "independent", NULL};
+    const Tree *tree = context;
+    MountSection *section = last_section(tree);
+    VfsMountOptions *options = &section->options;
+    size_t key = 0;
+    VfsStatus status = config_choose(line->key, keys, "key", &key);
+    if (status == VFS_OK)
+        status = config_expand(line, key == ONLY ? line->value : text_unquote(line->value));
+    if (status != VFS_OK)
+        return status;
+    if (line->expanded[0] == '\0' && key != AT)
+        return fail(VFS_ERROR_CONFIG, "\"%s\" has no value", line->key);
+    switch (key) {
+    case SOURCE:
+        section->source_line = line->number;
+        return keep_value(tree, line, &section->source);
+    case DEVICES:
+        section->devices_line = line->number;
+        return keep_value(tree, line, &options->devices);
+    case AT: return keep_value(tree, line, &options->at);
+    case ONLY:
+        if (text_unquote(line->value) != line->value && strchr(line->value, ','))
+            return fail(VFS_ERROR_CONFIG, "the quotes make one path of this list; quote each path, "
+                                          "or if it is one, put a comma after it");
+        return keep_value(tree, line, &options->only);
+    case PRIORITY: return parse_priority(line->expanded, &section->order.priority);
+    case UNSIGNED: return parse_either(line->expanded, switches, &options->allows_unsigned);
+    case PATCHES:
+        return parse_either(line->expanded, patch_kinds, &options->has_independent_patches);
+    default: return parse_either(line->expanded, switches, &options->writable);
+    }
+}
+
+static VfsStatus validate_sections(void *context)
+{
+    const Tree *tree = context;
+    VfsStatus status = VFS_OK;
+    for (const MountSection *each = tree->sections; each && status == VFS_OK; each = each->next) {
+        if (!each->source)
+            return at_line(tree->vfs, each->line,
+                           fail(VFS_ERROR_CONFIG, "[mount %s] has no \"source\"", each->name));
+        if (each->options.devices)
+            status = config_validate_list(tree->vfs, each->options.devices, each->devices_line);
+    }
+    return status;
+}
+
+static VfsStatus mount_section(Tree *tree, MountSection *section)
+{
+    if (section->is_mounted)
+        return VFS_OK;
+    /* A game with no mods installed yet must still start. */
+    MatchRequest request = {section->source, tree->vfs->config_folder, .may_be_empty = true};
+    VfsMount *mount = NULL;
+    VfsStatus status = mount_new(tree, section->source, &section->options, &mount);
+    if (status == VFS_OK) {
+        mount->order = section->order;
+        tree->is_mounting_section = true;
+        status = mount_open(tree, mount, &request, &section->matched_nothing);
+        tree->is_mounting_section = false;
+    }
+    mount_release(tree->vfs, mount);
+    section->is_mounted = status == VFS_OK;
+    return at_line(tree->vfs, section->source_line, explain(status, "[mount %s]", section->name));
+}
+
+/* Lowest first, so that a patch finds its base wherever the file lists it. NULL starts. */
+static MountSection *next_higher(const Tree *tree, const MountSection *section)
+{
+    MountSection *next = NULL;
+    for (MountSection *each = tree->sections; each; each = each->next) {
+        bool is_higher = !section || is_above(each->order, section->order);
+        if (is_higher && (!next || is_above(next->order, each->order)))
+            next = each;
+    }
+    return next;
+}
+
+VfsStatus sections_mount_all(Tree *tree)
+{
+    VfsStatus status = VFS_OK;
+    os_mutex_lock(&tree->vfs->build_lock);
+    /* A section whose source is in the tree sees the sections below it. */
+    if (!tree->is_mounting_section && !tree->sections_are_mounted) {
+        MountSection *section = next_higher(tree, NULL);
+        for (; section && status == VFS_OK; section = next_higher(tree, section))
+            status = mount_section(tree, section);
+        tree->sections_are_mounted = status == VFS_OK;
+    }
+    os_mutex_unlock(&tree->vfs->build_lock);
+    return status;
+}
+
+static void check_sections(void *context, Report *report)
+{
+    Tree *tree = context;
+    for (MountSection *each = next_higher(tree, NULL); each; each = next_higher(tree, each))
+        report_error(report, mount_section(tree, each));
+}
+
+static bool reaches_tree(Vfs *vfs, const char *alias)
+{
+    DeviceList list;
+    return alias_expand(vfs, alias, 0, &list) == VFS_OK &&
+           name_is(&list.names[list.count - 1], TREE_NAME);
+}
+
+static void warn_of_sections(void *context, Report *report)
+{
+    const Tree *tree = context;
+    bool is_reached = reaches_tree(tree->vfs, DEFAULT_ALIAS);
+    for (const Alias *alias = tree->vfs->aliases; alias; alias = alias->next)
+        is_reached |= reaches_tree(tree->vfs, alias->name.text);
+    for (const MountSection *each = tree->sections; each; each = each->next) {
+        if (!is_reached)
+            report_warning(
+                report, each->line,
+                fail(VFS_ERROR_CONFIG,
+                     "the mount \"%s\" is reached by no alias: none of them ends in \"%s\"",
+                     each->name, TREE_NAME));
+        if (each->matched_nothing)
+            report_warning(
+                report, each->source_line,
+                fail(VFS_ERROR_CONFIG, "the pattern \"%s\" matches nothing", each->source));
+    }
+}
+
+void sections_register(Tree *tree)
+{
+    tree->config = (ConfigSection){.kind = "mount",
+                                   .context = tree,
+                                   .begin = begin_mount,
+                                   .set = set_mount_key,
+                                   .validate = validate_sections,
+                                   .open_all = check_sections,
+                                   .warn = warn_of_sections};
+    config_add_section(tree->vfs, &tree->config);
+}
+
+void sections_destroy(Tree *tree)
+{
+    while (tree->sections) {
+        MountSection *section = tree->sections;
+        tree->sections = section->next;
+        memory_free(tree->vfs, vfs_unconst(section->source));
+        memory_free(tree->vfs, vfs_unconst(section->options.devices));
+        memory_free(tree->vfs, vfs_unconst(section->options.at));
+        memory_free(tree->vfs, vfs_unconst(section->options.only));
+        memory_free(tree->vfs, section);
+    }
+}

@@ -1,0 +1,47 @@
+/* Starts and stops the built-in, and registers all that the core reaches it through. */
+#include "tree.h"
+
+static bool host_matches(const char *pattern, const char *path)
+{
+    return pattern_matches_path(pattern, path, false);
+}
+
+static VfsStatus tree_start(Vfs *vfs, void *state)
+{
+    static const ArchiveHooks hooks = {archives_start, layer_locate};
+    Tree *tree = state;
+    tree->vfs = vfs;
+    os_mutex_init(&tree->lock, false);
+    sections_register(tree);
+    vfs->default_device = TREE_NAME;
+    vfs->archive_hooks = &hooks;
+    vfs->host.open_tree = stack_of_source;
+    vfs->host.open_overlay = overlay_of_sources;
+    vfs->host.matches = host_matches;
+    vfs->host.survey = survey_functions();
+    Overlay *empty = overlay_new(tree, 0, 0);
+    tree->current = empty;
+    return empty ? registry_add(vfs, overlay_device(), NULL) : VFS_ERROR_NO_MEMORY;
+}
+
+static void tree_stop(void *state)
+{
+    Tree *tree = state;
+    while (tree->watches)
+        vfs_watch_close(tree->watches);
+    overlay_release(tree->current);
+    overlays_destroy(tree);
+    sections_destroy(tree);
+    os_mutex_destroy(&tree->lock);
+}
+
+const BuiltIn *tree_built_in(void)
+{
+    static const BuiltIn built_in = {sizeof(Tree), tree_start, NULL, tree_stop};
+    return &built_in;
+}
+
+Tree *tree_of(const Vfs *vfs)
+{
+    return built_in_state(vfs, tree_built_in());
+}

@@ -1,0 +1,93 @@
+/* Overlays outside the tree: of the archives in a plain device list such as "pak:disk", and of the
+ * sources that a plugin names, as the packer does with a patch's bases. */
+#include "tree.h"
+
+static VfsStatus begin_set(Vfs *vfs, const char *source, MatchSet **out)
+{
+    VfsMount *mount = NULL;
+    VfsStatus status = mount_new(tree_of(vfs), source, &(VfsMountOptions){0}, &mount);
+    *out = status == VFS_OK ? match_set_new(vfs, mount) : NULL;
+    mount_release(vfs, mount);
+    return *out ? VFS_OK : VFS_ERROR_NO_MEMORY;
+}
+
+static VfsStatus start_as_overlay(Layer *layer, MatchSet *set)
+{
+    layer->table = overlay_device();
+    VfsStatus status = layer_start(layer, NULL, NULL);
+    if (status != VFS_OK)
+        return status;
+    return overlay_change(tree_of(layer->vfs), overlay_slot(layer), set->mount, set);
+}
+
+VfsStatus archives_start(Layer *layer)
+{
+    const char *patterns = layer_option(&layer->public, "archives");
+    if (!patterns && (layer->table->roles & VFS_ROLE_FILTER))
+        return layer_start(layer, NULL, NULL);
+    if (!patterns)
+        return fail(VFS_ERROR_CONFIG, "%s needs its \"archives\" option, or a mount",
+                    layer->name.text);
+    MatchSet *set = NULL;
+    VfsStatus status = begin_set(layer->vfs, patterns, &set);
+    if (status == VFS_OK)
+        status = sources_open_archives(layer, &(MatchRequest){.may_be_empty = true}, set);
+    if (status == VFS_OK && set->count == 0) {
+        const Layer *below = layer_below(layer);
+        const char *hint = ", which has no root and so starts in the current folder";
+        status =
+            fail(VFS_ERROR_CONFIG, "%s.archives = %s matches no file in %s%s", layer->name.text,
+                 patterns, below->label, below->public.takes_host_paths ? hint : "");
+    }
+    if (status == VFS_OK)
+        status = start_as_overlay(layer, set);
+    match_set_release(layer->vfs, set);
+    return status;
+}
+
+VfsStatus stack_of_source(const VfsHost *host, const char *devices, const char *source,
+                          VfsLayer **out)
+{
+    Layer *top = NULL;
+    *out = NULL;
+    VfsStatus status = open_either(host_vfs(host), devices, source, false, &top);
+    if (status != VFS_OK)
+        return status;
+    if (base_count(top) > 0) {
+        layer_release(top);
+        return fail(VFS_ERROR_CONFIG, "%s: is a patch, which cannot be used or changed by itself",
+                    source);
+    }
+    *out = &top->public;
+    return VFS_OK;
+}
+
+VfsStatus overlay_of_sources(const VfsHost *host, const char *devices, const char *const *sources,
+                             size_t count, VfsLayer **archives, VfsLayer **out)
+{
+    Vfs *vfs = host_vfs(host);
+    MatchSet *set = NULL;
+    *out = NULL;
+    VfsStatus status = count > 0 ? begin_set(vfs, sources[0], &set) : VFS_ERROR_ARGUMENT;
+    for (size_t i = 0; i < count && status == VFS_OK; i++) {
+        Layer *top = NULL;
+        status = open_either(vfs, devices, sources[i], false, &top);
+        if (status == VFS_OK)
+            status = match_set_add(vfs, set, match_new(top));
+    }
+    Layer *layer = NULL;
+    if (status == VFS_OK)
+        status = layer_new(vfs, TREE_NAME, NULL, &layer);
+    if (status == VFS_OK)
+        status = start_as_overlay(layer, set);
+    for (size_t i = 0; i < count && status == VFS_OK; i++) {
+        Layer *top = set->matches[i]->layer;
+        archives[i] = top->archive ? &top->archive->public : &top->public;
+    }
+    match_set_release(vfs, set);
+    if (status == VFS_OK)
+        *out = &layer->public;
+    else
+        layer_release(layer);
+    return status;
+}

@@ -1,0 +1,350 @@
+/* Turns what sources report, and the mounts that come and go, into the paths that a game sees
+ * differently. A change that a higher layer hides is no change. */
+#include "watch.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A change in one member of an overlay. */
+typedef struct MemberChange {
+    VfsWatch *watch;
+    Overlay *overlay;
+    uint32_t rank;
+    const char *path;
+} MemberChange;
+
+static VfsStatus note_path(void *context, const char *path, VfsKind kind)
+{
+    VfsWatch *watch = context;
+    if (path[0] == '\0' || kind == VFS_KIND_UNUSABLE || kind == KIND_REPLACING)
+        return VFS_OK;
+    return listing_add_path(&watch->changes, path, kind);
+}
+
+/* Ends the search at the changed member, or at a file above it. */
+static VfsStatus look_above(const Place *place, void *context)
+{
+    if (place->rank >= ((const MemberChange *)context)->rank)
+        return VFS_OK;
+    VfsStat stat;
+    VfsStatus status = place_stat(place, VFS_STAT_STORED, &stat);
+    return status == VFS_OK && stat.kind == VFS_KIND_FOLDER ? VFS_ERROR_NOT_FOUND : status;
+}
+
+static VfsStatus note_folder_below(const Place *place, void *context)
+{
+    const MemberChange *change = context;
+    VfsStat stat;
+    VfsStatus status = place->rank > change->rank ? place_stat(place, VFS_STAT_STORED, &stat)
+                                                  : VFS_ERROR_NOT_FOUND;
+    if (status == VFS_OK && stat.kind == VFS_KIND_FOLDER) {
+        const char *folder = place->layer ? change->path : place->member->at;
+        status = member_walk(place->member, folder, note_path, change->watch);
+        /* With no names to give, the folder has to stand for all that is in it. */
+        if (status == VFS_ERROR_UNSUPPORTED)
+            status = listing_add_path(&change->watch->changes, folder, VFS_KIND_FOLDER);
+    }
+    return status == VFS_OK ? VFS_ERROR_NOT_FOUND : status;
+}
+
+static VfsStatus note_folders_below(void *context, const char *path)
+{
+    MemberChange change = *(const MemberChange *)context;
+    change.path = path;
+    Search search = {.visit = note_folder_below, .context = &change, .sees_hidden = true};
+    VfsStatus status = overlay_search(change.overlay, path, &search);
+    return status == VFS_ERROR_NOT_FOUND ? VFS_OK : status;
+}
+
+/* A file or a marker that comes or goes also covers or uncovers the folders below it, in any
+ * spelling that the stack takes for its own. */
+static VfsStatus note_if_visible(MemberChange change, bool may_cover)
+{
+    VfsWatch *watch = change.watch;
+    Search search = {.visit = look_above, .context = &change};
+    VfsStatus status = overlay_search(change.overlay, change.path, &search);
+    if (search.last.rank < change.rank && (status == VFS_OK || search.cover.kind))
+        return VFS_OK;
+    status = note_path(watch, change.path, VFS_KIND_FILE);
+    if (status != VFS_OK || !may_cover)
+        return status;
+    status = layer_translate(watch->top, change.path, note_folders_below, &change);
+    return status == VFS_ERROR_NO_MEMORY ? status : VFS_OK;
+}
+
+static bool may_have_file(Layer *layer, const char *path, const char *suffix)
+{
+    char whole[VFS_MAX_PATH_BYTES];
+    if ((size_t)snprintf(whole, sizeof whole, "%s%s", path, suffix) >= sizeof whole)
+        return false;
+    VfsStat stat;
+    VfsStatus status = layer_stat(&layer->public, whole, VFS_STAT_STORED, &stat);
+    return status == VFS_OK ? stat.kind == VFS_KIND_FILE : status != VFS_ERROR_NOT_FOUND;
+}
+
+static VfsStatus note_in_mounted_folder(VfsWatch *watch, const Watched *watched, const char *path,
+                                        VfsKind was)
+{
+    char in_tree[VFS_MAX_PATH_BYTES];
+    if (path_join(in_tree, watched->mount->at, path) != VFS_OK)
+        return VFS_OK;
+    size_t bytes = strlen(in_tree);
+    (void)marker_kind(in_tree, &bytes, VFS_KIND_FILE);
+    in_tree[bytes] = '\0';
+    /* A marker has a say only while its layer lacks the name. */
+    bool may_cover = was == VFS_KIND_FILE || may_have_file(watched->mounted, path, "") ||
+                     may_have_file(watched->mounted, path, VFS_MARKER_SUFFIX);
+    for (size_t rank = 0; rank < watch->seen->member_count; rank++) {
+        const Member *member = &watch->seen->members[rank];
+        if (member->layer == watched->mounted && path_inside(in_tree, member->at))
+            return note_if_visible((MemberChange){watch, watch->seen, (uint32_t)rank, in_tree},
+                                   may_cover);
+    }
+    return VFS_OK;
+}
+
+static bool could_be_source(const char *pattern, const char *path)
+{
+    for (; strcmp(pattern, path) != 0; pattern++, path++) {
+        if (!pattern_matches_name(pattern, path, true))
+            return false;
+        pattern += strcspn(pattern, "/");
+        path += strcspn(path, "/");
+        if (*pattern == '\0' || *path == '\0')
+            return *path == '\0';
+    }
+    return true;
+}
+
+static VfsStatus receive_change(void *context, void *tag, const char *path, VfsKind was)
+{
+    VfsWatch *watch = context;
+    Watched *watched = tag;
+    if (watched->is_one_source)
+        return path[0] ? VFS_OK
+                       : path_list_add(watch->top->vfs, &watched->touched, "", watched->pattern);
+    if (path[0] == '\0') /* the watched folder itself, whose files are reported too */
+        return VFS_OK;
+    if (!watched->pattern)
+        return watched->mount ? note_in_mounted_folder(watch, watched, path, was)
+                              : note_path(watch, path, VFS_KIND_FILE);
+    if (!could_be_source(watched->pattern, path))
+        return VFS_OK;
+    return path_list_add(watch->top->vfs, &watched->touched, "", path_last_name(path));
+}
+
+/* A patch reads from the bases that it was opened over, whose bytes may be gone by now. */
+static VfsStatus touch_stale_patches(VfsWatch *watch, bool *found_any)
+{
+    Vfs *vfs = watch->top->vfs;
+    Overlay *overlay = overlay_acquire(watch->bottom);
+    VfsStatus status = VFS_OK;
+    for (size_t rank = 0; overlay != watch->seen && rank < overlay->member_count; rank++) {
+        const Member *member = &overlay->members[rank];
+        if (!member->match->has_stale_base)
+            continue;
+        Watched *watched = watch->watched;
+        while (watched && (watched->mount != member->mount || !watched->pattern))
+            watched = watched->next;
+        if (watched)
+            status =
+                path_list_add(vfs, &watched->touched, "", path_last_name(member->match->origin));
+        if (status != VFS_OK)
+            break;
+        member->match->has_stale_base = false;
+        *found_any = true;
+    }
+    overlay_release(overlay);
+    return status;
+}
+
+/* A source that cannot be opened stays as it was, until it changes again. If the fault may pass,
+ * it is tried at every other poll, so that the polls between give the other changes. */
+static VfsStatus refresh_touched(VfsWatch *watch)
+{
+    Vfs *vfs = watch->top->vfs;
+    VfsStatus status = VFS_OK;
+    for (Watched *each = watch->watched; each && status == VFS_OK; each = each->next) {
+        bool rests = each->has_just_failed;
+        each->has_just_failed = false;
+        if (each->touched.count == 0 || rests)
+            continue;
+        path_list_sort(&each->touched);
+        Overlay *overlay = overlay_acquire(watch->bottom);
+        for (size_t i = 0; i < overlay->set_count; i++)
+            if (overlay->sets[i]->mount == each->mount)
+                status = mount_refresh(watch->bottom, overlay->sets[i], &each->touched);
+        overlay_release(overlay);
+        each->has_just_failed = vfs_is_trouble(status) && status != VFS_ERROR_NO_MEMORY;
+        if (!vfs_is_trouble(status))
+            path_list_free(vfs, &each->touched);
+    }
+    return status;
+}
+
+static VfsStatus collect_path(void *context, const char *path, VfsKind kind)
+{
+    return kind == VFS_KIND_UNUSABLE ? VFS_OK : listing_add_path(context, path, kind);
+}
+
+static int compare_serials(const void *left_serial, const void *right_serial)
+{
+    uint64_t left = *(const uint64_t *)left_serial;
+    uint64_t right = *(const uint64_t *)right_serial;
+    return (left > right) - (left < right);
+}
+
+/* The paths of the members of `overlay` that `other` lacks. */
+static VfsStatus collect_difference(VfsWatch *watch, const Overlay *overlay, const Overlay *other,
+                                    ListTurn *turn, VfsListBuilder *out)
+{
+    uint64_t *shared = memory_resize(out->vfs, NULL, other->member_count * sizeof *shared);
+    if (!shared)
+        return VFS_ERROR_NO_MEMORY;
+    for (size_t rank = 0; rank < other->member_count; rank++)
+        shared[rank] = other->members[rank].match->serial;
+    qsort(shared, other->member_count, sizeof *shared, compare_serials);
+    VfsStatus status = VFS_OK;
+    for (size_t rank = 0; rank < overlay->member_count && status == VFS_OK; rank++) {
+        const Member *member = &overlay->members[rank];
+        if (bsearch(&member->match->serial, shared, other->member_count, sizeof *shared,
+                    compare_serials))
+            continue;
+        *turn = (ListTurn){.rank = (uint32_t)rank, .may_replace = true};
+        merge_begin_turn(out, turn);
+        status = member_walk(member, member->at, collect_path, out);
+        /* Such as an archive with no names, or one that was overwritten before it went. */
+        if (status != VFS_OK && status != VFS_ERROR_NO_MEMORY)
+            status = listing_add_path(&watch->changes, member->at, VFS_KIND_FOLDER);
+    }
+    memory_free(out->vfs, shared);
+    return status;
+}
+
+/* Of the members that have a path, only the highest and the highest that covers it matter. */
+static VfsStatus note_difference(VfsWatch *watch, Overlay *overlay, const Overlay *other)
+{
+    VfsListBuilder all = {.vfs = watch->top->vfs};
+    VfsListing paths;
+    ListTurn turn;
+    VfsStatus status = collect_difference(watch, overlay, other, &turn, &all);
+    status = listing_finish(&all, status, true, &paths);
+    for (size_t i = 0; i < paths.count && status == VFS_OK; i++) {
+        const VfsEntry *entry = &paths.entries[i];
+        bool is_folder = entry->kind == VFS_KIND_FOLDER;
+        status =
+            note_if_visible((MemberChange){watch, overlay, entry->rank, entry->name}, !is_folder);
+        uint32_t cut_rank = entry->cut_rank == VFS_CUT_AT_TOP ? 0 : entry->cut_rank;
+        if (status == VFS_OK && is_folder && entry->cut_rank)
+            status = note_if_visible((MemberChange){watch, overlay, cut_rank, entry->name}, true);
+    }
+    vfs_listing_free(&paths);
+    return status;
+}
+
+static VfsStatus note_new_overlay(VfsWatch *watch, Overlay *now)
+{
+    VfsStatus status = watch_follow(watch, now);
+    if (status == VFS_OK)
+        status = note_difference(watch, watch->seen, now);
+    return status == VFS_OK ? note_difference(watch, now, watch->seen) : status;
+}
+
+static VfsStatus catch_up(VfsWatch *watch)
+{
+    Overlay *now = overlay_acquire(watch->bottom);
+    VfsStatus status = now == watch->seen ? VFS_OK : note_new_overlay(watch, now);
+    if (status != VFS_OK) {
+        overlay_release(now);
+        return status;
+    }
+    overlay_release(watch->seen);
+    watch->seen = now;
+    return VFS_OK;
+}
+
+/* Gives each path the kind that it has now. */
+static VfsStatus hand_out(VfsWatch *watch, VfsListing *out)
+{
+    VfsStatus status = listing_sort(&watch->changes, true, out);
+    if (status == VFS_OK)
+        watch->changes.count = watch->changes.text_bytes = 0;
+    for (size_t i = 0; i < out->count; i++) {
+        VfsEntry *entry = vfs_unconst(&out->entries[i]);
+        VfsStat stat;
+        VfsStatus found = layer_stat(&watch->top->public, entry->name, VFS_STAT_STORED, &stat);
+        if (found == VFS_OK)
+            entry->kind = stat.kind;
+        else /* after any other failure, loading it will say why */
+            entry->kind = found == VFS_ERROR_NOT_FOUND ? VFS_KIND_DELETED : VFS_KIND_FILE;
+    }
+    return status;
+}
+
+VfsStatus vfs_watch_poll(VfsWatch *watch, VfsListing *out)
+{
+    if (!watch || !out)
+        return error_bad_call(__func__);
+    error_reset();
+    *out = (VfsListing){0};
+    VfsStatus status = VFS_OK;
+    for (const Watcher *each = watch->watchers; each && status == VFS_OK; each = each->next)
+        status = each->table->poll(each->state, receive_change, watch);
+    for (bool has_more = watch->seen; has_more && status == VFS_OK;) {
+        has_more = false;
+        status = refresh_touched(watch);
+        if (status == VFS_OK)
+            status = touch_stale_patches(watch, &has_more);
+    }
+    if (status == VFS_OK && watch->seen)
+        status = catch_up(watch);
+    if (status == VFS_OK)
+        status = hand_out(watch, out);
+    return error_finish(status, watch->top->label, NULL);
+}
+
+VfsStatus vfs_watch(Vfs *vfs, const char *devices, VfsWatch **out)
+{
+    if (!out)
+        return error_bad_call(__func__);
+    Call call;
+    VfsStatus status = call_begin(&call, vfs, devices, "");
+    VfsWatch *watch = *out = status == VFS_OK ? memory_zeroed(vfs, sizeof *watch) : NULL;
+    call.typed_path = NULL;
+    if (!watch)
+        return call_end(&call, status == VFS_OK ? VFS_ERROR_NO_MEMORY : status);
+    watch->top = layer_retain(call.top);
+    watch->bottom = layer_bottom(call.top);
+    watch->seen = layer_is_overlay(watch->bottom) ? overlay_acquire(watch->bottom) : NULL;
+    watch->changes.vfs = vfs;
+    Tree *tree = tree_of(vfs);
+    os_mutex_lock(&tree->lock);
+    watch->next = tree->watches;
+    tree->watches = watch;
+    os_mutex_unlock(&tree->lock);
+    status = watch_follow(watch, watch->seen);
+    if (status != VFS_OK) {
+        vfs_watch_close(watch);
+        *out = NULL;
+    }
+    return call_end(&call, status);
+}
+
+void vfs_watch_close(VfsWatch *watch)
+{
+    if (!watch)
+        return;
+    Vfs *vfs = watch->top->vfs;
+    Tree *tree = tree_of(vfs);
+    os_mutex_lock(&tree->lock);
+    VfsWatch **link = &tree->watches;
+    while (*link != watch)
+        link = &(*link)->next;
+    *link = watch->next;
+    os_mutex_unlock(&tree->lock);
+    watch_drop_folders(watch);
+    overlay_release(watch->seen);
+    layer_release(watch->top);
+    memory_free(vfs, watch->changes.text);
+    memory_free(vfs, watch);
+}

@@ -1,0 +1,45 @@
+/* Hot reload. A watch keeps the overlay that it last saw, and has the sources under it watched. */
+#ifndef VFS_TREE_WATCH_H
+#define VFS_TREE_WATCH_H
+
+#include "tree.h"
+#include "vfs_watch.h"
+
+/* One device's watcher. */
+typedef struct Watcher {
+    struct Watcher *next;
+    Device *device; /* held */
+    const VfsWatchTable *table;
+    void *state;
+} Watcher;
+
+/* A folder that is mounted, a folder in which a pattern finds sources, or one source. */
+typedef struct Watched {
+    struct Watched *next;
+    Watcher *watcher;
+    Layer *source;   /* held, as is the mount */
+    VfsMount *mount; /* NULL if the stack has no overlay */
+    Layer *mounted;  /* the member's layer, or NULL for a folder of sources */
+    size_t pattern_number;
+    char *pattern;    /* what the names of those sources match */
+    PathList touched; /* those that have changed since the mount was opened */
+    bool has_just_failed;
+    bool is_one_source; /* then `pattern` is its name */
+} Watched;
+
+struct VfsWatch {
+    VfsWatch *next; /* in the Tree */
+    Layer *top;
+    Layer *bottom; /* an overlay, or else a source */
+    Overlay *seen;
+    Watcher *watchers;
+    Watched *watched;
+    VfsListBuilder changes; /* not yet handed out */
+};
+
+/* folders.c */
+/* Watches what `overlay` needs, and no longer what it does not. NULL stands for `watch->bottom`. */
+INTERNAL VfsStatus watch_follow(VfsWatch *watch, const Overlay *overlay);
+INTERNAL void watch_drop_folders(VfsWatch *watch);
+
+#endif

@@ -1,0 +1,188 @@
+/* Decides which folders a watch needs its sources to watch. */
+#include "watch.h"
+
+#include <string.h>
+
+/* Moves what is still wanted from the old list to the watch's. Both are in the order of the
+ * overlay, so the next that is wanted is mostly the first of the old. */
+typedef struct Round {
+    VfsWatch *watch;
+    Watched *old;
+    Watched **end;
+} Round;
+
+static void keep_watched(Round *round, Watched *watched)
+{
+    watched->next = NULL;
+    *round->end = watched;
+    round->end = &watched->next;
+}
+
+static Layer *source_under(Layer *layer)
+{
+    while (layer->public.below && !layer->archive && !layer_is_overlay(layer))
+        layer = layer_below(layer);
+    return layer->public.below ? NULL : layer;
+}
+
+/* `*out` is NULL if the device cannot watch. */
+static VfsStatus find_watcher(VfsWatch *watch, Device *device, Watcher **out)
+{
+    for (*out = watch->watchers; *out; *out = (*out)->next)
+        if ((*out)->device == device)
+            return VFS_OK;
+    const VfsWatchTable *table = device_extension(device, VFS_WATCH_EXTENSION, VFS_WATCH_VERSION);
+    if (!table)
+        return VFS_OK;
+    Vfs *vfs = watch->top->vfs;
+    Watcher *watcher = memory_zeroed(vfs, sizeof *watcher);
+    VfsStatus status = watcher ? table->create(&vfs->host, &watcher->state) : VFS_ERROR_NO_MEMORY;
+    if (status != VFS_OK) {
+        memory_free(vfs, watcher);
+        return status;
+    }
+    module_retain(device->module);
+    *watcher = (Watcher){watch->watchers, device, table, watcher->state};
+    watch->watchers = *out = watcher;
+    return VFS_OK;
+}
+
+static void watched_free(Vfs *vfs, Watched *watched)
+{
+    watched->watcher->table->remove(watched->watcher->state, watched);
+    layer_release(watched->source);
+    layer_release(watched->mounted);
+    mount_release(vfs, watched->mount);
+    path_list_free(vfs, &watched->touched);
+    memory_free(vfs, watched);
+}
+
+/* The length of the folder in which a pattern starts to match. A folder whose own name looks like a
+ * pattern counts as a plain one. */
+static size_t fixed_folder_bytes(Layer *source, const char *pattern)
+{
+    char folder[VFS_MAX_PATH_BYTES];
+    size_t fixed_bytes = 0;
+    for (const char *slash = strchr(pattern, '/'); slash; slash = strchr(slash + 1, '/')) {
+        VfsStat stat;
+        (void)snprintf(folder, sizeof folder, "%.*s", (int)(slash - pattern), pattern);
+        if (pattern_has_wildcard(folder + fixed_bytes) &&
+            layer_stat(&source->public, folder, VFS_STAT_STORED, &stat) != VFS_OK)
+            break;
+        fixed_bytes = (size_t)(slash - pattern) + 1;
+    }
+    return fixed_bytes;
+}
+
+/* `pattern` is NULL for a mounted folder. */
+static VfsStatus add_watched(Round *round, Watched wanted, const char *pattern)
+{
+    VfsWatch *watch = round->watch;
+    Vfs *vfs = watch->top->vfs;
+    VfsStatus status =
+        wanted.source ? find_watcher(watch, wanted.source->device, &wanted.watcher) : VFS_OK;
+    if (status != VFS_OK || !wanted.watcher)
+        return status;
+    char folder[VFS_MAX_PATH_BYTES] = "";
+    size_t fixed_bytes = pattern ? fixed_folder_bytes(wanted.source, pattern) : 0;
+    const char *rest = pattern ? pattern + fixed_bytes : "";
+    /* Watching its folder would keep all the names in it, for each of the archives there. */
+    wanted.is_one_source = pattern && !pattern_has_wildcard(rest);
+    if (pattern && wanted.is_one_source)
+        (void)snprintf(folder, sizeof folder, "%s", pattern);
+    else if (pattern)
+        (void)snprintf(folder, sizeof folder, "%.*s",
+                       (int)(fixed_bytes - (fixed_bytes > path_root_bytes(pattern))), pattern);
+    Watched *watched = memory_resize(vfs, NULL, sizeof *watched + strlen(rest) + 1);
+    if (!watched)
+        return VFS_ERROR_NO_MEMORY;
+    *watched = wanted;
+    watched->pattern = pattern ? memcpy(watched + 1, rest, strlen(rest) + 1) : NULL;
+    layer_retain(watched->source);
+    if (watched->mounted)
+        layer_retain(watched->mounted);
+    if (watched->mount)
+        atomic_fetch_add(&watched->mount->references, 1);
+    status = wanted.watcher->table->add(wanted.watcher->state, &wanted.source->public, folder,
+                                        !pattern || strchr(rest, '/'), watched);
+    if (status == VFS_OK)
+        keep_watched(round, watched);
+    else
+        watched_free(vfs, watched);
+    return status;
+}
+
+static VfsStatus keep_or_add(Round *round, Watched wanted, const char *pattern)
+{
+    for (Watched **link = &round->old; *link; link = &(*link)->next) {
+        Watched *each = *link;
+        if (each->mount == wanted.mount && each->mounted == wanted.mounted &&
+            each->pattern_number == wanted.pattern_number) {
+            *link = each->next;
+            keep_watched(round, each);
+            return VFS_OK;
+        }
+    }
+    return add_watched(round, wanted, pattern);
+}
+
+static VfsStatus follow_set(Round *round, const MatchSet *set)
+{
+    VfsStatus status = VFS_OK;
+    for (size_t i = 0; i < set->count && status == VFS_OK; i++) {
+        Layer *layer = set->matches[i]->layer;
+        if (!layer->archive)
+            status = keep_or_add(
+                round,
+                (Watched){.source = source_under(layer), .mount = set->mount, .mounted = layer},
+                NULL);
+    }
+    bool is_one_folder = set->count == 1 && !set->matches[0]->layer->archive &&
+                         !pattern_has_wildcard(set->mount->source);
+    for (size_t i = 0; i < set->patterns.count && !is_one_folder && status == VFS_OK; i++)
+        status = keep_or_add(round,
+                             (Watched){.source = source_under(set->source),
+                                       .mount = set->mount,
+                                       .pattern_number = i},
+                             set->patterns.paths[i]);
+    return status;
+}
+
+static void drop_all(Vfs *vfs, Watched *first)
+{
+    for (Watched *each = first, *next; each; each = next) {
+        next = each->next;
+        watched_free(vfs, each);
+    }
+}
+
+VfsStatus watch_follow(VfsWatch *watch, const Overlay *overlay)
+{
+    Round round = {watch, watch->watched, &watch->watched};
+    watch->watched = NULL;
+    if (!overlay) {
+        VfsStatus status = add_watched(&round, (Watched){.source = watch->bottom}, NULL);
+        if (status == VFS_OK && !watch->watched)
+            return fail(VFS_ERROR_UNSUPPORTED, "%s cannot be watched", watch->bottom->name.text);
+        return status;
+    }
+    VfsStatus status = VFS_OK;
+    for (size_t i = 0; i < overlay->set_count && status == VFS_OK; i++)
+        status = follow_set(&round, overlay->sets[i]);
+    if (status == VFS_OK)
+        drop_all(watch->top->vfs, round.old);
+    else
+        *round.end = round.old;
+    return status;
+}
+
+void watch_drop_folders(VfsWatch *watch)
+{
+    drop_all(watch->top->vfs, watch->watched);
+    for (Watcher *watcher = watch->watchers, *next; watcher; watcher = next) {
+        next = watcher->next;
+        watcher->table->destroy(watcher->state);
+        module_release(watcher->device->module);
+        memory_free(watch->top->vfs, watcher);
+    }
+}
