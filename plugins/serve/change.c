@@ -24,31 +24,72 @@ Answer make_folder_finish(Request *request)
                             : reply_failure(request, status);
 }
 
-/* Removing comes before looking inside, so a link to a folder goes and that folder stays. What
- * clients cannot see is left, and so are the folders around it. `path` is one buffer that grows and
- * shrinks with the walk. */
-static VfsStatus remove_all(const Server *server, char *path)
+/* A folder that is being emptied. */
+typedef struct Level {
+    struct Level *above;
+    VfsListing listing;
+    size_t next_entry;
+    size_t path_bytes;
+} Level;
+
+/* Removing comes before looking inside, so a link to a folder goes and that folder stays. A folder
+ * that is not empty becomes the new `*level`. */
+static VfsStatus remove_or_enter(const Server *server, const char *path, Level **level)
 {
     const VfsHost *host = server->host;
     VfsStatus status = host->remove(server->root, path);
-    VfsListing listing;
-    if (status != VFS_ERROR_NOT_EMPTY ||
-        (status = host->list(server->root, path, &listing)) != VFS_OK)
+    if (status != VFS_ERROR_NOT_EMPTY)
         return status;
-    size_t folder_bytes = strlen(path);
-    for (size_t i = 0; i < listing.count && status == VFS_OK; i++) {
-        VfsStat stat = {0};
-        if (is_entry_served(&listing.entries[i]) &&
-            path_join(path, path, listing.entries[i].name)) {
-            (void)resource_stat(server, path, VFS_STAT_STORED, &stat);
-            status = is_secret(server, &stat) ? VFS_OK : remove_all(server, path);
-        }
+    Level *entered = vfs_allocate(host, sizeof *entered);
+    if (!entered)
+        return VFS_ERROR_NO_MEMORY;
+    *entered = (Level){.above = *level, .path_bytes = strlen(path)};
+    status = host->list(server->root, path, &entered->listing);
+    if (status == VFS_OK)
+        *level = entered;
+    else
+        host->release(host, entered);
+    return status;
+}
+
+static Level *leave_level(const VfsHost *host, Level *level)
+{
+    Level *above = level->above;
+    host->free_listing(&level->listing);
+    host->release(host, level);
+    return above;
+}
+
+static VfsStatus remove_next_entry(const Server *server, char *path, Level **level)
+{
+    const VfsEntry *entry = &(*level)->listing.entries[(*level)->next_entry++];
+    if (!is_entry_served(entry) || !path_join(path, path, entry->name))
+        return VFS_OK;
+    VfsStat stat = {0};
+    (void)resource_stat(server, path, VFS_STAT_STORED, &stat);
+    return is_secret(server, &stat) ? VFS_OK : remove_or_enter(server, path, level);
+}
+
+/* What clients cannot see is left, and so are the folders around it. `path` is one buffer that
+ * grows and shrinks with the walk. The levels are on the heap, since a thread's stack may be small.
+ */
+static VfsStatus remove_all(const Server *server, char *path)
+{
+    Level *level = NULL;
+    VfsStatus status = remove_or_enter(server, path, &level);
+    while (level) {
+        path[level->path_bytes] = '\0';
         if (status == VFS_ERROR_NOT_FOUND || status == VFS_ERROR_NOT_EMPTY)
             status = VFS_OK;
-        path[folder_bytes] = '\0';
+        if (status == VFS_OK && level->next_entry < level->listing.count) {
+            status = remove_next_entry(server, path, &level);
+            continue;
+        }
+        level = leave_level(server->host, level);
+        if (status == VFS_OK)
+            status = server->host->remove(server->root, path);
     }
-    host->free_listing(&listing);
-    return status == VFS_OK ? host->remove(server->root, path) : status;
+    return status;
 }
 
 /* For DELETE and MOVE, which take a folder with all that is in it. */

@@ -4,6 +4,7 @@
 
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -303,5 +304,20 @@ TEST(rclone_lists_reads_writes_moves_and_deletes)
     SHELL(RCLONE "copyto :webdav:big ':webdav:new #/copy' && cmp game/big 'game/new #/copy'");
     SHELL(RCLONE "purge ':webdav:new #' && " RCLONE "deletefile :webdav:big");
     CHECK_TEXT(files_in_game(), "");
+    stop_serving(SIGTERM);
+}
+
+/* Threads take the size of their stacks from this limit. */
+TEST(deleting_deep_folders_fits_a_small_stack)
+{
+    NEEDS("serve");
+    SHELL("mkdir -p game/$(printf 'a/%.0s' {1..1900})");
+    struct rlimit usual;
+    CHECK(getrlimit(RLIMIT_STACK, &usual) == 0);
+    CHECK(setrlimit(RLIMIT_STACK, &(struct rlimit){256 << 10, usual.rlim_max}) == 0);
+    serve("game" WRITABLE);
+    CHECK(setrlimit(RLIMIT_STACK, &usual) == 0);
+    ANSWERS("DELETE /a", "", 204);
+    CHECK(!exists("game/a"));
     stop_serving(SIGTERM);
 }
