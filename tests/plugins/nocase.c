@@ -367,7 +367,8 @@ TEST(a_twin_that_appears_during_a_save_in_bulk_is_not_missed)
         for (int i = 0; i < 20; i++)
             CHECK_TEXT(load(vfs, stacks[stack][1], text("d/FILE%d", i)), "new");
     }
-    CHECK(spy->listings < 900);
+    /* The root is left out: it is listed at each lookup until the clock tick that made "d" ends. */
+    CHECK(spy->listings - spy->root_listings < 600);
     FILE *unfinished = fopen("saves/d/OPEN", "w");
     CHECK(unfinished != NULL);
     VfsFile *file = NULL;
