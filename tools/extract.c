@@ -268,8 +268,10 @@ static VfsStatus extract(Extraction *extraction)
 
 static int run(const Invocation *call)
 {
-    Extraction extraction = {
-        .call = call, .folder = call->operands[0], .may_replace = option_given(call, OPTION_FORCE)};
+    char scratch[VFS_MAX_PATH_BYTES];
+    Extraction extraction = {.call = call,
+                             .folder = host_path_expanded(call->vfs, call->operands[0], scratch),
+                             .may_replace = option_given(call, OPTION_FORCE)};
     int exit_status = exit_status_of(extract(&extraction));
     vfs_queue_destroy(extraction.queue);
     if (exit_status == EXIT_SUCCESS && !extraction.has_stopped)

@@ -42,6 +42,24 @@ uint64_t host_file_identity(Vfs *vfs, const char *host_path)
     return file_identity(vfs, HOST_FILES, host_path);
 }
 
+static VfsStatus add_host_files(Vfs *vfs)
+{
+    return vfs_set_option(vfs, HOST_FILES, "type", "disk");
+}
+
+static void copy_path(void *out, const VfsSupplier *supplier)
+{
+    (void)snprintf(out, VFS_MAX_PATH_BYTES, "%s", supplier->path);
+}
+
+const char *host_path_expanded(Vfs *vfs, const char *typed, char *scratch)
+{
+    if (add_host_files(vfs) != VFS_OK ||
+        vfs_which(vfs, HOST_FILES, typed, copy_path, scratch) != VFS_OK)
+        return typed;
+    return scratch[0] != '\0' ? scratch : typed;
+}
+
 /* A mount names its archive by a host path, and a list such as "pak:disk" by a path in `disk`. */
 static void add_source(void *context, const VfsSupplier *supplier)
 {
@@ -53,7 +71,7 @@ static void add_source(void *context, const VfsSupplier *supplier)
 /* Every layer has a say on the root. */
 VfsStatus identities_add_mounted(Identities *identities, Vfs *vfs, const char *devices)
 {
-    VfsStatus status = vfs_set_option(vfs, HOST_FILES, "type", "disk");
+    VfsStatus status = add_host_files(vfs);
     if (status == VFS_OK)
         status = vfs_which(vfs, devices, "", add_source, &(MountSearch){vfs, identities});
     return status == VFS_ERROR_NOT_FOUND ? VFS_OK : status;

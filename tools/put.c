@@ -113,6 +113,8 @@ static int put(const Invocation *call, Input *input)
 
 static int put_host_file(const Invocation *call, const char *host_path)
 {
+    char scratch[VFS_MAX_PATH_BYTES];
+    host_path = host_path_expanded(call->vfs, host_path, scratch);
     Input input = {.stream = vfs_open_host_stream(host_path, 'r'), .name = host_path};
     if (!input.stream)
         return cannot_read(&input);

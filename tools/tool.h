@@ -121,6 +121,9 @@ size_t identities_count(const Identities *sorted, uint64_t identity);
 void identities_free(Identities *identities);
 /* 0 if there is no such file. Call identities_add_mounted first. */
 uint64_t host_file_identity(Vfs *vfs, const char *host_path);
+/* Spells a file or folder that exists as the system needs it, with no ${user_data}. Gives `typed`
+ * for anything else. `scratch` holds VFS_MAX_PATH_BYTES. */
+const char *host_path_expanded(Vfs *vfs, const char *typed, char *scratch);
 
 /* mount.c: mounts so that the shell's `unmount` can find it again. */
 VfsStatus mount_by_name(Vfs *vfs, const char *source, const VfsMountOptions *options);

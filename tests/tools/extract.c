@@ -147,3 +147,21 @@ TEST(force_replaces_only_what_was_there_at_the_start)
     CHECK_MENTIONS(outcome.err, "out/large: was made meanwhile");
     CHECK_TEXT(get_text("out/large"), "twin\n");
 }
+
+TEST(a_target_is_checked_for_links_however_it_is_spelt)
+{
+    put_text("source/maps/first", "new");
+    put_text("data/out/other/kept", "");
+    SHELL("ln -s other data/out/maps");
+    const char *const targets[] = {"${user_data}/out", "data\\out"};
+    const char *vfs = "XDG_DATA_HOME=$PWD/data vfs";
+    for (size_t i = 0; i < COUNT(targets); i++)
+        CHECK_MENTIONS(shell(text("%s -m source extract '%s'", vfs, targets[i])).err,
+                       "a link is in the way");
+    CHECK(!exists("data/out/other/first"));
+
+    SHELL("rm data/out/maps && cp -r source/maps data/out");
+    SHELL(text("%s -m source extract --force '${user_data}/out'", vfs));
+    SHELL(text("%s -d disk put copy --from '${user_data}/out/maps/first'", vfs));
+    CHECK_TEXT(get_text("copy"), "new");
+}
