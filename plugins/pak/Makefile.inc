@@ -6,7 +6,8 @@ plugins_pak_la_CFLAGS = $(AM_CFLAGS) $(LTO_CFLAGS)
 plugins_pak_la_LIBADD = $(PAK_LIBS) plugins/common/libcatalog.la
 plugins_pak_la_SOURCES = \
     %D%/codec_pool.c %D%/delta.c %D%/file.c %D%/format.c %D%/format.h %D%/index.c %D%/inspect.c \
-    %D%/locate.c %D%/packer/compare.c %D%/packer/delta.c %D%/packer/duplicates.c \
+    %D%/locate.c %D%/packer/compare.c %D%/packer/delta.c %D%/packer/dependents.c \
+    %D%/packer/duplicates.c \
     %D%/packer/encode.c %D%/packer/in_place.c %D%/packer/overwriting.c %D%/packer/pack.c \
     %D%/packer/packer.h %D%/packer/portability.c %D%/packer/previous.c %D%/packer/protection.c \
     %D%/packer/rules.c %D%/packer/scan.c %D%/packer/source.c %D%/packer/tail.c \

@@ -37,15 +37,6 @@ VfsStatus bases_load(Pak *pak)
     return status;
 }
 
-/* Never "not found": that would let the base answer with its older file. */
-static VfsStatus explain_base(const Pak *pak, VfsStatus status)
-{
-    if (status == VFS_ERROR_NOT_FOUND || status == VFS_ERROR_IS_FOLDER)
-        return vfs_fail(pak->host, VFS_ERROR_DAMAGED, "%s changes a file that its base lacks",
-                        pak->name);
-    return status;
-}
-
 VfsStatus delta_read_head(const Pak *pak, const PakEntry *entry, DeltaHead *out)
 {
     PakCell own;
@@ -61,41 +52,69 @@ VfsStatus delta_read_head(const Pak *pak, const PakEntry *entry, DeltaHead *out)
     return status;
 }
 
-VfsStatus delta_open(VfsHandle *file, const char *path, const PakEntry *entry)
+/* Never "not found": that would let the base answer with its older file. */
+static VfsStatus find_in_base(const Pak *patch, const Pak *base, const char *path, PakEntry *out)
 {
-    const Pak *pak = file->layer->state;
-    PakFile *state = file->state;
+    VfsStatus status = index_find(base, path, out);
+    if (status != VFS_OK && status != VFS_ERROR_NOT_FOUND)
+        return status;
+    if (status == VFS_OK && pak_public_kind(out->kind) == VFS_KIND_FILE)
+        return VFS_OK;
+    return vfs_fail(patch->host, VFS_ERROR_DAMAGED, "%s changes a file that its base lacks",
+                    patch->name);
+}
+
+/* `*entry` is the delta's, and becomes that of its base's file. */
+static VfsStatus link_base(const VfsPlugin *plugin, PakFile *delta, const char *path,
+                           PakEntry *entry)
+{
+    const Pak *pak = delta->pak;
     DeltaHead head;
     VfsStatus status = delta_read_head(pak, entry, &head);
     if (status != VFS_OK)
         return status;
-    state->first_block = head.first_block;
-    state->own_bytes = head.own_bytes;
-    state->first_extent = entry->first + PAK_DELTA_HEAD_CELLS;
-    state->extent_count = head.extent_count;
-    VfsLayer *base = pak->bases[head.base].layer;
-    if (!base)
+    delta->first_block = head.first_block;
+    delta->own_bytes = head.own_bytes;
+    delta->first_extent = entry->first + PAK_DELTA_HEAD_CELLS;
+    delta->extent_count = head.extent_count;
+
+    const VfsLayer *layer = pak->bases[head.base].layer;
+    const Pak *base = layer && layer->plugin == plugin ? layer->state : NULL;
+    if (!base || base->v1)
         return index_malformed(pak, "delta");
-    status = pak->host->open(base, path, VFS_READ, &state->base);
+    status = find_in_base(pak, base, path, entry);
     if (status != VFS_OK)
-        return explain_base(pak, status);
-    file->is_decrypted = state->base->is_decrypted;
+        return status;
+    delta->base = vfs_allocate_zeroed(pak->host, 1, sizeof(PakFile));
+    if (!delta->base)
+        return VFS_ERROR_NO_MEMORY;
+    file_start(delta->base, base, entry);
     return VFS_OK;
 }
 
-/* Reads from one extent; the core asks again for the rest. */
-VfsStatus delta_read(const Pak *pak, PakFile *file, uint64_t offset, void *buffer, size_t size,
-                     size_t *got)
+VfsStatus delta_open(VfsHandle *file, const char *path, PakEntry entry)
+{
+    for (PakFile *link = file->state; entry.kind == PAK_KIND_DELTA; link = link->base) {
+        VfsStatus status = link_base(file->layer->plugin, link, path, &entry);
+        if (status != VFS_OK)
+            return status;
+        file->is_decrypted |= link->base->pak->container->is_decrypted;
+    }
+    return VFS_OK;
+}
+
+/* Moves `*range` to where its first bytes are kept, and cuts it at the end of their extent. */
+static VfsStatus follow_extent(const PakFile *file, VfsExtent *range, bool *is_in_base)
 {
     PakCell extent = {UINT64_MAX, 0};
     uint64_t end = file->size;
     for (uint64_t low = 0, high = file->extent_count; low < high;) {
         uint64_t middle = low + (high - low) / 2;
         PakCell cell;
-        VfsStatus status = read_cell(pak, file->first_extent + middle, &cell);
+        VfsStatus status = read_cell(file->pak, file->first_extent + middle, &cell);
         if (status != VFS_OK)
             return status;
-        if (cell.first <= offset) {
+        if (cell.first <= range->offset) {
             extent = cell;
             low = middle + 1;
         } else {
@@ -103,12 +122,41 @@ VfsStatus delta_read(const Pak *pak, PakFile *file, uint64_t offset, void *buffe
             high = middle;
         }
     }
-    if (extent.first > offset)
-        return index_malformed(pak, "delta");
-    uint64_t from = (extent.second & ~PAK_FROM_BASE) + (offset - extent.first);
-    size = vfs_part_size(end, offset, size);
-    VfsStatus status = extent.second & PAK_FROM_BASE
-                           ? explain_base(pak, pak->host->read(file->base, from, buffer, size, got))
-                           : file_read_own(pak, file, from, buffer, size, got);
-    return status == VFS_OK && *got == 0 ? index_malformed(pak, "delta") : status;
+    if (extent.first > range->offset || range->offset >= end)
+        return index_malformed(file->pak, "delta");
+    range->size = vfs_part_size(end, range->offset, (size_t)range->size);
+    range->offset = (extent.second & ~PAK_FROM_BASE) + (range->offset - extent.first);
+    *is_in_base = extent.second & PAK_FROM_BASE;
+    return VFS_OK;
+}
+
+/* Reads from one extent; the core asks again for the rest. */
+VfsStatus delta_read(PakFile *file, uint64_t offset, void *buffer, size_t size, size_t *got)
+{
+    const Pak *patch = file->pak;
+    VfsExtent range = {offset, size};
+    while (file->base) {
+        bool is_in_base = false;
+        VfsStatus status = follow_extent(file, &range, &is_in_base);
+        if (status != VFS_OK)
+            return status;
+        if (!is_in_base)
+            break;
+        file = file->base;
+    }
+
+    size = (size_t)range.size;
+    if (file->pak->container->is_remote && size > file->pak->trailer.block_bytes)
+        file_expect_own(file, range.offset, size);
+    for (*got = 0; *got < size;) {
+        size_t part = 0;
+        VfsStatus status =
+            file_read_own(file, range.offset + *got, (uint8_t *)buffer + *got, size - *got, &part);
+        if (status != VFS_OK)
+            return status;
+        if (part == 0)
+            return index_malformed(patch, "delta");
+        *got += part;
+    }
+    return VFS_OK;
 }

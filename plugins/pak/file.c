@@ -12,6 +12,14 @@ static VfsStatus damaged(const Pak *pak, uint64_t block, const char *how)
                     how);
 }
 
+void file_start(PakFile *file, const Pak *pak, const PakEntry *entry)
+{
+    file->pak = pak;
+    file->size = entry->size;
+    file->own_bytes = entry->size;
+    file->first_block = entry->first;
+}
+
 VfsStatus file_read_stored(const Pak *pak, uint64_t number, const PakBlock *block, uint8_t *out)
 {
     VfsStatus status = pak_read_bytes(pak, block->offset, out, block->stored_bytes);
@@ -79,9 +87,9 @@ static VfsStatus read_part(const Pak *pak, PakFile *file, uint64_t number, size_
 }
 
 /* Reads from one block; the core asks again for the rest. */
-VfsStatus file_read_own(const Pak *pak, PakFile *file, uint64_t offset, void *buffer, size_t size,
-                        size_t *got)
+VfsStatus file_read_own(PakFile *file, uint64_t offset, void *buffer, size_t size, size_t *got)
 {
+    const Pak *pak = file->pak;
     if (offset >= file->own_bytes)
         return VFS_OK;
     size_t block_bytes = (size_t)pak->trailer.block_bytes;
@@ -109,6 +117,18 @@ VfsStatus file_extent(const Pak *pak, uint64_t first_block, uint64_t offset, uin
     return status;
 }
 
+void file_expect_own(const PakFile *file, uint64_t offset, uint64_t size)
+{
+    const Pak *pak = file->pak;
+    if (offset >= file->own_bytes || size == 0)
+        return;
+    if (size > file->own_bytes - offset)
+        size = file->own_bytes - offset;
+    VfsExtent extent = {0};
+    if (file_extent(pak, file->first_block, offset, size, &extent) == VFS_OK)
+        pak->host->expect(pak->container, extent.offset, extent.size);
+}
+
 VfsStatus pak_read(VfsHandle *file, uint64_t offset, void *buffer, size_t size, size_t *got)
 {
     const Pak *pak = file->layer->state;
@@ -118,8 +138,8 @@ VfsStatus pak_read(VfsHandle *file, uint64_t offset, void *buffer, size_t size, 
     if (offset >= state->size)
         return VFS_OK;
     if (state->base)
-        return delta_read(pak, state, offset, buffer, size, got);
-    VfsStatus status = file_read_own(pak, state, offset, buffer, size, got);
+        return delta_read(state, offset, buffer, size, got);
+    VfsStatus status = file_read_own(state, offset, buffer, size, got);
     if (status == VFS_OK && file->layer->is_being_verified && pak->container->is_remote)
         verify_in_passing(file->layer->state,
                           state->first_block + offset / pak->trailer.block_bytes);

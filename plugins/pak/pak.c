@@ -61,14 +61,15 @@ static void pak_destroy(VfsLayer *layer)
 }
 
 /* A small pak can claim any size. A delta is believed as far as its base's file is. */
-static bool is_doubtful(const Pak *pak, const PakFile *file)
+static bool is_doubtful(const PakFile *file)
 {
-    uint64_t base_bytes = 0;
-    if (file->base && !file->base->size_is_costly && !file->base->size_is_doubtful &&
-        pak->host->size(file->base, &base_bytes) != VFS_OK)
-        base_bytes = 0;
-    return file->size > base_bytes &&
-           size_is_doubtful(file->size - base_bytes, pak->trailer.pak_bytes);
+    for (; file; file = file->base) {
+        uint64_t base_bytes = file->base ? file->base->size : 0;
+        if (file->size > base_bytes &&
+            size_is_doubtful(file->size - base_bytes, file->pak->trailer.pak_bytes))
+            return true;
+    }
+    return false;
 }
 
 static VfsStatus pak_open(VfsHandle *file, const char *path)
@@ -85,14 +86,13 @@ static VfsStatus pak_open(VfsHandle *file, const char *path)
     VfsStatus status = index_find(pak, path, &entry);
     if (status != VFS_OK)
         return status;
-    state->size = state->own_bytes = entry.size;
-    state->first_block = entry.first;
+    file_start(state, pak, &entry);
     if (entry.kind == PAK_KIND_FOLDER || entry.kind == PAK_KIND_DELETED)
         return entry.kind == PAK_KIND_FOLDER ? VFS_ERROR_IS_FOLDER : VFS_ERROR_NOT_FOUND;
-    if (entry.kind == PAK_KIND_DELTA && (status = delta_open(file, path, &entry)) != VFS_OK)
-        return status;
-    file->size_is_doubtful = is_doubtful(pak, state);
-    return VFS_OK;
+    if (entry.kind == PAK_KIND_DELTA)
+        status = delta_open(file, path, entry);
+    file->size_is_doubtful = is_doubtful(state);
+    return status;
 }
 
 static VfsStatus pak_size(VfsHandle *file, uint64_t *out)
@@ -104,7 +104,11 @@ static VfsStatus pak_size(VfsHandle *file, uint64_t *out)
 static void pak_close(VfsHandle *file)
 {
     const PakFile *state = file->state;
-    file->host->close(state->base);
+    for (PakFile *link = state->base, *next; link; link = next) {
+        next = link->base;
+        file->host->release(file->host, link->cache);
+        file->host->release(file->host, link);
+    }
     file->host->release(file->host, state->cache);
 }
 
@@ -146,15 +150,14 @@ static void pak_expect(VfsHandle *file, uint64_t offset, uint64_t size)
 {
     const Pak *pak = file->layer->state;
     const PakFile *state = file->state;
-    VfsExtent extent;
     uint64_t left_bytes = offset < state->size ? state->size - offset : 0;
     size = size < left_bytes ? size : left_bytes;
-    if (state->base)
-        file->host->expect(state->base, offset, size);
-    else if (pak->v1)
+    while (state->base)
+        state = state->base;
+    if (pak->v1)
         file->host->expect(pak->container, state->v1.offset + offset, size);
-    else if (size > 0 && file_extent(pak, state->first_block, offset, size, &extent) == VFS_OK)
-        file->host->expect(pak->container, extent.offset, extent.size);
+    else
+        file_expect_own(state, offset, size);
 }
 
 static VfsStatus pak_locate(VfsLayer *layer, const char *path, VfsExtent *out)

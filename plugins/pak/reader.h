@@ -48,12 +48,14 @@ typedef struct Pak {
     PakV1 *v1;                      /* if set, the slots hand over to it */
 } Pak;
 
-/* The handle's state. */
+/* The handle's state. A delta starts a chain of these, which ends at a whole file in a base. Loops
+ * follow it, since it can be too long for a call at each link to fit a small stack. */
 typedef struct PakFile {
+    const Pak *pak;
     uint64_t size;
     uint64_t first_block;
-    uint64_t own_bytes; /* in those blocks: all of the file, unless it is a delta */
-    VfsHandle *base;    /* set for a delta, as are the next two */
+    uint64_t own_bytes;   /* in those blocks: all of the file, unless it is a delta */
+    struct PakFile *base; /* set for a delta, as are the next two */
     uint64_t first_extent;
     uint64_t extent_count;
     atomic_bool cache_is_busy; /* whoever sets it owns the two fields below */
@@ -110,10 +112,12 @@ VfsStatus index_list(const Pak *pak, const PakEntry *folder, VfsListBuilder *out
 VfsStatus index_block(const Pak *pak, uint64_t number, PakBlock *out);
 
 /* file.c */
+void file_start(PakFile *file, const Pak *pak, const PakEntry *entry);
 VfsStatus pak_read(VfsHandle *file, uint64_t offset, void *buffer, size_t size, size_t *got);
 VfsStatus pak_map(VfsHandle *file, const void **out);
-VfsStatus file_read_own(const Pak *pak, PakFile *file, uint64_t offset, void *buffer, size_t size,
-                        size_t *got);
+VfsStatus file_read_own(PakFile *file, uint64_t offset, void *buffer, size_t size, size_t *got);
+/* Announces a read of these bytes, which lie in the file's own blocks. */
+void file_expect_own(const PakFile *file, uint64_t offset, uint64_t size);
 /* Where the blocks lie that hold these bytes of a file; not none. */
 VfsStatus file_extent(const Pak *pak, uint64_t first_block, uint64_t offset, uint64_t size,
                       VfsExtent *out);
@@ -123,9 +127,9 @@ VfsStatus file_read_stored(const Pak *pak, uint64_t number, const PakBlock *bloc
 /* delta.c */
 VfsStatus bases_load(Pak *pak);
 VfsStatus delta_read_head(const Pak *pak, const PakEntry *entry, DeltaHead *out);
-VfsStatus delta_open(VfsHandle *file, const char *path, const PakEntry *entry);
-VfsStatus delta_read(const Pak *pak, PakFile *file, uint64_t offset, void *buffer, size_t size,
-                     size_t *got);
+/* Adds the bases' files to a handle whose `entry` is a delta. */
+VfsStatus delta_open(VfsHandle *file, const char *path, PakEntry entry);
+VfsStatus delta_read(PakFile *file, uint64_t offset, void *buffer, size_t size, size_t *got);
 
 /* inspect.c */
 VfsStatus pak_describe(VfsHandle *container, VfsFactFunction *fact, void *context);

@@ -88,11 +88,12 @@ static VfsStatus verify_block(const Verification *verification, uint64_t number,
                               const PakBlock *block)
 {
     const Pak *pak = verification->pak;
-    PakFile rest = {.first_block = number,
+    PakFile rest = {.pak = pak,
+                    .first_block = number,
                     .own_bytes = verification->rest_bytes ? verification->rest_bytes[number] : 0};
     size_t got = 0;
     return rest.own_bytes == 0 ? file_read_stored(pak, number, block, verification->buffer)
-                               : file_read_own(pak, &rest, 0, verification->buffer,
+                               : file_read_own(&rest, 0, verification->buffer,
                                                (size_t)pak->trailer.block_bytes, &got);
 }
 

@@ -258,3 +258,50 @@ TEST(two_thousand_nested_folders_are_packed_and_verified_on_a_small_stack)
     pthread_attr_destroy(&attributes);
     CHECK_EQUAL(work.status, VFS_OK);
 }
+
+TEST(a_base_with_a_patch_beside_it_can_be_rebuilt_but_not_changed)
+{
+    put_text("first/file", "old");
+    put_text("second/file", "new");
+    SHELL("vfs pack first data/base.vfs && "
+          "vfs pack second data/update.vfs --base data/base.vfs && cp -r data kept");
+    const char *const changes[] = {"vfs add data/base.vfs second",
+                                   "cd data && vfs remove base.vfs file",
+                                   "vfs pack data/base.vfs $PWD/data/base.vfs --no-names"};
+    for (size_t i = 0; i < COUNT(changes); i++)
+        CHECK_MENTIONS(shell(changes[i]).err, "update.vfs needs|as it is");
+    SHELL("diff -r data kept && vfs add data/base.vfs first");
+    CHECK(!strstr(shell("vfs pack first data/base.vfs").err, "update.vfs"));
+
+    Outcome rebuild = shell("vfs pack second data/base.vfs");
+    CHECK_EQUAL(rebuild.status, 0);
+    CHECK_MENTIONS(rebuild.err, "data/update.vfs fits only the old");
+}
+
+/* A call at each link would overflow this. The sanitizers need more for themselves. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define SMALL_STACK_KIB "1024"
+#else
+#define SMALL_STACK_KIB "72"
+#endif
+
+TEST(a_long_chain_of_deltas_fits_a_small_stack)
+{
+    enum {
+        PAK_COUNT = 170
+    };
+    Vfs *vfs = start("");
+    Bytes content = make_bytes(TEXTURE_NOISE, 9000, 1);
+    const char *paks[PAK_COUNT];
+    put_bytes("source/file", content.data, content.size);
+    for (size_t i = 0; i < PAK_COUNT; i++) {
+        content.data[i * 50]++;
+        overwrite("source/file", content.data, content.size);
+        paks[i] = text("data/%zu.vfs", i);
+        OK(pack_with(vfs,
+                     (VfsPackOptions){
+                         .source = "source", .output = paks[i], .bases = paks, .base_count = i}));
+    }
+    SHELL("(ulimit -s " SMALL_STACK_KIB
+          " && exec vfs -m 'data/*.vfs' cat file) | cmp - source/file");
+}

@@ -79,13 +79,17 @@ VfsStatus in_place_begin(Packer *packer)
 {
     const Pak *old = old_pak(packer);
     packer->output_bytes = old->trailer.pak_bytes;
-    if ((packer->is_done = !changes_anything(packer)))
+    packer->is_done = !changes_anything(packer);
+    if (packer->is_done)
         return VFS_OK;
+    VfsStatus status = dependents_check(packer);
+    if (status != VFS_OK)
+        return status;
     packer->previous_bytes = old->trailer.pak_bytes;
     packer->output = packer->lock;
     packer->lock = NULL;
     packer->blocks = vfs_allocate_zeroed(packer->host, old->trailer.block_count, sizeof(PakBlock));
-    VfsStatus status = packer->blocks ? VFS_OK : VFS_ERROR_NO_MEMORY;
+    status = packer->blocks ? VFS_OK : VFS_ERROR_NO_MEMORY;
     for (; packer->block_count < old->trailer.block_count && status == VFS_OK;
          packer->block_count++)
         status = index_block(old, packer->block_count, &packer->blocks[packer->block_count]);

@@ -115,7 +115,7 @@ static bool is_whole_pak(const Packer *packer, const VfsLayer *archive)
     return pak->v1 || pak->origin == 0;
 }
 
-static VfsStatus check_source(const Packer *packer)
+static VfsStatus check_source(Packer *packer)
 {
     const VfsLayer *source = packer->source;
     if (is_in_tree(packer->options.source))
@@ -124,9 +124,12 @@ static VfsStatus check_source(const Packer *packer)
         return VFS_OK;
     if (packer->old_count > 0)
         return check_spared(packer, source, VFS_ERROR_EXISTS, "the source of the patch");
-    if (is_whole_pak(packer, source))
-        return VFS_OK;
-    return check_spared(packer, source, VFS_ERROR_EXISTS, "the source and not just a pak");
+    if (!is_whole_pak(packer, source))
+        return check_spared(packer, source, VFS_ERROR_EXISTS, "the source and not just a pak");
+    uint64_t identity = 0;
+    VfsStatus status = find_identity(source->below, source->location, &identity);
+    packer->output_is_source = identity == packer->output_identity;
+    return status;
 }
 
 VfsStatus overwriting_check(Packer *packer)

@@ -205,34 +205,19 @@ static VfsStatus run(VfsPlugin *plugin, PackTask task, Stage *const *stages,
 
 VfsStatus pack(VfsPlugin *plugin, const VfsPackOptions *options, VfsPackSummary *summary)
 {
-    static Stage *const stages[] = {settle_options,
-                                    previous_open,
-                                    rules_prepare,
-                                    open_source,
-                                    open_output,
-                                    scan_and_check,
-                                    review_names,
-                                    compare_with_previous,
-                                    rules_conclude,
-                                    packer_write_header,
-                                    workers_prepare,
-                                    find_duplicates,
-                                    write_data,
-                                    source_check_unchanged,
-                                    write_index,
-                                    commit,
-                                    NULL};
-    static Stage *const v1_stages[] = {settle_options,
-                                       rules_prepare,
-                                       open_source,
-                                       open_output,
-                                       scan_and_check,
-                                       review_names,
-                                       rules_conclude,
-                                       v1_write,
-                                       source_check_unchanged,
-                                       commit,
-                                       NULL};
+    static Stage *const stages[] = {settle_options,  previous_open,
+                                    rules_prepare,   open_source,
+                                    open_output,     scan_and_check,
+                                    review_names,    compare_with_previous,
+                                    rules_conclude,  packer_write_header,
+                                    workers_prepare, find_duplicates,
+                                    write_data,      source_check_unchanged,
+                                    write_index,     dependents_check,
+                                    commit,          NULL};
+    static Stage *const v1_stages[] = {settle_options,   rules_prepare,  open_source,
+                                       open_output,      scan_and_check, review_names,
+                                       rules_conclude,   v1_write,       source_check_unchanged,
+                                       dependents_check, commit,         NULL};
     bool is_v1 = options && options->format_version == 1;
     return run(plugin, TASK_PACK, is_v1 ? v1_stages : stages, options, summary);
 }

@@ -103,7 +103,9 @@ typedef struct Packer {
     uint64_t old_file_bytes; /* of that pak's file, which may go on after the pak */
     bool output_exists;
     uint64_t output_identity; /* of that file, or 0 */
+    bool output_is_source;
     bool output_is_encrypted;
+    VfsContentId output_id; /* once the index is written */
 
     VfsLayer *previous; /* the bases overlaid, the pak that is being changed, or NULL */
     VfsLayer **olds;    /* each of those paks, lowest first */
@@ -196,6 +198,9 @@ void tail_drop(Packer *packer);
 VfsStatus find_identity(VfsLayer *layer, const char *path, uint64_t *out);
 VfsStatus overwriting_identify_output(Packer *packer);
 VfsStatus overwriting_check(Packer *packer);
+
+/* dependents.c: for a pak that is about to be replaced or changed. */
+VfsStatus dependents_check(Packer *packer);
 
 /* protection.c */
 VfsStatus protection_check(Packer *packer);

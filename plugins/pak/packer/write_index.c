@@ -280,6 +280,7 @@ static VfsStatus emit_all(Index *index)
         status = emit_stream(index);
     if (status != VFS_OK)
         return status;
+    packer->output_id = pak_content_id(&index->trailer);
     uint8_t trailer[PAK_TRAILER_BYTES];
     index->trailer.pak_bytes = packer->output_bytes + sizeof trailer;
     pak_encode_trailer(&index->trailer, trailer);
