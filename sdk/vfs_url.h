@@ -2,7 +2,9 @@
 #ifndef VFS_URL_H
 #define VFS_URL_H
 
+#include <ctype.h>
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* A location is either a URL or a host path. */
@@ -55,6 +57,39 @@ static inline void vfs_url_redact(char *text)
         kept = *text == '?' ? vfs_url_query_end(text) : text;
         memmove(text, kept, strlen(kept) + 1);
     }
+}
+
+/* ---- Percent-encoding ---- */
+
+#define VFS_URL_ESCAPE_BYTES 3
+
+/* Whether a byte stands for itself in a path: a letter, a digit, one of `-._~`, or a slash. */
+static inline bool vfs_url_is_plain(char byte)
+{
+    bool is_letter = (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z');
+    return is_letter || (byte >= '-' && byte <= '9') || byte == '_' || byte == '~';
+}
+
+/* Writes a byte as it is or as "%XX", with no NUL, and returns the position after it. */
+static inline char *vfs_url_put_byte(char *out, char byte, bool is_plain)
+{
+    if (is_plain) {
+        *out = byte;
+        return out + 1;
+    }
+    out[0] = '%';
+    out[1] = "0123456789ABCDEF"[(unsigned char)byte >> 4];
+    out[2] = "0123456789ABCDEF"[byte & 15];
+    return out + VFS_URL_ESCAPE_BYTES;
+}
+
+/* The byte that a "%XX" at the start of `text` stands for, or -1 if there is none. */
+static inline int vfs_url_escaped_byte(const char *text)
+{
+    if (text[0] != '%' || !isxdigit((unsigned char)text[1]) || !isxdigit((unsigned char)text[2]))
+        return -1;
+    const char digits[] = {text[1], text[2], '\0'};
+    return (int)strtol(digits, NULL, 16);
 }
 
 #endif

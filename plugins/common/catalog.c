@@ -18,59 +18,16 @@ typedef struct CatalogText {
 
 /* ---- Hashing ---- */
 
-/* The two halves of the 128-bit product, folded together. */
-static inline uint64_t fold(uint64_t left, uint64_t right)
-{
-#ifdef __SIZEOF_INT128__
-    __extension__ unsigned __int128 product = (unsigned __int128)left * right;
-    return (uint64_t)product ^ (uint64_t)(product >> 64);
-#else
-    uint64_t near_high = (left >> 32) * (right >> 32) + ((left >> 32) * (uint32_t)right >> 32) +
-                         ((uint32_t)left * (right >> 32) >> 32);
-    return left * right ^ near_high;
-#endif
-}
-
-static inline uint64_t load(const uint8_t *bytes, size_t size)
-{
-    uint64_t word = 0;
-    memcpy(&word, bytes, size);
-    return word;
-}
-
-/* Both factors of each product depend on the seed, so no input is known to zero one. */
-static inline uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t size)
-{
-    const uint64_t spread = 0x9E3779B97F4A7C15U;
-    const uint8_t *next = bytes;
-    uint64_t key = fold(seed ^ size, spread);
-    uint64_t state = seed;
-    for (; size > 16; next += 16, size -= 16)
-        state = fold(load(next, 8) ^ key, load(next + 8, 8) ^ state);
-    uint64_t first = 0;
-    uint64_t last = 0;
-    if (size >= 8) {
-        first = load(next, 8);
-        last = load(next + size - 8, 8);
-    } else if (size >= 4) {
-        first = load(next, 4);
-        last = load(next + size - 4, 4);
-    } else if (size > 0) {
-        first = next[0] | (uint64_t)next[size / 2] << 8 | (uint64_t)next[size - 1] << 16;
-    }
-    return fold(fold(first ^ key, last ^ state), spread);
-}
-
 uint64_t catalog_hash(uint64_t seed, const void *bytes, size_t size)
 {
-    return hash_bytes(seed, bytes, size);
+    return vfs_hash_bytes(seed, bytes, size);
 }
 
 uint64_t catalog_new_seed(const void *owner)
 {
     uint64_t now_ns = wall_clock_ns();
     const uint64_t varying[] = {(uintptr_t)owner, (uintptr_t)&now_ns, now_ns};
-    return hash_bytes(0x243F6A8885A308D3U, varying, sizeof varying);
+    return vfs_hash_bytes(0x243F6A8885A308D3U, varying, sizeof varying);
 }
 
 /* ---- Paths ---- */
@@ -144,57 +101,39 @@ static VfsStatus keep_copy(Catalog *catalog, const char **path, size_t path_byte
 static inline uint32_t look_up(const Catalog *catalog, uint32_t hash, const char *path,
                                size_t path_bytes)
 {
-    uint32_t mask = catalog->slot_mask;
-    for (uint32_t at = hash & mask, slot; (slot = catalog->slots[at]) != 0; at = (at + 1) & mask) {
-        const CatalogEntry *entry = &catalog->entries[slot & mask];
-        if ((slot ^ hash) <= mask && entry->hash == hash && entry->path_bytes == path_bytes &&
+    VfsTableSearch search = vfs_table_search(hash);
+    for (;;) {
+        uint32_t number = vfs_table_next(&catalog->table, &search);
+        if (number == 0)
+            return 0;
+        const CatalogEntry *entry = &catalog->entries[number];
+        if (entry->hash == hash && entry->path_bytes == path_bytes &&
             memcmp(entry->path, path, path_bytes) == 0)
-            return slot & mask;
+            return number;
     }
-    return 0;
 }
 
-static inline void take_slot(Catalog *catalog, uint32_t hash, uint32_t number)
-{
-    uint32_t mask = catalog->slot_mask;
-    uint32_t at = hash & mask;
-    while (catalog->slots[at] != 0)
-        at = (at + 1) & mask;
-    catalog->slots[at] = (hash & ~mask) | number;
-}
-
-/* Keeps the table at most two thirds full. */
 static VfsStatus grow(Catalog *catalog, size_t wanted)
 {
     const VfsHost *host = catalog->host;
     if (catalog->entry_count == MAX_ENTRIES)
         return catalog_too_many(host);
     size_t capacity = vfs_part_size(MAX_ENTRIES, 0, wanted);
-    size_t slot_count = 1;
-    while (slot_count <= capacity + capacity / 2)
-        slot_count *= 2;
-    CatalogEntry *entries =
-        capacity <= SIZE_MAX / sizeof *entries
-            ? host->reallocate(host, catalog->entries, capacity * sizeof *entries)
-            : NULL;
+    CatalogEntry *entries = host->reallocate(host, catalog->entries, capacity * sizeof *entries);
     if (!entries)
         return VFS_ERROR_NO_MEMORY;
     catalog->entries = entries;
-    uint32_t *slots = vfs_allocate_zeroed(host, slot_count, sizeof *slots);
-    if (!slots)
+    if (!vfs_table_reset(&catalog->table, host, capacity))
         return VFS_ERROR_NO_MEMORY;
-    host->release(host, catalog->slots);
-    catalog->slots = slots;
-    catalog->slot_mask = (uint32_t)(slot_count - 1);
     catalog->entry_capacity = capacity;
     for (uint32_t number = 1; number < catalog->entry_count; number++)
-        take_slot(catalog, entries[number].hash, number);
+        vfs_table_add(&catalog->table, entries[number].hash, number);
     return VFS_OK;
 }
 
 VfsStatus catalog_start(Catalog *catalog, const VfsHost *host, size_t expected_count)
 {
-    *catalog = (Catalog){.host = host, .seed = catalog_new_seed(catalog)};
+    *catalog = (Catalog){.host = host, .seed = vfs_new_seed(host, catalog)};
     catalog->recent_hash = catalog->seed;
     /* Growing doubles the time of a mount, so there is room for unlisted folders too. */
     size_t count = vfs_part_size(MAX_ENTRIES, 0, expected_count);
@@ -215,7 +154,7 @@ void catalog_free(Catalog *catalog)
         host->release(host, text);
     }
     catalog_free_links(catalog);
-    host->release(host, catalog->slots);
+    vfs_table_free(&catalog->table, host);
     host->release(host, catalog->entries);
     *catalog = (Catalog){0};
 }
@@ -243,7 +182,7 @@ static inline VfsStatus append(Catalog *catalog, const char *path, size_t path_b
     if (last)
         entries[last].next_sibling = number;
     entries[catalog->recent_folder].last_child = number;
-    take_slot(catalog, (uint32_t)hash, number);
+    vfs_table_add(&catalog->table, hash, number);
     return VFS_OK;
 }
 
@@ -269,7 +208,7 @@ static VfsStatus enter_folder(Catalog *catalog, const char *path, size_t path_by
     hashes[0] = catalog->seed;
     for (size_t start = 0, end; (end = name_end(path, start, path_bytes)) < path_bytes;
          start = end + 1, depth++) {
-        hashes[depth + 1] = hash_bytes(hashes[depth], path + start, end - start);
+        hashes[depth + 1] = vfs_hash_bytes(hashes[depth], path + start, end - start);
         ends[depth + 1] = (uint16_t)end;
     }
     size_t known = depth;
@@ -314,9 +253,9 @@ static inline bool is_in_recent_folder(const Catalog *catalog, const char *path,
     if (bytes < 8)
         return is_clean(path + at, bytes) && !memchr(name, '/', bytes);
     for (at = 0; at + 8 < bytes; at += 8)
-        if (has_special_byte(load(name + at, 8)))
+        if (has_special_byte(vfs_hash_load(name + at, 8)))
             return false;
-    return !has_special_byte(load(name + bytes - 8, 8));
+    return !has_special_byte(vfs_hash_load(name + bytes - 8, 8));
 }
 
 static VfsStatus refuse(Catalog *catalog, const char *path, size_t path_bytes, const char *problem)
@@ -357,7 +296,7 @@ VfsStatus catalog_add(Catalog *catalog, const char *path, size_t path_bytes, Cat
         return status;
 
     size_t start = children_start(&catalog->entries[catalog->recent_folder]);
-    uint64_t hash = hash_bytes(catalog->recent_hash, path + start, path_bytes - start);
+    uint64_t hash = vfs_hash_bytes(catalog->recent_hash, path + start, path_bytes - start);
     uint32_t earlier = look_up(catalog, (uint32_t)hash, path, path_bytes);
     if (!earlier)
         return append(catalog, path, path_bytes, hash, kind, value);
@@ -375,7 +314,7 @@ const CatalogEntry *catalog_find(const Catalog *catalog, const char *path)
     uint64_t hash = catalog->seed;
     for (size_t start = 0, end = 0; start < path_bytes; start = end + 1) {
         end = name_end(path, start, path_bytes);
-        hash = hash_bytes(hash, path + start, end - start);
+        hash = vfs_hash_bytes(hash, path + start, end - start);
     }
     uint32_t number = look_up(catalog, (uint32_t)hash, path, path_bytes);
     return number ? &catalog->entries[number] : NULL;

@@ -15,7 +15,7 @@
 #ifndef VFS_CATALOG_H
 #define VFS_CATALOG_H
 
-#include "vfs_plugin.h"
+#include "vfs_table.h"
 
 /* A small compressed archive can hold any number of names, and each name 2,000 folders. */
 #define CATALOG_MAX_ENTRIES ((size_t)1 << 22)
@@ -60,8 +60,7 @@ typedef struct Catalog {
     const VfsHost *host;
     size_t entry_capacity;
     uint64_t seed;
-    uint32_t *slots; /* an entry's number within `slot_mask`, and the rest of its hash above */
-    uint32_t slot_mask;
+    VfsTable table;
     uint32_t recent_folder; /* the one that the last entry went into */
     uint64_t recent_hash;
     struct CatalogText *text;
