@@ -91,7 +91,7 @@ static void watch_destroy(void *state)
     while (watcher->tops && watcher->tops->first_child)
         node_free(watcher, watcher->tops->first_child);
     host->release(host, watcher->tops);
-    host->release(host, watcher->buckets);
+    vfs_map_free(&watcher->index, host);
     host->release(host, watcher);
 }
 
@@ -102,10 +102,8 @@ static VfsStatus watch_create(const VfsHost *host, void **out)
     if (!watcher)
         return VFS_ERROR_NO_MEMORY;
     *watcher = (Watcher){.host = host, .events = NO_DESCRIPTOR};
-    VfsStatus status = events_start(watcher);
-    if (status == VFS_OK && (!(watcher->tops = vfs_allocate_zeroed(host, 1, sizeof(Node))) ||
-                             !index_make_room(watcher)))
-        status = VFS_ERROR_NO_MEMORY;
+    watcher->tops = vfs_allocate_zeroed(host, 1, sizeof(Node));
+    VfsStatus status = watcher->tops ? events_start(watcher) : VFS_ERROR_NO_MEMORY;
     if (status == VFS_OK)
         *out = watcher;
     else

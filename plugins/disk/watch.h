@@ -7,16 +7,17 @@
 #define VFS_DISK_WATCH_H
 
 #include "disk.h"
+#include "vfs_table.h"
 #include "vfs_watch.h"
 
 typedef struct Node Node;
 
 /* Files a node in the watcher's index. Any number of hooks may have one key. */
 typedef struct Hook {
-    struct Hook *next;
-    struct Hook **link; /* what points to this hook; NULL while it is not in the index */
+    struct Hook *next; /* with this key, the latest first */
+    struct Hook *previous;
     uint64_t key;
-    Node *node;
+    Node *node; /* NULL while it is not in the index */
 } Hook;
 
 /* A "folder number" stands for a watched folder however it is reached. On Linux it is what inotify
@@ -95,9 +96,7 @@ struct Node {
 typedef struct Watcher {
     const VfsHost *host;
     Descriptor events; /* on Linux, inotify */
-    Hook **buckets;
-    size_t bucket_count;
-    size_t hook_count;
+    VfsMap index;      /* the first hook of each key */
     Node *tops;
     Queue ready;
     Queue held_briefly; /* new files that may or may not have a writer */
@@ -107,12 +106,12 @@ typedef struct Watcher {
 
 /* watch_nodes.c: the index, the queues and the trees. */
 uint64_t key_of(KeyKind kind, uint64_t number, const char *name);
-/* Reorders the index, so not while hooks are being walked. */
+/* For two more hooks. False when out of memory. */
 bool index_make_room(Watcher *watcher);
+/* The hook must be clear, and the index must have room. */
 void hook_set(Watcher *watcher, Hook *hook, uint64_t key, Node *node);
 void hook_clear(Watcher *watcher, Hook *hook);
 Hook *hook_first(const Watcher *watcher, uint64_t key);
-Hook *hook_next(const Hook *hook);
 /* Moves a node to the end of `queue`, or with NULL out of any. */
 void queue_move(Node *node, Queue *queue);
 void node_suspect(Watcher *watcher, Node *node, Doubt doubt);

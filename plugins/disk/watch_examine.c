@@ -38,7 +38,7 @@ static VfsStatus suspect_entry(void *context, const char *name, VfsKind kind)
     (void)kind;
     if (!name_is_watched(name))
         return VFS_OK;
-    Node *child = index_make_room(watcher) ? node_child(watcher, parent->node, name) : NULL;
+    Node *child = node_child(watcher, parent->node, name);
     if (child)
         node_suspect(watcher, child, DOUBT_EVENTS_LOST);
     return child ? VFS_OK : VFS_ERROR_NO_MEMORY;
@@ -86,7 +86,7 @@ static void suspect_other_names(Watcher *watcher, uint64_t key, uint64_t summary
     /* If the first is queued or up to date, it sees to the rest or has done so. */
     if (hook && (hook->node->queue == &watcher->ready || hook->node->summary == summary))
         return;
-    for (; hook; hook = hook_next(hook))
+    for (; hook; hook = hook->next)
         node_suspect(watcher, hook->node, DOUBT_SLIGHT);
 }
 
@@ -158,7 +158,9 @@ VfsStatus node_examine(Watcher *watcher, Node *node, VfsChangeFunction *changed,
         return VFS_OK;
     }
     Sight sight;
-    VfsStatus status = index_make_room(watcher) ? look(watcher, node, &sight) : VFS_ERROR_NO_MEMORY;
+    VfsStatus status = look(watcher, node, &sight);
+    if (status == VFS_OK && !index_make_room(watcher))
+        status = VFS_ERROR_NO_MEMORY;
     if (status == VFS_OK)
         status = update_children(watcher, node, &sight);
     if (status == VFS_OK && !watcher->reports_at_once &&

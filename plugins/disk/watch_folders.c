@@ -64,7 +64,7 @@ static VfsStatus add_step(Watcher *watcher, Node *node, const char *folder, cons
     VfsStatus status = folder_watch(watcher, node, folder, is_last, &number);
     if (number == 0)
         return status;
-    Step *step = vfs_allocate(watcher->host, sizeof *step);
+    Step *step = index_make_room(watcher) ? vfs_allocate(watcher->host, sizeof *step) : NULL;
     if (!step) {
         folder_release(watcher, number);
         return VFS_ERROR_NO_MEMORY;

@@ -33,16 +33,16 @@ static bool take_event(Watcher *watcher, const struct inotify_event *event, cons
         suspect_each(watcher, folder_key, DOUBT_EVENTS_LOST);
         suspect_each(watcher, key_of(KEY_PASSAGE, number, ""), DOUBT_EVENTS_LOST);
     }
-    if ((event->mask & IN_Q_OVERFLOW) || !index_make_room(watcher))
+    if (event->mask & IN_Q_OVERFLOW)
         return false;
     if (event->len == 0)
         return true;
     uint64_t step_key = key_of(KEY_STEP, number, name);
-    for (const Hook *hook = hook_first(watcher, step_key); hook; hook = hook_next(hook))
+    for (const Hook *hook = hook_first(watcher, step_key); hook; hook = hook->next)
         apply(watcher, hook->node, event->mask, step_key);
     if (!name_is_watched(name))
         return true;
-    for (const Hook *hook = hook_first(watcher, folder_key); hook; hook = hook_next(hook)) {
+    for (const Hook *hook = hook_first(watcher, folder_key); hook; hook = hook->next) {
         Node *node = node_child(watcher, hook->node, name);
         if (!node)
             return false;

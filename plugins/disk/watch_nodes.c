@@ -4,7 +4,6 @@
 
 #include <string.h>
 
-#define LEAST_BUCKET_COUNT 64
 /* Time for a writer's first event to arrive. */
 #define BRIEF_HOLD_NS (NS_PER_SECOND / 20)
 /* Some changes look like writing and have no close, such as truncate(2). */
@@ -12,77 +11,52 @@
 
 uint64_t key_of(KeyKind kind, uint64_t number, const char *name)
 {
-    uint64_t key = mix(mix(0, kind), number);
-    for (; *name; name++)
-        key = mix(key, (uint8_t)*name);
-    return key;
-}
-
-static void put_in_bucket(Watcher *watcher, Hook *hook)
-{
-    hook->link = &watcher->buckets[hook->key % watcher->bucket_count];
-    hook->next = *hook->link;
-    if (hook->next)
-        hook->next->link = &hook->next;
-    *hook->link = hook;
+    return vfs_hash_bytes(vfs_hash_mix(VFS_HASH_START + kind, number), name, strlen(name));
 }
 
 bool index_make_room(Watcher *watcher)
 {
-    size_t old_count = watcher->bucket_count;
-    Hook **old = watcher->buckets;
-    if (watcher->hook_count < old_count)
-        return true;
-    size_t count = 2 * watcher->hook_count + LEAST_BUCKET_COUNT;
-    Hook **buckets = vfs_allocate_zeroed(watcher->host, count, sizeof(Hook *));
-    if (!buckets)
-        return false;
-    watcher->buckets = buckets;
-    watcher->bucket_count = count;
-    for (size_t i = 0; i < old_count; i++) {
-        for (Hook *hook = old[i], *next; hook; hook = next) {
-            next = hook->next;
-            put_in_bucket(watcher, hook);
-        }
-    }
-    watcher->host->release(watcher->host, old);
-    return true;
-}
-
-void hook_clear(Watcher *watcher, Hook *hook)
-{
-    if (!hook->link)
-        return;
-    *hook->link = hook->next;
-    if (hook->next)
-        hook->next->link = hook->link;
-    *hook = (Hook){0};
-    watcher->hook_count--;
-}
-
-void hook_set(Watcher *watcher, Hook *hook, uint64_t key, Node *node)
-{
-    hook_clear(watcher, hook);
-    *hook = (Hook){.key = key, .node = node};
-    put_in_bucket(watcher, hook);
-    watcher->hook_count++;
-}
-
-static Hook *skip_to(Hook *hook, uint64_t key)
-{
-    while (hook && hook->key != key)
-        hook = hook->next;
-    return hook;
+    return vfs_map_reserve(&watcher->index, watcher->host, 2);
 }
 
 Hook *hook_first(const Watcher *watcher, uint64_t key)
 {
-    return skip_to(watcher->buckets[key % watcher->bucket_count], key);
+    VfsTableSearch search = vfs_table_search(key);
+    for (;;) {
+        Hook *hook = vfs_map_next(&watcher->index, &search);
+        if (!hook || hook->key == key)
+            return hook;
+    }
 }
 
-Hook *hook_next(const Hook *hook)
+/* Either may be NULL. */
+static void replace_first(Watcher *watcher, const Hook *old, Hook *first)
 {
-    return skip_to(hook->next, hook->key);
+    if (old)
+        vfs_map_remove(&watcher->index, old->key, old);
+    if (first)
+        vfs_map_add(&watcher->index, first->key, first);
+}
+
+void hook_clear(Watcher *watcher, Hook *hook)
+{
+    if (!hook->node)
+        return;
+    if (hook->next)
+        hook->next->previous = hook->previous;
+    if (hook->previous)
+        hook->previous->next = hook->next;
+    else
+        replace_first(watcher, hook, hook->next);
+    *hook = (Hook){0};
+}
+
+void hook_set(Watcher *watcher, Hook *hook, uint64_t key, Node *node)
+{
+    *hook = (Hook){.next = hook_first(watcher, key), .key = key, .node = node};
+    if (hook->next)
+        hook->next->previous = hook;
+    replace_first(watcher, hook->next, hook);
 }
 
 void queue_move(Node *node, Queue *queue)
@@ -123,7 +97,7 @@ void suspect_all(Watcher *watcher, Node *parent)
 
 void suspect_each(Watcher *watcher, uint64_t key, Doubt doubt)
 {
-    for (const Hook *hook = hook_first(watcher, key); hook; hook = hook_next(hook))
+    for (const Hook *hook = hook_first(watcher, key); hook; hook = hook->next)
         node_suspect(watcher, hook->node, doubt);
 }
 
@@ -136,7 +110,8 @@ void node_hold(Watcher *watcher, Node *node, bool is_brief)
 static Node *node_add(Watcher *watcher, Node *parent, const char *name, uint64_t key)
 {
     size_t name_bytes = strlen(name) + 1;
-    Node *node = vfs_allocate(watcher->host, sizeof *node + name_bytes);
+    Node *node =
+        index_make_room(watcher) ? vfs_allocate(watcher->host, sizeof *node + name_bytes) : NULL;
     if (!node)
         return NULL;
     *node = (Node){.watch = parent->watch,
@@ -163,7 +138,7 @@ Node *node_add_top(Watcher *watcher, Watch *watch)
 Node *node_find(const Watcher *watcher, const Node *parent, const char *name)
 {
     uint64_t key = key_of(KEY_CHILD, (uintptr_t)parent, name);
-    for (const Hook *hook = hook_first(watcher, key); hook; hook = hook_next(hook))
+    for (const Hook *hook = hook_first(watcher, key); hook; hook = hook->next)
         if (hook->node->parent == parent && strcmp(hook->node->name, name) == 0)
             return hook->node;
     return NULL;

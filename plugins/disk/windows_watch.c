@@ -161,8 +161,7 @@ bool node_hold_if_unfinished(Watcher *watcher, Node *node, const Sight *sight)
 /* The same folder may be in the tree again, through links. False when out of memory. */
 static bool suspect_name(Watcher *watcher, const Node *parent, const char *name)
 {
-    for (const Hook *hook = hook_first(watcher, parent->by_content.key); hook;
-         hook = hook_next(hook)) {
+    for (const Hook *hook = hook_first(watcher, parent->by_content.key); hook; hook = hook->next) {
         if (hook->node->watch != parent->watch)
             continue;
         Node *node = node_child(watcher, hook->node, name);
@@ -192,8 +191,7 @@ static bool take_event(Watcher *watcher, Node *parent, char *path, DWORD action)
     bool is_new = action == FILE_ACTION_ADDED || action == FILE_ACTION_RENAMED_NEW_NAME;
     if (!node_find(watcher, parent, name) && (!is_new || strchr(name, '~')))
         node_suspect(watcher, parent, DOUBT_EVENTS_LOST);
-    return parent->folder_number == 0 ||
-           (index_make_room(watcher) && suspect_name(watcher, parent, name));
+    return parent->folder_number == 0 || suspect_name(watcher, parent, name);
 }
 
 /* False if any could not be noted. */

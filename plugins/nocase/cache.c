@@ -1,6 +1,5 @@
 /* Keeps the indexes of folders, within a budget. A lookup uses one only at the version that it was
  * listed at. */
-#include "../common/wall_clock.h"
 #include "nocase.h"
 
 /* Once a run of changes has listed this many names of one folder, following it costs less. */
@@ -11,11 +10,10 @@
 typedef struct Run {
     uint64_t listings;
     uint64_t names;
-    uint64_t last_us;
+    uint64_t last_ns;
 } Run;
 
 struct Folder {
-    Folder *next_in_bucket;
     Folder *older;
     Folder *newer;
     Index *index;
@@ -27,39 +25,19 @@ struct Folder {
 
 /* ---- The table. These need the lock. ---- */
 
-static Folder **bucket_of(const Nocase *nocase, const char *path)
+static uint64_t hash_of(const Nocase *nocase, const char *path)
 {
-    uint64_t hash = vfs_hash_key((uintptr_t)nocase, path, strlen(path));
-    return &nocase->buckets[hash & (nocase->bucket_count - 1)];
+    return vfs_hash_bytes((uintptr_t)nocase, path, strlen(path));
 }
 
 static Folder *find(const Nocase *nocase, const char *path)
 {
-    Folder *folder = nocase->buckets ? *bucket_of(nocase, path) : NULL;
-    while (folder && strcmp(folder->path, path) != 0)
-        folder = folder->next_in_bucket;
-    return folder;
-}
-
-static void put_in_bucket(Nocase *nocase, Folder *folder)
-{
-    Folder **bucket = bucket_of(nocase, folder->path);
-    folder->next_in_bucket = *bucket;
-    *bucket = folder;
-}
-
-static bool grow(Nocase *nocase)
-{
-    size_t count = nocase->bucket_count ? nocase->bucket_count * 2 : 16;
-    Folder **buckets = vfs_allocate_zeroed(nocase->host, count, sizeof(Folder *));
-    if (!buckets)
-        return false;
-    nocase->host->release(nocase->host, nocase->buckets);
-    nocase->buckets = buckets;
-    nocase->bucket_count = count;
-    for (Folder *folder = nocase->oldest; folder; folder = folder->newer)
-        put_in_bucket(nocase, folder);
-    return true;
+    VfsTableSearch search = vfs_table_search(hash_of(nocase, path));
+    for (;;) {
+        Folder *folder = vfs_map_next(&nocase->folders, &search);
+        if (!folder || strcmp(folder->path, path) == 0)
+            return folder;
+    }
 }
 
 static void join_order(Nocase *nocase, Folder *folder)
@@ -84,12 +62,8 @@ static void folder_free(const VfsHost *host, Folder *folder)
 
 static void evict(Nocase *nocase, Folder *folder)
 {
-    Folder **link = bucket_of(nocase, folder->path);
-    while (*link != folder)
-        link = &(*link)->next_in_bucket;
-    *link = folder->next_in_bucket;
+    vfs_map_remove(&nocase->folders, hash_of(nocase, folder->path), folder);
     leave_order(nocase, folder);
-    nocase->folder_count--;
     nocase->cached_bytes -= folder->bytes;
     if (nocase->largest == folder)
         nocase->largest = NULL;
@@ -118,34 +92,30 @@ static void keep(Nocase *nocase, Folder *folder)
     Folder *old = find(nocase, folder->path);
     if (old)
         evict(nocase, old);
-    if (nocase->folder_count == nocase->bucket_count && !grow(nocase)) {
+    if (!vfs_map_reserve(&nocase->folders, nocase->host, 1)) {
         folder_free(nocase->host, folder);
         return;
     }
-    put_in_bucket(nocase, folder);
+    vfs_map_add(&nocase->folders, hash_of(nocase, folder->path), folder);
     join_order(nocase, folder);
-    nocase->folder_count++;
     account(nocase, folder);
 }
 
 void cache_clear(Nocase *nocase)
 {
-    for (Folder *folder = nocase->oldest, *next; folder; folder = next) {
-        next = folder->newer;
-        folder_free(nocase->host, folder);
-    }
-    nocase->host->release(nocase->host, nocase->buckets);
+    for (size_t i = 0; i < nocase->folders.count; i++)
+        folder_free(nocase->host, nocase->folders.entries[i].item);
+    vfs_map_free(&nocase->folders, nocase->host);
 }
 
 /* ---- Lookups ---- */
 
 /* Counts one more listing. True if the folder should be followed from now on. */
-static bool extend_run(Run *run, size_t name_count)
+static bool extend_run(Run *run, size_t name_count, uint64_t now_ns)
 {
-    uint64_t now_us = steady_clock_us();
-    if (now_us - run->last_us >= PAUSE_US)
+    if (now_ns - run->last_ns >= PAUSE_NS)
         *run = (Run){0};
-    *run = (Run){run->listings + 1, run->names + name_count, now_us};
+    *run = (Run){run->listings + 1, run->names + name_count, now_ns};
     if (run->listings < LISTINGS_WORTH_FOLLOWING || run->names < NAMES_WORTH_FOLLOWING)
         return false;
     *run = (Run){0};
@@ -166,7 +136,8 @@ static VfsStatus list_and_find(Nocase *nocase, const char *path, Run run, Query 
         folder_free(host, folder);
         return status;
     }
-    if (query->is_for_change && extend_run(&folder->run, index_count(folder->index)))
+    if (query->is_for_change &&
+        extend_run(&folder->run, index_count(folder->index), host->now_ns()))
         follow_start(nocase, path);
 
     status = index_find(folder->index, query);

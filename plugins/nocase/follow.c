@@ -4,7 +4,6 @@
  * times cannot tell this layer's changes from another writer's, but a watch on its sources names
  * them all. A followed folder has an index of its own, which those names keep up to date. If
  * anything fails the folder is dropped, and listed as any other is. */
-#include "../common/wall_clock.h"
 #include "nocase.h"
 #include "vfs_watch.h"
 
@@ -31,7 +30,7 @@ struct Followed {
     Index *index; /* NULL if it has to be listed again */
     Text changed; /* the names that the index has yet to learn of */
     uint64_t mounts;
-    uint64_t used_us;
+    uint64_t used_ns;
     char path[];
 };
 
@@ -199,10 +198,10 @@ static Followed *find(const Nocase *nocase, const char *path, size_t path_bytes)
 
 static void drop_idle(Nocase *nocase)
 {
-    uint64_t now_us = steady_clock_us();
+    uint64_t now_ns = nocase->host->now_ns();
     for (Followed *folder = nocase->followed, *next; folder; folder = next) {
         next = folder->next;
-        if (now_us - folder->used_us >= PAUSE_US)
+        if (now_ns - folder->used_ns >= PAUSE_NS)
             drop(nocase, folder);
     }
 }
@@ -220,7 +219,7 @@ static void add_folder(Nocase *nocase, const char *path)
     memcpy(folder->path, path, path_bytes);
     nocase->followed = folder;
     VfsStatus status = host->survey->sources(nocase->below, path, add_source, folder);
-    folder->used_us = steady_clock_us();
+    folder->used_ns = nocase->host->now_ns();
     if (status != VFS_OK)
         drop(nocase, folder);
 }
@@ -242,7 +241,7 @@ bool follow_find(Nocase *nocase, const char *path, Query *query, VfsStatus *resu
     Followed *folder = query->is_for_change ? find(nocase, path, strlen(path)) : NULL;
     bool is_current = folder && catch_up(nocase, folder);
     if (is_current) {
-        folder->used_us = steady_clock_us();
+        folder->used_ns = nocase->host->now_ns();
         *result = index_find(folder->index, query);
     } else if (folder) {
         drop(nocase, folder);

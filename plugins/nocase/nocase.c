@@ -47,13 +47,13 @@ static VfsStatus stat_found(const Resolution *found, void *context)
     VfsStatus status = nocase->host->stat(nocase->below, found->path, request->detail, out);
     if (status != VFS_OK)
         return status;
-    out->version = vfs_hash_key(out->version, found->path, strlen(found->path));
+    out->version = vfs_hash_bytes(VFS_HASH_START + out->version, found->path, strlen(found->path));
     for (size_t i = 1; found->kind == VFS_KIND_FOLDER && i < found->count; i++) {
         const char *path = found->spellings[i].path;
         VfsStat other;
         if ((status = nocase->host->stat(nocase->below, path, VFS_STAT_STORED, &other)) != VFS_OK)
             return status;
-        out->version = vfs_hash_key(out->version + other.version, path, strlen(path));
+        out->version = vfs_hash_bytes(out->version + other.version, path, strlen(path));
     }
     if (found->kind == VFS_KIND_FOLDER)
         out->version += found->rank_limit;

@@ -8,12 +8,14 @@
 #define VFS_NOCASE_PRIVATE_H
 
 #include "vfs_nocase.h"
+#include "vfs_table.h"
 
 #include <stdatomic.h>
 
 #define NO_RANK_LIMIT UINT32_MAX
-#define MAX_ATTEMPTS 8   /* at a lookup that changes below keep overtaking */
-#define PAUSE_US 1000000 /* with no change for this long, a run of changes to a folder is over */
+#define MAX_ATTEMPTS 8      /* at a lookup that changes below keep overtaking */
+#define PAUSE_NS 1000000000 /* with no change for this long, a run of changes to a folder is over  \
+                             */
 
 /* Strings, one after another. They move as it grows, so they are known by their offsets. */
 typedef struct Text {
@@ -37,10 +39,8 @@ typedef struct Nocase {
     _Atomic(Followed *) followed;
     Watcher *watchers;
 
-    VfsLock *lock; /* guards the rest; never held across a call below */
-    Folder **buckets;
-    size_t bucket_count; /* a power of two, or 0 */
-    size_t folder_count;
+    VfsLock *lock;  /* guards the rest; never held across a call below */
+    VfsMap folders; /* by path */
     Folder *oldest; /* in order of use */
     Folder *newest;
     Folder *largest; /* outside the budget, or a folder past it would be listed at each lookup */
@@ -74,7 +74,7 @@ typedef struct Query {
     uint64_t version; /* set to the folder's, or to 0 where that was not asked for */
 } Query;
 
-/* Lists a folder below. */
+/* Lists a folder below. Free `*out` whatever the result. */
 VfsStatus index_new(const Nocase *nocase, const char *path, Index **out);
 void index_free(const VfsHost *host, Index *index);
 size_t index_count(const Index *index);

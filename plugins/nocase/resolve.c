@@ -84,7 +84,8 @@ static VfsStatus add_listed(void *context, const VfsEntry *entry)
 {
     Step *step = context;
     Resolution *resolution = step->resolution;
-    step->ranks_seen += vfs_hash_key(entry->rank, step->path, step->folder_bytes);
+    step->ranks_seen +=
+        vfs_hash_bytes(VFS_HASH_START + entry->rank, step->path, step->folder_bytes);
     if (entry->rank > resolution->rank_limit)
         return VFS_OK;
     if (resolution->count - step->folder_count >= MAX_SPELLINGS)
@@ -175,7 +176,7 @@ static VfsStatus probe(Step *step, const char *name, size_t name_bytes)
         status = nocase->host->survey->find(nocase->below, step->path, &entry);
     if (status != VFS_OK || entry.rank > resolution->rank_limit)
         return status == VFS_ERROR_NOT_FOUND ? VFS_OK : status;
-    step->ranks_seen += vfs_hash_key(entry.rank, step->path, step->folder_bytes);
+    step->ranks_seen += vfs_hash_bytes(VFS_HASH_START + entry.rank, step->path, step->folder_bytes);
     Spelling found = {.kind = entry.kind, .rank = entry.rank, .cut_rank = entry.cut_rank};
     Spelling *known = find_added(step);
     if (!known) {

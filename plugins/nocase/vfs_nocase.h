@@ -29,21 +29,4 @@ static inline bool vfs_fold_ascii(const char *name, size_t name_bytes, char *key
     return seen < 0x80;
 }
 
-/* For tables in memory: it differs between machines. */
-static inline uint64_t vfs_hash_key(uint64_t seed, const char *key, size_t key_bytes)
-{
-    for (size_t done = 0;; done += sizeof seed) {
-        uint64_t word = 0;
-        bool is_last = key_bytes - done < sizeof word;
-        if (!is_last)
-            memcpy(&word, key + done, sizeof word);
-        for (size_t i = done; is_last && i < key_bytes; i++)
-            word = word << 8 | (uint8_t)key[i];
-        seed = (seed ^ word) * 0x9E3779B97F4A7C15U;
-        seed = (seed ^ seed >> 32) * 0x9E3779B97F4A7C15U;
-        if (is_last)
-            return seed ^ seed >> 32;
-    }
-}
-
 #endif

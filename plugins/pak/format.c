@@ -164,12 +164,16 @@ VfsStatus pak_decode_header(const VfsHost *host, const uint8_t *bytes, size_t si
     return VFS_OK;
 }
 
+bool pak_is_block_size(uint64_t bytes)
+{
+    bool is_power_of_two = (bytes & (bytes - 1)) == 0;
+    return is_power_of_two && bytes >= PAK_MIN_BLOCK_BYTES && bytes <= VFS_MAX_BLOCK_BYTES;
+}
+
 /* Each bound makes the arithmetic after it safe. */
 static bool is_consistent(const PakTrailer *trailer)
 {
-    uint64_t block_bytes = trailer->block_bytes;
-    if (block_bytes < PAK_MIN_BLOCK_BYTES || block_bytes > VFS_MAX_BLOCK_BYTES ||
-        (block_bytes & (block_bytes - 1)) != 0)
+    if (!pak_is_block_size(trailer->block_bytes))
         return false;
     if (trailer->base_count > PAK_MAX_BASES || trailer->cell_count > trailer->stream_bytes ||
         trailer->previous_bytes > trailer->index_offset)

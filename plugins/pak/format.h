@@ -122,6 +122,7 @@ PakHash pak_extend_id(PakHash id, uint8_t *payload, size_t size);
 uint64_t pak_codecs_checksum(const PakHeader *header);
 VfsContentId pak_content_id(const PakTrailer *trailer);
 
+bool pak_is_block_size(uint64_t bytes);
 void pak_encode_header(const PakHeader *header, uint8_t *out);
 void pak_encode_trailer(const PakTrailer *trailer, uint8_t *out);
 void pak_encode_block(const PakBlock *block, uint8_t *out);

@@ -7,11 +7,6 @@
 
 #define COPY_BYTES ((size_t)8 << 20)
 
-static const Pak *old_pak(const Packer *packer)
-{
-    return packer->previous->state;
-}
-
 static size_t depth_of(const VfsLayer *layer)
 {
     return layer ? 1 + depth_of(layer->below) : 0;
@@ -37,7 +32,7 @@ VfsStatus in_place_adopt(Packer *packer)
 {
     const VfsHost *host = packer->host;
     VfsPackOptions *options = &packer->options;
-    const Pak *old = old_pak(packer);
+    const Pak *old = pak_of(packer->previous);
     if (depth_of(packer->previous->below) != depth_of(packer->destination))
         return vfs_fail(host, VFS_ERROR_ARGUMENT,
                         "%s is stored through %s; name those devices, as with -d", options->output,
@@ -77,7 +72,7 @@ static bool changes_anything(const Packer *packer)
  * reaches every byte. A new pak's end is its file's, so that has to be written down first. */
 VfsStatus in_place_begin(Packer *packer)
 {
-    const Pak *old = old_pak(packer);
+    const Pak *old = pak_of(packer->previous);
     packer->output_bytes = old->trailer.pak_bytes;
     packer->is_done = !changes_anything(packer);
     if (packer->is_done)
@@ -141,7 +136,7 @@ static void visit_files(Packer *packer, Move *moves, bool renumbers)
 /* A codec that no block uses any more leaves the header. */
 static VfsStatus collect_blocks(Packer *packer, Move *moves)
 {
-    const Pak *old = old_pak(packer);
+    const Pak *old = pak_of(packer->previous);
     uint8_t numbers[PAK_MAX_CODECS + 1] = {0};
     for (uint64_t i = 0; i < old->trailer.block_count; i++) {
         if (!moves[i].is_used)
@@ -163,7 +158,7 @@ static VfsStatus collect_blocks(Packer *packer, Move *moves)
 
 static VfsStatus copy_blocks(Packer *packer, const Move *moves, uint8_t *buffer)
 {
-    const Pak *old = old_pak(packer);
+    const Pak *old = pak_of(packer->previous);
     VfsStatus status = VFS_OK;
     size_t used = 0;
     for (uint64_t i = 0; i < old->trailer.block_count && status == VFS_OK; i++) {
@@ -188,7 +183,7 @@ static VfsStatus copy_blocks(Packer *packer, const Move *moves, uint8_t *buffer)
 VfsStatus in_place_compact(Packer *packer)
 {
     const VfsHost *host = packer->host;
-    uint64_t count = old_pak(packer)->trailer.block_count;
+    uint64_t count = pak_of(packer->previous)->trailer.block_count;
     Move *moves = vfs_allocate_zeroed(host, count, sizeof *moves);
     uint8_t *buffer = vfs_allocate(host, COPY_BYTES);
     packer->blocks = vfs_allocate_zeroed(host, count, sizeof(PakBlock));

@@ -74,8 +74,7 @@ static VfsStatus settle_options(Packer *packer)
     if (options->block_bytes == 0)
         options->block_bytes = DEFAULT_BLOCK_BYTES;
     size_t block_bytes = options->block_bytes;
-    if (block_bytes < PAK_MIN_BLOCK_BYTES || block_bytes > VFS_MAX_BLOCK_BYTES ||
-        (block_bytes & (block_bytes - 1)) != 0)
+    if (!pak_is_block_size(block_bytes))
         return vfs_fail(host, VFS_ERROR_ARGUMENT,
                         "the block size must be a power of two from 4 KiB to 4 MiB");
     if (options->min_saving_percent == 0)

@@ -143,6 +143,16 @@ static inline bool is_in_tree(const char *location)
     return strncmp(location, TREE_SCHEME, strlen(TREE_SCHEME)) == 0;
 }
 
+static inline const char *item_name(const Packer *packer, size_t item)
+{
+    return packer->names + packer->items[item].name;
+}
+
+static inline const Pak *pak_of(const VfsLayer *layer)
+{
+    return layer->state;
+}
+
 /* pack.c */
 VfsPackFunction pack, add_in_place, remove_in_place, compact;
 void packer_notice(const Packer *packer, const char *format, ...) VFS_PRINTF(2, 3);

@@ -3,6 +3,7 @@
 #include "../../common/name_rules.h"
 #include "../../nocase/vfs_nocase.h"
 #include "packer.h"
+#include "vfs_table.h"
 
 #include <string.h>
 
@@ -15,11 +16,11 @@ enum {
     MAY_FOLD = 1 << 2
 };
 
-typedef struct Slot {
-    uint32_t item; /* 0 for none: the root has no siblings */
-    uint32_t hash;
+/* The items of a folder whose names have one key. */
+typedef struct Twins {
+    uint32_t item; /* the first that is no marker, if there is one */
     bool has_marker;
-} Slot;
+} Twins;
 
 typedef struct Review {
     Packer *packer;
@@ -27,16 +28,13 @@ typedef struct Review {
     uint8_t traits[256];
     VfsExtension folding;
     bool sought_folding;
-    Slot *slots;
-    size_t slot_capacity;
+    Twins *twins; /* of the folder in hand */
+    uint32_t twins_count;
+    size_t twins_capacity;
+    VfsTable table; /* finds them by key */
     char key[VFS_MAX_PATH_BYTES * VFS_FOLDING_GROWTH];
     char other_key[VFS_MAX_PATH_BYTES * VFS_FOLDING_GROWTH];
 } Review;
-
-static const char *name_of(const Review *review, size_t item)
-{
-    return review->packer->names + review->packer->items[item].name;
-}
 
 static bool is_deleted(const Review *review, size_t item)
 {
@@ -51,7 +49,7 @@ static bool is_patch(const Review *review)
 /* The length of the name that an item of a patch hides in the bases, or 0. */
 static size_t hidden_bytes(const Review *review, size_t item)
 {
-    const char *name = name_of(review, item);
+    const char *name = item_name(review->packer, item);
     size_t bytes = strlen(name);
     size_t suffix_bytes = strlen(VFS_MARKER_SUFFIX);
     if (is_deleted(review, item))
@@ -77,7 +75,7 @@ static void warn(Review *review, size_t item, const char *reason, const char *ot
 /* Returns the traits of the name's bytes. */
 static unsigned review_name(Review *review, size_t item)
 {
-    const char *name = name_of(review, item);
+    const char *name = item_name(review->packer, item);
     unsigned traits = 0;
     size_t bytes = 0;
     for (; name[bytes] != '\0'; bytes++)
@@ -94,7 +92,7 @@ static unsigned review_name(Review *review, size_t item)
 static VfsStatus fold(Review *review, size_t item, char *key, size_t *key_bytes)
 {
     const VfsHost *host = review->packer->host;
-    const char *name = name_of(review, item);
+    const char *name = item_name(review->packer, item);
     if ((*key_bytes = hidden_bytes(review, item)) == 0)
         *key_bytes = strlen(name);
     if (vfs_fold_ascii(name, *key_bytes, key))
@@ -111,58 +109,59 @@ static VfsStatus fold(Review *review, size_t item, char *key, size_t *key_bytes)
 
 /* A marker hides its name in the bases, and under nocase in every spelling. So a twin that stays
  * cannot be left to them, however unchanged it is. */
-static void meet_twin(Review *review, size_t item, Slot *slot)
+static void meet_twin(Review *review, size_t item, Twins *twins)
 {
     Item *items = review->packer->items;
     if (hidden_bytes(review, item) > 0)
         return;
-    if (hidden_bytes(review, slot->item) > 0)
-        slot->item = (uint32_t)item;
+    if (hidden_bytes(review, twins->item) > 0)
+        twins->item = (uint32_t)item;
     else
         warn(review, item, "differs only by case or Unicode normalisation from ",
-             name_of(review, slot->item));
-    items[item].was_there &= !slot->has_marker;
+             item_name(review->packer, twins->item));
+    items[item].was_there &= !twins->has_marker;
 }
 
 /* Adds the item to the table, unless a twin is there. */
-static VfsStatus find_twin(Review *review, size_t item, size_t slot_mask)
+static VfsStatus find_twin(Review *review, size_t item)
 {
     size_t key_bytes = 0;
     VfsStatus status = fold(review, item, review->key, &key_bytes);
-    uint64_t hash = vfs_hash_key((uintptr_t)review, review->key, key_bytes);
-    for (size_t place = (size_t)hash; status == VFS_OK; place++) {
-        Slot *slot = &review->slots[place & slot_mask];
+    if (status != VFS_OK)
+        return status;
+    uint64_t hash = vfs_hash_bytes((uintptr_t)review, review->key, key_bytes);
+    VfsTableSearch search = vfs_table_search(hash);
+    for (uint32_t number; (number = vfs_table_next(&review->table, &search)) != 0;) {
+        Twins *twins = &review->twins[number - 1];
         size_t other_bytes = 0;
-        if (slot->item == 0) {
-            *slot = (Slot){(uint32_t)item, (uint32_t)(hash >> 32), hidden_bytes(review, item) > 0};
-            break;
-        }
-        if (slot->hash == hash >> 32 &&
-            (status = fold(review, slot->item, review->other_key, &other_bytes)) == VFS_OK &&
-            other_bytes == key_bytes && memcmp(review->key, review->other_key, key_bytes) == 0) {
-            meet_twin(review, item, slot);
-            break;
+        status = fold(review, twins->item, review->other_key, &other_bytes);
+        if (status != VFS_OK)
+            return status;
+        if (other_bytes == key_bytes && memcmp(review->key, review->other_key, key_bytes) == 0) {
+            meet_twin(review, item, twins);
+            return VFS_OK;
         }
     }
-    return status;
+    review->twins[review->twins_count++] = (Twins){(uint32_t)item, hidden_bytes(review, item) > 0};
+    vfs_table_add(&review->table, hash, review->twins_count);
+    return VFS_OK;
 }
 
 static VfsStatus find_twins(Review *review, size_t first, size_t end)
 {
     const VfsHost *host = review->packer->host;
-    size_t slot_count = 4;
-    while (slot_count < 2 * (end - first))
-        slot_count *= 2;
-    Slot *slots =
-        host->reserve(host, review->slots, &review->slot_capacity, slot_count, sizeof *slots);
-    if (!slots)
+    Twins *twins =
+        host->reserve(host, review->twins, &review->twins_capacity, end - first, sizeof *twins);
+    if (!twins)
         return VFS_ERROR_NO_MEMORY;
-    review->slots = memset(slots, 0, slot_count * sizeof *slots);
-    VfsStatus status = VFS_OK;
+    review->twins = twins;
+    review->twins_count = 0;
+    VfsStatus status =
+        vfs_table_reset(&review->table, host, end - first) ? VFS_OK : VFS_ERROR_NO_MEMORY;
     for (int markers = is_patch(review); markers >= 0; markers--)
         for (size_t item = first; item < end && status == VFS_OK; item++)
             if ((hidden_bytes(review, item) > 0) == markers)
-                status = find_twin(review, item, slot_count - 1);
+                status = find_twin(review, item);
     return status;
 }
 
@@ -203,7 +202,8 @@ VfsStatus review_names(Packer *packer)
         packer_notice(packer, "and %zu more of these problems with names",
                       review->warning_count - MAX_WARNINGS);
     host->release_extension(&review->folding);
-    host->release(host, review->slots);
+    vfs_table_free(&review->table, host);
+    host->release(host, review->twins);
     host->release(host, review);
     return status;
 }

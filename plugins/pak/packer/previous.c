@@ -6,11 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const Pak *pak_of(const VfsLayer *layer)
-{
-    return layer->state;
-}
-
 static VfsStatus check_is_pak(const Packer *packer, const VfsLayer *layer)
 {
     if (layer->plugin == packer->plugin && layer->container && !pak_of(layer)->v1)

@@ -1,5 +1,6 @@
 /* Which files are left out, and which codec each of the others gets. */
 #include "packer.h"
+#include "vfs_text.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -46,8 +47,7 @@ static VfsStatus parse_name(const VfsHost *host, const char *typed, Method *meth
     while (bytes > 0 && strchr(BLANKS, typed[bytes - 1]))
         bytes--;
     for (size_t i = 0; i < bytes && i + 1 < sizeof method->name; i++)
-        method->name[i] =
-            (char)(typed[i] >= 'A' && typed[i] <= 'Z' ? typed[i] - 'A' + 'a' : typed[i]);
+        method->name[i] = vfs_ascii_lower(typed[i]);
     if (bytes == 0 || strspn(method->name, PAK_CODEC_NAME_LETTERS) != bytes)
         return vfs_fail(host, VFS_ERROR_ARGUMENT, "a name is 1 to %d letters, digits, _ and -",
                         VFS_MAX_NAME_BYTES - 1);

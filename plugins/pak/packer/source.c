@@ -10,7 +10,7 @@ size_t item_path(const Packer *packer, size_t item, char *out)
     char *end = out + VFS_MAX_PATH_BYTES - 1;
     char *start = end;
     for (; item != 0; item = packer->items[item].parent) {
-        const char *name = packer->names + packer->items[item].name;
+        const char *name = item_name(packer, item);
         size_t bytes = strlen(name);
         if (start != end)
             *--start = '/';

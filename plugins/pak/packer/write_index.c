@@ -89,11 +89,6 @@ static VfsStatus place_entries(Index *index)
     return VFS_OK;
 }
 
-static const char *name_of(const Packer *packer, size_t item)
-{
-    return packer->names + packer->items[item].name;
-}
-
 static size_t named_count(const Packer *packer)
 {
     return packer->options.no_names ? 0 : packer->item_count;
@@ -117,7 +112,7 @@ static void place_names(Index *index)
     Packer *packer = index->packer;
     uint64_t position = pak_names_position(&index->trailer);
     for (size_t i = 1; i < named_count(packer); i++) {
-        size_t record_bytes = PAK_NAME_RECORD_BYTES + strlen(name_of(packer, i));
+        size_t record_bytes = PAK_NAME_RECORD_BYTES + strlen(item_name(packer, i));
         size_t room = PAK_PAYLOAD_BYTES - (size_t)(position % PAK_PAYLOAD_BYTES);
         position += record_bytes > room ? room : 0;
         uint32_t parent = packer->items[i].parent;
@@ -241,11 +236,11 @@ static VfsStatus emit_names(Index *index)
     const Packer *packer = index->packer;
     VfsStatus status = VFS_OK;
     for (size_t i = 1; i < named_count(packer) && status == VFS_OK; i++) {
-        size_t name_bytes = strlen(name_of(packer, i));
+        size_t name_bytes = strlen(item_name(packer, i));
         uint8_t *out = NULL;
         status = take_room(index, PAK_NAME_RECORD_BYTES + name_bytes, &out);
         *out++ = entry_of(packer, &(Key){.item = i}).kind;
-        memcpy(vfs_put_number(out, name_bytes, 2), name_of(packer, i), name_bytes);
+        memcpy(vfs_put_number(out, name_bytes, 2), item_name(packer, i), name_bytes);
     }
     return status;
 }
@@ -272,7 +267,7 @@ static VfsStatus emit_all(Index *index)
     place_names(index);
     count_entries(index);
     if (packer->task == TASK_COMPACT) /* the content is the same, so its patches still apply */
-        index->trailer.id = ((const Pak *)packer->previous->state)->trailer.id;
+        index->trailer.id = pak_of(packer->previous)->trailer.id;
     else
         status = emit_stream(index);
     index->is_writing = true;

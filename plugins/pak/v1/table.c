@@ -145,42 +145,46 @@ VfsStatus v1_table_read(V1Table *table, VfsHandle *container)
 void v1_table_free(V1Table *table, const VfsHost *host)
 {
     host->release(host, table->records);
-    host->release(host, table->slots);
+    vfs_table_free(&table->index, host);
 }
 
 VfsStatus v1_index_start(V1Table *table, const VfsHost *host)
 {
-    uint32_t slot_count = 2;
-    while (slot_count / 2 < table->count)
-        slot_count *= 2;
-    table->slot_mask = slot_count - 1;
-    table->seed = catalog_new_seed(table);
-    table->slots = vfs_allocate_zeroed(host, slot_count, sizeof *table->slots);
-    return table->slots ? VFS_OK : VFS_ERROR_NO_MEMORY;
+    table->seed = vfs_new_seed(host, table);
+    return vfs_table_reset(&table->index, host, table->count) ? VFS_OK : VFS_ERROR_NO_MEMORY;
 }
 
 /* A pak can hold any bytes as its hashes, so they are hashed again. */
-static uint32_t *slot_for(const V1Table *table, const uint8_t hash[MD5_BYTES])
+static uint64_t rehash(const V1Table *table, const uint8_t hash[MD5_BYTES])
 {
-    for (uint64_t at = catalog_hash(table->seed, hash, MD5_BYTES);; at++) {
-        uint32_t *slot = &table->slots[at & table->slot_mask];
-        if (*slot == 0 || memcmp(table->records[*slot - 1].hash, hash, MD5_BYTES) == 0)
-            return slot;
+    return vfs_hash_bytes(table->seed, hash, MD5_BYTES);
+}
+
+static uint32_t find_record(const V1Table *table, const uint8_t hash[MD5_BYTES])
+{
+    VfsTableSearch search = vfs_table_search(rehash(table, hash));
+    for (;;) {
+        uint32_t number = vfs_table_next(&table->index, &search);
+        if (number == 0)
+            return V1_NO_RECORD;
+        if (memcmp(table->records[number - 1].hash, hash, MD5_BYTES) == 0)
+            return number - 1;
     }
 }
 
 uint32_t v1_index_add(V1Table *table, uint32_t number)
 {
-    uint32_t *slot = slot_for(table, table->records[number].hash);
-    if (*slot == 0)
-        *slot = number + 1;
-    return *slot - 1;
+    const uint8_t *hash = table->records[number].hash;
+    uint32_t first = find_record(table, hash);
+    if (first != V1_NO_RECORD)
+        return first;
+    vfs_table_add(&table->index, rehash(table, hash), number + 1);
+    return number;
 }
 
 uint32_t v1_index_find(const V1Table *table, const char *path, size_t path_bytes)
 {
     uint8_t hash[MD5_BYTES];
     v1_hash_path(path, path_bytes, hash);
-    uint32_t slot = *slot_for(table, hash);
-    return slot ? slot - 1 : V1_NO_RECORD;
+    return find_record(table, hash);
 }

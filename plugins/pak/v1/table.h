@@ -4,6 +4,7 @@
 
 #include "md5.h"
 #include "v1.h"
+#include "vfs_table.h"
 
 #define V1_VERSION 1
 #define V1_HEADER_BYTES 12
@@ -22,8 +23,7 @@ typedef struct V1Table {
     V1Record *records;
     uint32_t count;
     uint64_t pak_bytes;
-    uint32_t *slots; /* a record's number from 1, or 0 */
-    uint32_t slot_mask;
+    VfsTable index; /* finds the first record with each hash */
     uint64_t seed;
 } V1Table;
 
