@@ -4,9 +4,9 @@
 #define VFS_IDTECH_H
 
 #include "../common/catalog.h"
+#include "vfs_url.h"
 
 #define HEADER_BYTES 12
-#define ESCAPE_BYTES 3
 #define MAPS_FOLDER "maps"
 
 typedef struct Header {
@@ -53,15 +53,6 @@ const Catalog *table_catalog_of(const Table *table, const char *path);
 static inline bool record_is_whole(const Table *table, Record record)
 {
     return record.size == 0 || (uint64_t)record.offset + record.size <= table->container_bytes;
-}
-
-/* Writes %XX, and returns the position after it. */
-static inline char *put_escaped(char *out, uint8_t byte)
-{
-    *out++ = '%';
-    *out++ = "0123456789ABCDEF"[byte >> 4];
-    *out++ = "0123456789ABCDEF"[byte & 15];
-    return out;
 }
 
 #endif

@@ -18,14 +18,10 @@ static VfsStatus add_path(Catalog *catalog, const char *field, uint32_t index)
     const char *nul = memchr(field, '\0', PATH_BYTES); /* tools leave old bytes after it */
     size_t bytes = nul ? (size_t)(nul - field) : PATH_BYTES;
     bool is_utf8 = catalog->host->is_utf8(field, bytes);
-    char path[PATH_BYTES * ESCAPE_BYTES];
+    char path[PATH_BYTES * VFS_URL_ESCAPE_BYTES];
     char *end = path;
-    for (size_t i = 0; i < bytes; i++) {
-        if (is_utf8 || (uint8_t)field[i] < 0x80)
-            *end++ = field[i];
-        else
-            end = put_escaped(end, (uint8_t)field[i]);
-    }
+    for (size_t i = 0; i < bytes; i++)
+        end = vfs_url_put_byte(end, field[i], is_utf8 || (uint8_t)field[i] < 0x80);
     bool is_folder = bytes > 0 && (end[-1] == '/' || end[-1] == '\\');
     return catalog_add_or_skip(catalog, path, (size_t)(end - path), CATALOG_COPY,
                                is_folder ? VFS_KIND_FOLDER : VFS_KIND_FILE, index);

@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 #define RECORD_BYTES (8 + NAME_BYTES)
-#define SPELLING_BYTES (NAME_BYTES * ESCAPE_BYTES + sizeof "~4294967295")
+#define SPELLING_BYTES (NAME_BYTES * VFS_URL_ESCAPE_BYTES + sizeof "~4294967295")
 
 typedef struct Path {
     char text[sizeof MAPS_FOLDER + 2 * SPELLING_BYTES + sizeof VFS_REPLACE_SUFFIX];
@@ -31,15 +31,13 @@ static void append_name(Path *path, const Lump *lump)
     char *end = path->text + path->bytes;
     const char *next = lump->name;
     if (!*next)
-        end = put_escaped(end, 0);
+        end = vfs_url_put_byte(end, '\0', false);
     else if (is_named(lump, ".") || is_named(lump, "..") || is_named(lump, MAPS_FOLDER))
-        end = put_escaped(end, (uint8_t)*next++);
+        end = vfs_url_put_byte(end, *next++, false);
     for (; *next; next++) {
         uint8_t byte = (uint8_t)*next;
-        if (byte < ' ' || byte >= '~' || byte == '/' || byte == '\\' || byte == '%')
-            end = put_escaped(end, byte);
-        else
-            *end++ = *next;
+        bool is_special = byte < ' ' || byte >= '~' || byte == '/' || byte == '\\' || byte == '%';
+        end = vfs_url_put_byte(end, *next, !is_special);
     }
     *end = '\0';
     path->bytes = (size_t)(end - path->text);

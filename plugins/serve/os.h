@@ -5,6 +5,7 @@
 #include "vfs_plugin.h"
 
 #include <microhttpd.h> /* and through it, this platform's sockets */
+#include <pthread.h>
 #include <time.h>
 
 typedef struct Address {
@@ -21,12 +22,10 @@ bool os_parse_address(const char *text, Address *out);
 /* Makes the socket's thread see the end of the connection. It stays open. */
 void os_hang_up(MHD_socket socket);
 
-/* A thread that calls a function every second or two. */
-typedef struct Ticker Ticker;
-Ticker *os_ticker_start(const VfsHost *host, void (*tick)(void *), void *context); /* or NULL */
-void os_ticker_stop(const VfsHost *host, Ticker *ticker);                          /* takes NULL */
+typedef pthread_t Thread;
+bool os_thread_start(Thread *out, void *(*run)(void *), void *context);
+void os_thread_join(Thread thread);
 
-void os_sleep_ms(unsigned duration_ms);
 bool os_split_time(int64_t seconds, struct tm *out); /* both in UTC */
 int64_t os_join_time(struct tm *time);
 

@@ -3,10 +3,10 @@
  *
  * A client has `idle_ms` of patience. Waiting for it uses that up; each byte of a body that the
  * server wants earns a millisecond back, and only a request that passes the checks refills it. */
-#include "../common/wall_clock.h"
 #include "serve.h"
 
 #define NEVER INT64_MAX
+#define CHECK_INTERVAL_MS 2000
 
 struct Client {
     Client *next;
@@ -15,9 +15,9 @@ struct Client {
     _Atomic int64_t deadline_ms;
 };
 
-static int64_t clock_ms(void)
+static int64_t clock_ms(const Server *server)
 {
-    return (int64_t)(steady_clock_us() / 1000);
+    return (int64_t)(server->host->now_ns() / 1000000);
 }
 
 static Client *client_of(const Request *request)
@@ -33,7 +33,7 @@ static void add_client(Server *server, MHD_socket socket, void **out)
         os_hang_up(socket);
         return;
     }
-    *client = (Client){server->clients, socket, .deadline_ms = clock_ms() + server->idle_ms};
+    *client = (Client){server->clients, socket, .deadline_ms = clock_ms(server) + server->idle_ms};
     server->clients = client;
 }
 
@@ -61,14 +61,45 @@ void pace_notice(void *context, struct MHD_Connection *connection, void **client
     server->host->unlock(server->client_lock);
 }
 
-void pace_enforce(void *context)
+static void *enforce(void *context)
 {
     Server *server = context;
-    int64_t now_ms = clock_ms();
     server->host->lock(server->client_lock);
-    for (const Client *client = server->clients; client; client = client->next)
-        if (client->deadline_ms < now_ms)
-            os_hang_up(client->socket);
+    while (server->is_pacing) {
+        int64_t now_ms = clock_ms(server);
+        for (const Client *client = server->clients; client; client = client->next)
+            if (client->deadline_ms < now_ms)
+                os_hang_up(client->socket);
+        server->host->wait(server->stopped, server->client_lock, CHECK_INTERVAL_MS);
+    }
+    server->host->unlock(server->client_lock);
+    return NULL;
+}
+
+bool pace_start(Server *server)
+{
+    server->is_pacing = true;
+    if (os_thread_start(&server->pacer, enforce, server))
+        return true;
+    server->is_pacing = false;
+    return false;
+}
+
+void pace_stop(Server *server)
+{
+    if (!server->is_pacing)
+        return;
+    server->host->lock(server->client_lock);
+    server->is_pacing = false;
+    server->host->wake_all(server->stopped);
+    server->host->unlock(server->client_lock);
+    os_thread_join(server->pacer);
+}
+
+void pace_sleep(const Server *server, unsigned duration_ms)
+{
+    server->host->lock(server->client_lock);
+    server->host->wait(server->stopped, server->client_lock, duration_ms);
     server->host->unlock(server->client_lock);
 }
 
@@ -79,7 +110,8 @@ void pace_pause(const Request *request, uint64_t earned_ms)
         return;
     int64_t most_ms = request->server->idle_ms;
     int64_t deadline_ms = atomic_exchange(&client->deadline_ms, NEVER);
-    int64_t left_ms = deadline_ms == NEVER ? client->patience_ms : deadline_ms - clock_ms();
+    int64_t left_ms =
+        deadline_ms == NEVER ? client->patience_ms : deadline_ms - clock_ms(request->server);
     client->patience_ms =
         earned_ms < (uint64_t)(most_ms - left_ms) ? left_ms + (int64_t)earned_ms : most_ms;
 }
@@ -88,5 +120,5 @@ void pace_resume(const Request *request)
 {
     Client *client = client_of(request);
     if (client && client->deadline_ms == NEVER)
-        client->deadline_ms = clock_ms() + client->patience_ms;
+        client->deadline_ms = clock_ms(request->server) + client->patience_ms;
 }

@@ -2,7 +2,6 @@
 
 #include <arpa/inet.h>
 #include <netdb.h>
-#include <pthread.h>
 #include <signal.h>
 
 static bool is_loopback_ipv4(struct in_addr address)
@@ -49,64 +48,20 @@ void os_hang_up(MHD_socket socket)
     (void)shutdown(socket, SHUT_RDWR);
 }
 
-struct Ticker {
-    void (*tick)(void *);
-    void *context;
-    pthread_mutex_t lock;
-    pthread_cond_t stopped;
-    bool is_stopped;
-    pthread_t thread;
-};
-
-static void *run_ticker(void *context)
+bool os_thread_start(Thread *out, void *(*run)(void *), void *context)
 {
-    Ticker *ticker = context;
-    pthread_mutex_lock(&ticker->lock);
-    while (!ticker->is_stopped) {
-        ticker->tick(ticker->context);
-        pthread_cond_timedwait(&ticker->stopped, &ticker->lock,
-                               &(struct timespec){.tv_sec = time(NULL) + 2});
-    }
-    pthread_mutex_unlock(&ticker->lock);
-    return NULL;
-}
-
-Ticker *os_ticker_start(const VfsHost *host, void (*tick)(void *), void *context)
-{
-    Ticker *ticker = vfs_allocate(host, sizeof *ticker);
-    if (!ticker)
-        return NULL;
-    *ticker =
-        (Ticker){tick, context, PTHREAD_MUTEX_INITIALIZER, .stopped = PTHREAD_COND_INITIALIZER};
     sigset_t all; /* the game's signals are not for this thread */
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    int error = pthread_create(&ticker->thread, NULL, run_ticker, ticker);
+    int error = pthread_create(out, NULL, run, context);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (error == 0)
-        return ticker;
-    host->release(host, ticker);
-    return NULL;
+    return error == 0;
 }
 
-void os_ticker_stop(const VfsHost *host, Ticker *ticker)
+void os_thread_join(Thread thread)
 {
-    if (!ticker)
-        return;
-    pthread_mutex_lock(&ticker->lock);
-    ticker->is_stopped = true;
-    pthread_cond_signal(&ticker->stopped);
-    pthread_mutex_unlock(&ticker->lock);
-    pthread_join(ticker->thread, NULL);
-    pthread_cond_destroy(&ticker->stopped);
-    pthread_mutex_destroy(&ticker->lock);
-    host->release(host, ticker);
-}
-
-void os_sleep_ms(unsigned duration_ms)
-{
-    nanosleep(&(struct timespec){duration_ms / 1000, duration_ms % 1000 * 1000000L}, NULL);
+    pthread_join(thread, NULL);
 }
 
 bool os_split_time(int64_t seconds, struct tm *out)

@@ -1,5 +1,6 @@
 /* From a URL to what it names, and what is kept out of sight. */
 #include "serve.h"
+#include "vfs_url.h"
 
 /* A disk gives a file no lasting version until the clock tick of its last change is over. That is
  * 20 ms, or two seconds on FAT. */
@@ -12,7 +13,7 @@ static Answer decode_name(Request *request, const char **url, Target *out, size_
 {
     const char *name = out->path + *used;
     for (const char *at = *url; !strchr("/?", *at); *url = at) {
-        int byte = *at == '%' ? percent_value(at) : (uint8_t)*at;
+        int byte = *at == '%' ? vfs_url_escaped_byte(at) : (uint8_t)*at;
         if (byte <= 0 || byte == '/' || byte == '\\' || *at == '#')
             return refuse(request, MHD_HTTP_BAD_REQUEST,
                           "a name has a NUL, a slash, a backslash or a bad escape");
@@ -85,7 +86,7 @@ VfsStatus resource_stat(const Server *server, const char *path, VfsStatDetail de
     if (out->is_behind_dot)
         return vfs_fail(server->host, VFS_ERROR_BAD_PATH, "a link leads to a hidden name");
     if (is_secret(server, out))
-        return vfs_fail(server->host, VFS_ERROR_DENIED, "it is a secret key, token or passphrase");
+        return refuse_secret(server);
     return out->kind == VFS_KIND_DELETED ? VFS_ERROR_NOT_FOUND : VFS_OK;
 }
 
@@ -154,7 +155,7 @@ VfsStatus resource_settle(const Server *server, const char *path, VfsStat *out, 
         if (status != VFS_OK || is_settled)
             return status;
         unsigned pause_ms = FIRST_PAUSE_MS + waited_ms / 8;
-        os_sleep_ms(pause_ms);
+        pace_sleep(server, pause_ms);
         waited_ms += pause_ms;
         if ((status = resource_stat(server, path, VFS_STAT_STORED, out)) != VFS_OK)
             return status;

@@ -25,7 +25,7 @@ typedef struct Token {
 typedef struct Withheld Withheld;
 typedef struct Client Client;
 
-/* Apart from the clients and the flag, unchanged once the daemon runs. */
+/* Apart from the clients and the flags, unchanged once the daemon runs. */
 typedef struct Server {
     const VfsHost *host;
     VfsLayer *root;
@@ -41,9 +41,11 @@ typedef struct Server {
     int64_t started_ns;
     VfsLock *change_lock; /* makes a check and the change that relies on it one step */
     int64_t idle_ms;
-    Ticker *ticker;
-    VfsLock *client_lock;
+    Thread pacer;
+    VfsCondition *stopped;
+    VfsLock *client_lock; /* guards the next two */
     Client *clients;
+    bool is_pacing;
     atomic_flag has_daemon_message;
     char daemon_message[256]; /* libmicrohttpd's first, which says why it did not start */
 } Server;
@@ -101,10 +103,13 @@ Answer refuse_method(Request *request, const char *reason);
 
 #define ALL_PATIENCE UINT64_MAX
 
-/* The context of these two is the server. */
+/* The thread that cuts clients off. */
+bool pace_start(Server *server);
+void pace_stop(Server *server);
+void pace_sleep(const Server *server, unsigned duration_ms);
+/* Its context is the server. */
 void pace_notice(void *context, struct MHD_Connection *connection, void **client,
                  enum MHD_ConnectionNotificationCode event);
-void pace_enforce(void *context);
 /* Stops the client's clock while the server works or sends, and starts it again. */
 void pace_pause(const Request *request, uint64_t earned_ms);
 void pace_resume(const Request *request);
@@ -136,6 +141,7 @@ VfsStatus withhold_text(Server *server, const char *text, size_t size);
 void withheld_free(Server *server);
 /* As far as that shows without reading it. True too for what is behind a dot. */
 bool is_secret(const Server *server, const VfsStat *stat);
+VfsStatus refuse_secret(const Server *server);
 /* For a file whose bytes are about to be given out from `offset` on. VFS_ERROR_DENIED for one. */
 VfsStatus check_not_secret(const Server *server, VfsHandle *file, const VfsStat *stat,
                            uint64_t offset);

@@ -147,9 +147,10 @@ static VfsStatus set_up(Server *server, const VfsServeOptions *options)
     server->url = server->host_names = server->certificate = server->key = (Text){.host = host};
     server->idle_ms =
         (int64_t)(options->idle_seconds ? options->idle_seconds : DEFAULT_IDLE_SECONDS) * 1000;
-    if (!(server->change_lock = host->create_lock(host)) ||
-        !(server->client_lock = host->create_lock(host)) ||
-        !(server->ticker = os_ticker_start(host, pace_enforce, server)))
+    server->change_lock = host->create_lock(host);
+    server->client_lock = host->create_lock(host);
+    server->stopped = host->create_condition(host);
+    if (!server->change_lock || !server->client_lock || !server->stopped || !pace_start(server))
         return VFS_ERROR_NO_MEMORY;
     VfsStatus status = choose_address(server, options);
     if (status == VFS_OK)
@@ -169,7 +170,8 @@ static void stop_server(VfsServer *public)
     const VfsHost *host = server->host;
     if (server->daemon)
         MHD_stop_daemon(server->daemon);
-    os_ticker_stop(host, server->ticker);
+    pace_stop(server);
+    host->destroy_condition(host, server->stopped);
     host->release_layer(server->root);
     host->destroy_lock(host, server->client_lock);
     host->destroy_lock(host, server->change_lock);

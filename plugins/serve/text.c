@@ -1,4 +1,6 @@
 #include "text.h"
+#include "vfs_text.h"
+#include "vfs_url.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -31,14 +33,9 @@ void text_add_number(Text *text, uint64_t number)
 
 static void add_percent(Text *text, char byte)
 {
-    static const char digits[] = "0123456789ABCDEF";
-    const char escape[] = {'%', digits[(uint8_t)byte >> 4], digits[(uint8_t)byte & 15]};
+    char escape[VFS_URL_ESCAPE_BYTES];
+    vfs_url_put_byte(escape, byte, false);
     text_add_bytes(text, escape, sizeof escape);
-}
-
-static int lower_case(char character)
-{
-    return character >= 'A' && character <= 'Z' ? character - 'A' + 'a' : (uint8_t)character;
 }
 
 static bool is_printable(char character)
@@ -46,18 +43,11 @@ static bool is_printable(char character)
     return character >= ' ' && character <= '~';
 }
 
-static bool is_plain_in_url(char character)
-{
-    int letter = lower_case(character);
-    return (letter >= 'a' && letter <= 'z') || (letter >= '-' && letter <= '9') || letter == '_' ||
-           letter == '~';
-}
-
 void text_add_url(Text *text, const char *path)
 {
     while (*path) {
         size_t plain_bytes = 0;
-        while (is_plain_in_url(path[plain_bytes]))
+        while (vfs_url_is_plain(path[plain_bytes]))
             plain_bytes++;
         text_add_bytes(text, path, plain_bytes);
         path += plain_bytes;
@@ -93,7 +83,7 @@ void text_free(Text *text)
 const char *after_prefix(const char *text, const char *prefix)
 {
     for (; *prefix; text++, prefix++)
-        if (lower_case(*text) != lower_case(*prefix))
+        if (vfs_ascii_lower(*text) != vfs_ascii_lower(*prefix))
             return NULL;
     return text;
 }
@@ -112,19 +102,4 @@ bool take_number(const char **text, uint64_t *out)
         *out = *out > (UINT64_MAX - digit) / 10 ? UINT64_MAX : *out * 10 + digit;
     }
     return *text > start;
-}
-
-static int hex_value(char digit)
-{
-    int letter = lower_case(digit);
-    if (letter >= '0' && letter <= '9')
-        return letter - '0';
-    return letter >= 'a' && letter <= 'f' ? letter - 'a' + 10 : -1;
-}
-
-int percent_value(const char *escape)
-{
-    int high = hex_value(escape[1]);
-    int low = high < 0 ? -1 : hex_value(escape[2]);
-    return low < 0 ? -1 : high << 4 | low;
 }

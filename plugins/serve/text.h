@@ -28,7 +28,5 @@ const char *after_prefix(const char *text, const char *prefix);
 bool is_same_word(const char *text, const char *word);
 /* Moves `*text` past a decimal number, which stops growing at UINT64_MAX. False with no digit. */
 bool take_number(const char **text, uint64_t *out);
-/* The byte that "%41" stands for, or -1. */
-int percent_value(const char *escape);
 
 #endif

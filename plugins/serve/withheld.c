@@ -113,7 +113,7 @@ static bool has_secret_content(const Server *server, const char *head, size_t si
     return false;
 }
 
-static VfsStatus refuse_secret(const Server *server)
+VfsStatus refuse_secret(const Server *server)
 {
     return vfs_fail(server->host, VFS_ERROR_DENIED, "it is a secret key, token or passphrase");
 }
