@@ -52,18 +52,15 @@ void level_read(const Level *level, const Reader *reader, void *mounted)
 {
     const Game *game = level->game;
     for (size_t i = 0; reader && i < game->file_count; i++)
-        reader->read(mounted, &game->files[i], level->requests[i].buffer);
+        read_file(reader, mounted, &game->files[i], level->requests[i].buffer);
     if (!reader)
         run_batch(shared_vfs(), level->requests, game->file_count);
 }
 
 void level_check(const Level *level, const char *source)
 {
-    for (size_t i = 0; i < level->game->file_count; i++) {
-        const GameFile *file = &level->game->files[i];
-        if (fingerprint(level->requests[i].buffer, file->size) != file->fingerprint)
-            die("%s in %s has the wrong bytes", file->path, source);
-    }
+    for (size_t i = 0; i < level->game->file_count; i++)
+        check_file(&level->game->files[i], level->requests[i].buffer, source);
     memset(level->memory, 1, level->game->total_bytes);
 }
 

@@ -29,7 +29,7 @@ typedef struct Game {
 } Game;
 
 /* One way to get at a game's files. Each function ends the benchmark if it fails. Those after
- * `read` may be NULL. */
+ * `unmount` may be NULL, and one with no `read` is read through `read_next`. */
 typedef struct Reader {
     const char *name;
     void *(*mount)(const char *source);
@@ -66,6 +66,10 @@ void *folder_mount(const char *source);
 const char *host_path(void *folder, const char *path); /* lasts until the next call */
 
 /* reading.c */
+void read_file(const Reader *reader, void *mounted, const GameFile *file, void *buffer);
+void check_file(const GameFile *file, const void *bytes, const char *source);
+double time_lookups(const Game *game, const Reader *reader, void *mounted); /* one pass */
+
 typedef struct Contestant {
     const Reader *reader;
     const char *source;
@@ -86,6 +90,7 @@ bool ends_with(const char *text, const char *suffix);
 void keep_least(double *best, double value);
 uint64_t next_random(uint64_t *state);
 uint64_t fingerprint(const void *bytes, size_t size);
+const char *current_folder(void); /* lasts until the next call */
 uint64_t file_bytes(const char *path);
 /* Runs `work` in a child process, and gives its time and its peak memory. */
 double time_child(void (*work)(const void *argument), const void *argument, double *peak_mb);

@@ -9,42 +9,34 @@
 #define NAME "large.bin"
 #define PIECE_BYTES 4096
 
-/* An open file in either library, and the bytes that it must give. */
-typedef struct Subject {
-    VfsFile *ours;
-    PHYSFS_File *theirs;
-    const VfsBlob *expected;
-} Subject;
+static const GameFile large = {.path = (char[]){NAME}};
 
-static double time_random_reads(const Subject *subject, int count)
+static double time_random_reads(const Reader *reader, void *opened, const VfsBlob *expected,
+                                int count)
 {
     char piece[PIECE_BYTES];
     uint64_t seed = 1;
     double start = now_ms();
     for (int i = 0; i < count; i++) {
-        uint64_t offset = next_random(&seed) % (subject->expected->size - sizeof piece);
-        if (subject->ours) {
-            must(vfs_seek(subject->ours, (int64_t)offset, SEEK_SET));
-            must(vfs_read(subject->ours, piece, sizeof piece, NULL));
-        } else if (PHYSFS_seek(subject->theirs, offset)) {
-            PHYSFS_readBytes(subject->theirs, piece, sizeof piece);
-        }
-        if (memcmp(piece, (const char *)subject->expected->data + offset, sizeof piece) != 0)
+        uint64_t offset = next_random(&seed) % (expected->size - sizeof piece);
+        reader->read_at(opened, offset, piece, sizeof piece);
+        if (memcmp(piece, (const char *)expected->data + offset, sizeof piece) != 0)
             die("a random read gave the wrong bytes");
     }
     return (now_ms() - start) / count;
 }
 
-static double time_tiny_reads(const Subject *subject)
+/* One of the files is NULL. The calls are direct, since a Reader's would be much of the time. */
+static double time_tiny_reads(VfsFile *ours, PHYSFS_File *theirs, const VfsBlob *content)
 {
-    const uint32_t *expected = subject->expected->data;
-    size_t count = subject->expected->size / sizeof *expected;
+    const uint32_t *expected = content->data;
+    size_t count = content->size / sizeof *expected;
     double start = now_ms();
     for (size_t i = 0; i < count; i++) {
         uint32_t word = 0;
         size_t got = 0;
-        bool was_read = subject->ours ? vfs_read(subject->ours, &word, sizeof word, &got) == VFS_OK
-                                      : PHYSFS_readBytes(subject->theirs, &word, sizeof word) > 0;
+        bool was_read = ours ? vfs_read(ours, &word, sizeof word, &got) == VFS_OK
+                             : PHYSFS_readBytes(theirs, &word, sizeof word) > 0;
         if (!was_read || word != expected[i])
             die("a 4-byte read gave the wrong bytes");
     }
@@ -59,13 +51,13 @@ static void make_archives(const VfsBlob *content)
 
 static void time_through(const char *devices, const VfsBlob *content, double physfs_ms)
 {
-    Subject ours = {.expected = content};
+    VfsFile *ours = NULL;
     double best_ms = 0;
     must(vfs_save(shared_vfs(), devices, "large.filtered", content->data, content->size));
     for (int round = 0; round < ROUNDS; round++) {
-        must(vfs_open(shared_vfs(), devices, "large.filtered", VFS_READ, &ours.ours));
-        keep_least(&best_ms, time_random_reads(&ours, 5000));
-        must(vfs_close(ours.ours));
+        must(vfs_open(shared_vfs(), devices, "large.filtered", VFS_READ, &ours));
+        keep_least(&best_ms, time_random_reads(&libvfs_reader, ours, content, 5000));
+        must(vfs_close(ours));
     }
     char what[80];
     (void)snprintf(what, sizeof what, "random reads through %s, at %.1f us", devices,
@@ -84,18 +76,16 @@ void bench_large_file(const char *path)
     double random_ms[2] = {0};
     double tiny_ms[2] = {0};
     for (int round = 0; round < ROUNDS; round++) {
-        Subject theirs = {.theirs = PHYSFS_openRead(NAME), .expected = &content};
-        Subject ours = {.expected = &content};
-        must(vfs_open(shared_vfs(), NULL, NAME, VFS_READ, &ours.ours));
-        if (!theirs.theirs || !PHYSFS_setBuffer(theirs.theirs, 64 << 10))
-            die("PhysicsFS cannot open " NAME);
-        keep_least(&tiny_ms[0], time_tiny_reads(&theirs));
-        keep_least(&tiny_ms[1], time_tiny_reads(&ours));
-        PHYSFS_setBuffer(theirs.theirs, 0);
-        keep_least(&random_ms[0], time_random_reads(&theirs, 50));
-        keep_least(&random_ms[1], time_random_reads(&ours, 5000));
-        PHYSFS_close(theirs.theirs);
-        must(vfs_close(ours.ours));
+        void *theirs = physfs_reader.open(zip, &large);
+        void *ours = libvfs_reader.open(pak, &large);
+        physfs_reader.start_buffering(theirs);
+        keep_least(&tiny_ms[0], time_tiny_reads(NULL, theirs, &content));
+        keep_least(&tiny_ms[1], time_tiny_reads(ours, NULL, &content));
+        PHYSFS_setBuffer(theirs, 0);
+        keep_least(&random_ms[0], time_random_reads(&physfs_reader, theirs, &content, 50));
+        keep_least(&random_ms[1], time_random_reads(&libvfs_reader, ours, &content, 5000));
+        PHYSFS_close(theirs);
+        must(vfs_close(ours));
     }
 
     heading("Inside one large file", "                          PhysicsFS      pak");

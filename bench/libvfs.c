@@ -78,13 +78,6 @@ static void libvfs_read_at(void *opened, uint64_t offset, void *buffer, size_t s
     libvfs_read_next(opened, buffer, size);
 }
 
-static void libvfs_read(void *mounted, const GameFile *file, void *buffer)
-{
-    void *opened = libvfs_open(mounted, file);
-    libvfs_read_next(opened, buffer, file->size);
-    libvfs_close(opened);
-}
-
 static void libvfs_look_up(void *mounted, const GameFile *file)
 {
     (void)mounted;
@@ -133,7 +126,6 @@ static void libvfs_save(void *mounted, const GameFile *file, const void *data)
 const Reader libvfs_reader = {.name = "libvfs",
                               .mount = libvfs_mount,
                               .unmount = libvfs_unmount,
-                              .read = libvfs_read,
                               .look_up = libvfs_look_up,
                               .count = libvfs_count,
                               .write = libvfs_write,

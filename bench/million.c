@@ -93,7 +93,7 @@ void bench_million_entries(void)
         double before_mb = heap_mb();
         double start = now_ms();
         void *mounted = libvfs_reader.mount("million.vfs");
-        libvfs_reader.read(mounted, &(GameFile){.path = path, .size = FILE_BYTES}, buffer);
+        read_file(&libvfs_reader, mounted, &(GameFile){.path = path, .size = FILE_BYTES}, buffer);
         total_ms += now_ms() - start;
         most_mb = heap_mb() - before_mb > most_mb ? heap_mb() - before_mb : most_mb;
         libvfs_reader.unmount(mounted);

@@ -53,7 +53,7 @@ typedef struct Timing {
     double lookup_ns;
 } Timing;
 
-static Timing time_lookups(const Game *game, const Reader *reader, const char *suffix)
+static Timing time_archives(const Game *game, const Reader *reader, const char *suffix)
 {
     static void *mounted[ARCHIVES];
     Timing best = {0};
@@ -63,11 +63,8 @@ static Timing time_lookups(const Game *game, const Reader *reader, const char *s
             mounted[i] = reader->mount(name_of(i, suffix).text);
         keep_least(&best.mount_ms, now_ms() - start);
         for (int pass = 0; pass < 3; pass++) {
-            start = now_ms();
-            for (size_t i = 0; i < game->file_count; i++)
-                reader->look_up(NULL, &game->files[i]);
-            keep_least(pass == 0 ? &best.first_ns : &best.lookup_ns,
-                       (now_ms() - start) * 1e6 / (double)game->file_count);
+            double ns = time_lookups(game, reader, NULL) * 1e6 / (double)game->file_count;
+            keep_least(pass == 0 ? &best.first_ns : &best.lookup_ns, ns);
         }
         for (size_t i = 0; i < ARCHIVES; i++)
             reader->unmount(mounted[i]);
@@ -85,8 +82,8 @@ void bench_many_archives(const Game *game)
 {
     for (size_t i = 0; i < ARCHIVES; i++)
         make_archive(game, i);
-    Timing peer = time_lookups(game, &physfs_reader, ".zip");
-    Timing paks = time_lookups(game, &libvfs_reader, ".vfs");
+    Timing peer = time_archives(game, &physfs_reader, ".zip");
+    Timing paks = time_archives(game, &libvfs_reader, ".vfs");
     heading("1,000 archives mounted",
             "                   mount (ms)  first pass (ns)  lookup (ns)");
     print_timing("PhysicsFS, zips", peer);

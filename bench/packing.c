@@ -1,7 +1,6 @@
 #include "bench.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 #define ROUNDS 4
 #define ZIP_ROUNDS 1 /* it takes ten times as long, and varies least */
@@ -15,11 +14,8 @@ typedef struct PackTimes {
 
 static PackTimes pack_game(const Game *game)
 {
-    char here[VFS_MAX_PATH_BYTES];
     char zip[VFS_MAX_PATH_BYTES + NAME_BYTES];
-    if (!getcwd(here, sizeof here))
-        die("no current folder");
-    (void)snprintf(zip, sizeof zip, "%s/%s", here, game->zip);
+    (void)snprintf(zip, sizeof zip, "%s/%s", current_folder(), game->zip);
     /* -X leaves out times and owners, which makes the zip smaller and so harder to match. */
     const char *zip_words[] = {"zip", "-6", "-q", "-r", "-X", zip, ".", NULL};
     const char *vfs_words[] = {"vfs", "-q", "pack", game->folder, game->pak, NULL};

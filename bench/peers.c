@@ -52,13 +52,6 @@ static void physfs_read_at(void *opened, uint64_t offset, void *buffer, size_t s
     physfs_read_next(opened, buffer, size);
 }
 
-static void physfs_read(void *mounted, const GameFile *file, void *buffer)
-{
-    void *opened = physfs_open(mounted, file);
-    physfs_read_next(opened, buffer, file->size);
-    physfs_close(opened);
-}
-
 static void physfs_look_up(void *mounted, const GameFile *file)
 {
     (void)mounted;
@@ -98,7 +91,6 @@ static size_t physfs_count(void *mounted, const char *suffix)
 const Reader physfs_reader = {.name = "PhysicsFS",
                               .mount = physfs_mount,
                               .unmount = physfs_unmount,
-                              .read = physfs_read,
                               .look_up = physfs_look_up,
                               .count = physfs_count,
                               .open = physfs_open,

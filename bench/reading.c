@@ -7,6 +7,31 @@
 #define ROUNDS 5
 #define QUICK_ROUNDS 21
 
+void read_file(const Reader *reader, void *mounted, const GameFile *file, void *buffer)
+{
+    if (reader->read) {
+        reader->read(mounted, file, buffer);
+        return;
+    }
+    void *opened = reader->open(mounted, file);
+    reader->read_next(opened, buffer, file->size);
+    reader->close(opened);
+}
+
+void check_file(const GameFile *file, const void *bytes, const char *source)
+{
+    if (fingerprint(bytes, file->size) != file->fingerprint)
+        die("%s in %s has the wrong bytes", file->path, source);
+}
+
+double time_lookups(const Game *game, const Reader *reader, void *mounted)
+{
+    double start = now_ms();
+    for (size_t i = 0; i < game->file_count; i++)
+        reader->look_up(mounted, &game->files[i]);
+    return now_ms() - start;
+}
+
 /* Mounting is not timed, but it is fresh each round: no index page or decoded byte is left over. */
 static double read_every_file(const Game *game, const Contestant *who, bool checks_bytes)
 {
@@ -14,9 +39,9 @@ static double read_every_file(const Game *game, const Contestant *who, bool chec
     double start = now_ms();
     for (size_t i = 0; i < game->file_count; i++) {
         const GameFile *file = &game->files[i];
-        who->reader->read(mounted, file, game->buffer);
-        if (checks_bytes && fingerprint(game->buffer, file->size) != file->fingerprint)
-            die("%s in %s has the wrong bytes", file->path, who->source);
+        read_file(who->reader, mounted, file, game->buffer);
+        if (checks_bytes)
+            check_file(file, game->buffer, who->source);
     }
     double elapsed = now_ms() - start;
     who->reader->unmount(mounted);
@@ -103,7 +128,7 @@ bool race_mounting(const Game *game, Contestant *all, size_t count)
             for (int repeat = 0; repeat < 3; repeat++) {
                 double start = now_ms();
                 void *mounted = all[i].reader->mount(all[i].source);
-                all[i].reader->read(mounted, file, game->buffer);
+                read_file(all[i].reader, mounted, file, game->buffer);
                 keep_least(&best_ms, now_ms() - start);
                 all[i].reader->unmount(mounted);
             }
@@ -139,12 +164,8 @@ void bench_lookup(const Game *game)
     for (int round = 0; round < ROUNDS; round++) {
         for (size_t i = 0; i < 3; i++) {
             void *mounted = all[i].reader->mount(all[i].source);
-            for (int repeat = 0; repeat < 3; repeat++) {
-                double start = now_ms();
-                for (size_t next = 0; next < game->file_count; next++)
-                    all[i].reader->look_up(mounted, &game->files[next]);
-                keep_least(&all[i].best_ms, now_ms() - start);
-            }
+            for (int repeat = 0; repeat < 3; repeat++)
+                keep_least(&all[i].best_ms, time_lookups(game, all[i].reader, mounted));
             all[i].reader->unmount(mounted);
         }
     }

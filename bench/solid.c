@@ -24,12 +24,11 @@ static double time_reading(const Game *game, const char *archive, const GameFile
     double start = now_ms();
     void *mounted = libvfs_reader.mount(archive);
     for (size_t i = 0; i < game->file_count; i++)
-        libvfs_reader.read(mounted, &files[i], game->buffer);
+        read_file(&libvfs_reader, mounted, &files[i], game->buffer);
     double elapsed_ms = now_ms() - start;
     for (size_t i = 0; i < game->file_count; i++) {
-        libvfs_reader.read(mounted, &files[i], game->buffer);
-        if (fingerprint(game->buffer, files[i].size) != files[i].fingerprint)
-            die("%s of %s is wrong", files[i].path, archive);
+        read_file(&libvfs_reader, mounted, &files[i], game->buffer);
+        check_file(&files[i], game->buffer, archive);
     }
     libvfs_reader.unmount(mounted);
     return elapsed_ms;

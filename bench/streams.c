@@ -20,7 +20,7 @@ static void make_sample(const Game *games, size_t count, size_t sample_bytes)
     for (const Game *game = games; game < games + count; game++) {
         void *mounted = libvfs_reader.mount(game->folder);
         for (size_t i = 0, bytes = 0; i < game->file_count && bytes < sample_bytes / count; i++) {
-            libvfs_reader.read(mounted, &game->files[i], game->buffer);
+            read_file(&libvfs_reader, mounted, &game->files[i], game->buffer);
             must(vfs_write(sample, game->buffer, game->files[i].size));
             bytes += game->files[i].size;
         }

@@ -1,4 +1,5 @@
 #include "bench.h"
+#include "vfs_hash.h"
 
 #include <fcntl.h>
 #include <stdarg.h>
@@ -78,15 +79,15 @@ uint64_t next_random(uint64_t *state)
 
 uint64_t fingerprint(const void *bytes, size_t size)
 {
-    uint64_t hash = size;
-    size_t done = 0;
-    for (uint64_t word; size - done >= sizeof word; done += sizeof word) {
-        memcpy(&word, (const uint8_t *)bytes + done, sizeof word);
-        hash = (hash << 7 | hash >> 57) * 31 + word;
-    }
-    for (; done < size; done++)
-        hash = hash * 31 + ((const uint8_t *)bytes)[done];
-    return hash;
+    return vfs_hash_bytes(VFS_HASH_START, bytes, size);
+}
+
+const char *current_folder(void)
+{
+    static char path[VFS_MAX_PATH_BYTES];
+    if (!getcwd(path, sizeof path))
+        die("no current folder");
+    return path;
 }
 
 uint64_t file_bytes(const char *path)

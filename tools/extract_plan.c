@@ -107,11 +107,9 @@ static VfsStatus add_item(Extraction *extraction, Item item, const char *path)
         extraction->items = items;
         extraction->item_capacity = capacity;
     }
-    size_t path_bytes = strlen(path) + 1;
-    item.path = malloc(path_bytes);
+    item.path = strdup(path);
     if (!item.path)
         return extraction_stop(extraction, path, "out of memory");
-    memcpy(item.path, path, path_bytes);
     extraction->items[extraction->item_count++] = item;
     extraction->total_bytes += item.size;
     return VFS_OK;

@@ -87,7 +87,6 @@ void platform_survive_closed_pipes(void)
 {
 }
 
-/* To _isatty, NUL is one too. */
 static const char *volatile last_words;
 
 static LONG WINAPI say_last_words(EXCEPTION_POINTERS *exception)
@@ -105,6 +104,7 @@ void platform_set_last_words(const char *text)
     (void)SetUnhandledExceptionFilter(say_last_words);
 }
 
+/* To _isatty, NUL is one too. */
 bool platform_is_terminal(FILE *stream)
 {
     DWORD mode = 0;

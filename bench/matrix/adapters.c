@@ -40,13 +40,6 @@ static void stdio_read_at(void *opened, uint64_t offset, void *buffer, size_t si
     stdio_read_next(opened, buffer, size);
 }
 
-static void stdio_read(void *mounted, const GameFile *file, void *buffer)
-{
-    void *opened = stdio_open(mounted, file);
-    stdio_read_next(opened, buffer, file->size);
-    stdio_close(opened);
-}
-
 static void stdio_write(void *mounted, const GameFile *file, const void *data)
 {
     FILE *stream = stdio_open_for(mounted, file, true);
@@ -89,13 +82,6 @@ static void sdl_read_at(void *opened, uint64_t offset, void *buffer, size_t size
     sdl_read_next(opened, buffer, size);
 }
 
-static void sdl_read(void *mounted, const GameFile *file, void *buffer)
-{
-    void *opened = sdl_open(mounted, file);
-    sdl_read_next(opened, buffer, file->size);
-    sdl_close(opened);
-}
-
 static void sdl_write(void *mounted, const GameFile *file, const void *data)
 {
     SDL_RWops *stream = sdl_open_for(mounted, file, true);
@@ -105,8 +91,8 @@ static void sdl_write(void *mounted, const GameFile *file, const void *data)
 }
 
 #define CALLS_OF(library)                                                                          \
-    .read = library##_read, .write = library##_write, .open = library##_open,                      \
-    .close = library##_close, .read_at = library##_read_at, .read_next = library##_read_next
+    .write = library##_write, .open = library##_open, .close = library##_close,                    \
+    .read_at = library##_read_at, .read_next = library##_read_next
 
 const Reader stdio_reader = {"stdio", folder_mount, free, CALLS_OF(stdio)};
 const Reader stdio_adapter_reader = {"vfs_stdio.h", stack_mount, stack_unmount, CALLS_OF(stdio)};

@@ -6,7 +6,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 typedef struct Client {
     CURL *curl;
@@ -29,10 +28,8 @@ void http_start(void)
 const char *http_url(const char *folder)
 {
     static char url[NAME_BYTES];
-    char here[VFS_MAX_PATH_BYTES];
-    if (!getcwd(here, sizeof here))
-        die("no current folder");
-    (void)snprintf(url, sizeof url, "http://127.0.0.1:%d%s/%s", port, strrchr(here, '/'), folder);
+    (void)snprintf(url, sizeof url, "http://127.0.0.1:%d%s/%s", port,
+                   strrchr(current_folder(), '/'), folder);
     return url;
 }
 

@@ -40,7 +40,7 @@ static void take_small_files(Input *input, const Game *game)
         const GameFile *file = &game->files[i];
         if (file->size == 0 || file->size > SMALL_BYTES || strlen(file->path) >= QUAKE_NAME_BYTES)
             continue;
-        libvfs_reader.read(mounted, file, input->content + taken->total_bytes);
+        read_file(&libvfs_reader, mounted, file, input->content + taken->total_bytes);
         add_file(input, file->path, file->size);
     }
     libvfs_reader.unmount(mounted);

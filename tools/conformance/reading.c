@@ -12,13 +12,12 @@
 
 static Subject *add_subject(Trial *trial, const char *path)
 {
-    size_t bytes = strlen(path) + 1;
-    char *copy = malloc(bytes);
+    char *copy = strdup(path);
     if (!copy) {
         decide(trial, VERDICT_BROKEN, "the suite ran out of memory");
         return NULL;
     }
-    trial->subjects[trial->subject_count] = (Subject){.path = memcpy(copy, path, bytes)};
+    trial->subjects[trial->subject_count] = (Subject){.path = copy};
     return &trial->subjects[trial->subject_count++];
 }
 

@@ -1,5 +1,6 @@
 /* The steps that rules are made of. */
 #include "trial.h"
+#include "vfs_hash.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -131,23 +132,15 @@ VfsFile *step_open(Trial *trial, const char *path, unsigned mode)
     return file;
 }
 
-static uint64_t digest(Span span)
-{
-    uint64_t sum = 0;
-    for (size_t i = 0; i < span.size; i++)
-        sum = sum * 31 + span.bytes[i];
-    return sum;
-}
-
 /* In uneven pieces, so that a device meets writes that start anywhere. */
 void step_write(Trial *trial, VfsFile *file, Span content)
 {
-    uint64_t before = digest(content);
+    uint64_t before = vfs_hash_bytes(VFS_HASH_START, content.bytes, content.size);
     for (size_t at = 0, part; goes_on(trial) && at < content.size; at += part) {
         part = vfs_part_size(content.size, at, 4099 + at / 2);
         may_decline(trial, vfs_write(file, content.bytes + at, part), "vfs_write");
     }
-    if (digest(content) != before)
+    if (vfs_hash_bytes(VFS_HASH_START, content.bytes, content.size) != before)
         decide(trial, VERDICT_BROKEN,
                "`write` changed the buffer that it was given, which is the game's: change a copy");
 }
