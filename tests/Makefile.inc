@@ -51,24 +51,24 @@ endif
 tests_run_tests_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_run_tests_LDADD = libvfs.la $(CUNIT_LIBS) $(PAK_LIBS)
 tests_run_tests_SOURCES = \
-    %D%/core/async.c %D%/core/config.c %D%/core/file.c %D%/core/layers.c \
-    %D%/core/host_paths.c %D%/core/loads.c %D%/core/nesting.c %D%/core/registry.c %D%/core/text.c \
-    %D%/core/versions.c %D%/plugins/crypto_trust.c \
-    %D%/core/tree.c %D%/core/watch.c %D%/plugins/catalog.c \
-    %D%/plugins/crypto.c %D%/plugins/debug.c %D%/plugins/idtech.c %D%/plugins/idtech_builder.c \
-    %D%/plugins/idtech_builder.h %D%/plugins/memory.c \
+    %D%/core/async.c %D%/core/config.c %D%/core/file.c %D%/core/host_paths.c \
+    %D%/core/layer_model.c %D%/core/layer_model.h %D%/core/layers.c %D%/core/loads.c \
+    %D%/core/nesting.c %D%/core/random_mounts.c %D%/core/registry.c %D%/core/text.c \
+    %D%/core/tree.c %D%/core/versions.c %D%/core/watch.c %D%/plugins/archive_builder.c \
+    %D%/plugins/archive_builder.h %D%/plugins/catalog.c %D%/plugins/crypto.c \
+    %D%/plugins/crypto_trust.c %D%/plugins/debug.c %D%/plugins/idtech.c \
+    %D%/plugins/idtech_builder.c %D%/plugins/idtech_builder.h %D%/plugins/memory.c \
     %D%/plugins/methods.c %D%/plugins/methods_aes.c %D%/plugins/methods_deflate.c \
     %D%/plugins/nocase.c %D%/plugins/packer.c %D%/plugins/pak_damage.c %D%/plugins/pak_in_place.c \
-    %D%/plugins/pak_repair.c %D%/plugins/pak_repair.h \
-    %D%/plugins/pak_v1.c %D%/plugins/patches.c %D%/plugins/portability.c %D%/plugins/stored.c \
-    %D%/plugins/streams.c %D%/plugins/zip_builder.c %D%/plugins/zip_builder.h \
-    %D%/plugins/zip_directory.c %D%/plugins/zip_entries.c %D%/plugins/zip_filter.c \
-    %D%/stacks/combinations.c %D%/stacks/mapping.c %D%/stacks/modes.c %D%/stacks/saves.c \
-    %D%/support/async.c %D%/support/checks.c %D%/support/data.c %D%/support/entries.c \
-    %D%/support/entries.h %D%/support/host.c %D%/support/library.c %D%/support/main.c \
-    %D%/support/model.c %D%/support/platform.h %D%/support/runner.h %D%/support/test.h \
-    %D%/support/tree_model.c plugins/common/catalog.c plugins/common/catalog_links.c \
-    plugins/common/catalog_report.c plugins/pak/v1/md5.c
+    %D%/plugins/pak_repair.c %D%/plugins/pak_repair.h %D%/plugins/pak_v1.c %D%/plugins/patches.c \
+    %D%/plugins/portability.c %D%/plugins/stored.c %D%/plugins/streams.c %D%/plugins/zip_builder.c \
+    %D%/plugins/zip_builder.h %D%/plugins/zip_directory.c %D%/plugins/zip_entries.c \
+    %D%/plugins/zip_filter.c %D%/stacks/combinations.c %D%/stacks/mapping.c %D%/stacks/modes.c \
+    %D%/stacks/overwriting.c %D%/stacks/saves.c %D%/support/async.c %D%/support/checks.c \
+    %D%/support/data.c %D%/support/entries.c %D%/support/entries.h %D%/support/host.c \
+    %D%/support/library.c %D%/support/main.c %D%/support/model.c %D%/support/platform.h \
+    %D%/support/runner.h %D%/support/test.h %D%/support/tree_model.c plugins/common/catalog.c \
+    plugins/common/catalog_links.c plugins/common/catalog_report.c plugins/pak/v1/md5.c
 
 EXTRA_DIST += %D%/formats %D%/package.sh %D%/sdk/abi.awk %D%/sdk/abi.txt %D%/sdk/adapters.cpp \
     %D%/sdk/blocks.awk %D%/sdk/game.h
@@ -81,19 +81,23 @@ if WINDOWS
 TEST_CPPFLAGS += -I$(srcdir)/%D%/windows/posix
 tests_run_tests_SOURCES += \
     %D%/support/windows_host.c %D%/support/windows_runner.c %D%/support/windows_test.h \
-    %D%/support/windows_web.c \
-    %D%/windows/command.c %D%/windows/paths.c %D%/windows/watch.c %D%/windows/writing.c
+    %D%/support/windows_web.c %D%/windows/command.c %D%/windows/forced.c %D%/windows/paths.c \
+    %D%/windows/watch.c %D%/windows/writing.c
 else
 # These need sockets, a shell or POSIX files from their first line.
 tests_run_tests_SOURCES += \
-    %D%/plugins/archive.c %D%/plugins/archive.h %D%/plugins/archive_damage.c %D%/plugins/disk.c \
-    %D%/plugins/crypto_host.c \
-    %D%/plugins/disk_pool.c %D%/plugins/disk_watch.c %D%/plugins/net.c %D%/plugins/net_faults.c \
-    %D%/plugins/net_requests.c %D%/plugins/net_webdav.c %D%/plugins/public_files.c %D%/sdk/docs.c \
-    %D%/sdk/examples.c %D%/sdk/installed.c %D%/sdk/installed.h %D%/support/nginx.c \
-    %D%/support/nginx.h %D%/support/posix_host.c %D%/support/posix_runner.c %D%/support/web.c \
-    %D%/support/web.h %D%/tools/command.c %D%/tools/extract.c %D%/tools/serve.h \
-    %D%/tools/serve_access.c %D%/tools/serve_net.c %D%/tools/serve_read.c \
+    %D%/core/odd_layers.c %D%/plugins/archive.c %D%/plugins/archive.h %D%/plugins/archive_7z.c \
+    %D%/plugins/archive_damage.c %D%/plugins/archive_iso.c %D%/plugins/archive_names.c \
+    %D%/plugins/crypto_host.c %D%/plugins/disk.c %D%/plugins/disk.h %D%/plugins/disk_access.c \
+    %D%/plugins/disk_pool.c %D%/plugins/disk_rename.c %D%/plugins/disk_watch.c %D%/plugins/net.c \
+    %D%/plugins/net_faults.c %D%/plugins/net_requests.c %D%/plugins/net_versions.c \
+    %D%/plugins/net_webdav.c %D%/plugins/pak_safety.c %D%/plugins/public_files.c \
+    %D%/plugins/stream_checks.c %D%/plugins/zip_checks.c %D%/plugins/zip_large.c \
+    %D%/plugins/zip_names.c %D%/sdk/docs.c %D%/sdk/examples.c %D%/sdk/installed.c \
+    %D%/sdk/installed.h %D%/support/nginx.c %D%/support/nginx.h %D%/support/posix_host.c \
+    %D%/support/posix_runner.c %D%/support/web.c %D%/support/web.h %D%/tools/command.c \
+    %D%/tools/extract.c %D%/tools/interruption.c %D%/tools/serve.h %D%/tools/serve_access.c \
+    %D%/tools/serve_net.c %D%/tools/serve_read.c %D%/tools/serve_secrets.c \
     %D%/tools/serve_support.c %D%/tools/serve_write.c %D%/tools/shell.c %D%/tools/test_device.c
 include %D%/faults/Makefile.inc
 include %D%/fuzz/Makefile.inc
@@ -102,10 +106,3 @@ endif
 
 # The list of plugins is compiled in.
 $(tests_run_tests_OBJECTS): Makefile
-
-include %D%/new-tree.inc
-include %D%/new-zip.inc
-include %D%/new-streams.inc
-include %D%/new-archive.inc
-include %D%/new-disk.inc
-include %D%/new-pak.inc

@@ -17,18 +17,20 @@ size_t path_variable_bytes(const char *text)
     return strlen(USER_DATA);
 }
 
-/* Whether a whole name is spelt as a shell, make, PowerShell or cmd spells a variable. */
-static bool is_foreign_variable(const char *name, size_t bytes)
+/* Whether a path starts as a shell, make, PowerShell or cmd spells a variable. */
+static bool starts_with_foreign_variable(const char *path)
 {
-    if (name[0] == '~')
-        return bytes == 1;
-    if (bytes < 2 || text_is_digit(name[1]))
+    if (path[0] != '$' && path[0] != '~' && path[0] != '%')
         return false;
-    if (name[0] == '%')
-        return name[bytes - 1] == '%' && strspn(name + 1, VARIABLE_LETTERS "()") + 2 == bytes;
-    if (name[0] != '$')
+    size_t name_bytes = strspn(path + 1, VARIABLE_LETTERS);
+    if (name_bytes > 0 && text_is_digit(path[1]))
         return false;
-    return name[1] == '{' || name[1] == '(' || strspn(name + 1, VARIABLE_LETTERS ":") + 1 == bytes;
+    if (path[0] == '$')
+        return name_bytes > 0 || path[1] == '{' || path[1] == '(';
+    if (path[0] == '~') /* "~old" may well be a file's name, but "~bob/saves" is no folder's */
+        return path[1] == '\0' || strspn(path + 1 + name_bytes, SEPARATORS) > 0;
+    /* Two letters, as in "%E3%81", are more likely an escaped byte. */
+    return name_bytes > 2 && (path[1 + name_bytes] == '%' || path[1 + name_bytes] == '(');
 }
 
 static VfsStatus copy_base(char *out, const char *base)
@@ -39,9 +41,9 @@ static VfsStatus copy_base(char *out, const char *base)
 /* Taken as a name, "$HOME" would get a player's saves put in a folder that nobody looks in. */
 static VfsStatus refuse_foreign_variable(const char *base, const char *typed)
 {
-    size_t name_bytes = strcspn(typed, SEPARATORS);
-    if (!is_foreign_variable(typed, name_bytes))
+    if (!starts_with_foreign_variable(typed))
         return VFS_OK;
+    size_t name_bytes = strcspn(typed, SEPARATORS);
     char path[VFS_MAX_PATH_BYTES];
     VfsStatus status = copy_base(path, base);
     if (status != VFS_OK)

@@ -31,6 +31,7 @@ typedef struct Facts {
     uint64_t size;
     uint64_t modified_ns;
     uint64_t changed_ns; /* of anything about it, which no program can set back; 0 if not kept */
+    uint64_t standing;   /* a digest of its mode, owner and number of links; 0 if not kept */
 } Facts;
 
 /* Some bytes that a reader was given. */
@@ -44,6 +45,7 @@ typedef struct Sample {
 typedef struct Baseline {
     uint64_t modified_ns;
     _Atomic uint64_t checked_stamp; /* of its size and times, when it last passed */
+    _Atomic uint64_t standing;      /* at the same moment */
     _Atomic uint64_t checked_ns;    /* when a loose file last passed */
     atomic_bool is_overwritten;
     atomic_uint sample_count; /* may pass MAX_SAMPLES */
@@ -215,6 +217,8 @@ void edit_close(VfsHandle *file);
 VfsStatus reader_open(VfsHandle *file, const char *path, Attributes *out);
 /* The file's size and times now. VFS_ERROR_NOT_FOUND if it can be read, but not examined. */
 VfsStatus reader_facts(VfsHandle *file, Facts *out);
+/* Whether an archive is known to be where it was opened. */
+bool reader_is_unmoved(const VfsHandle *file);
 /* Gives at least one byte, or fails. */
 VfsStatus file_read(VfsHandle *file, uint64_t offset, void *buffer, size_t size, size_t *got);
 /* Sets `mapping`, unless another thread does so first. */

@@ -103,6 +103,7 @@ VfsStatus pool_borrow(const Disk *disk, struct Pooled *file, int *descriptor);
 void pool_give_back(struct Pooled *file);
 /* For a file that cannot be borrowed. False if its path does not lead to it. */
 bool pool_examine(const Disk *disk, const struct Pooled *file, struct stat *out);
+bool pool_is_at_its_path(const Disk *disk, const struct Pooled *file);
 /* If `error` says that descriptors have run out, closes the idle ones and returns true. */
 bool pool_make_room(const Disk *disk, int error);
 

@@ -177,6 +177,12 @@ bool pool_examine(const Disk *disk, const Pooled *file, struct stat *out)
     return path_stat(disk, file->path, out) == VFS_OK && is_same(file, out);
 }
 
+bool pool_is_at_its_path(const Disk *disk, const Pooled *file)
+{
+    struct stat found;
+    return path_stat(disk, file->path, &found) == VFS_OK && file_identity(&found) == file->identity;
+}
+
 static VfsStatus check_is_same(const Disk *disk, const Pooled *file, int descriptor)
 {
     struct stat attributes;

@@ -82,6 +82,12 @@ VfsStatus reader_facts(VfsHandle *file, Facts *out)
     return status;
 }
 
+bool reader_is_unmoved(const VfsHandle *file)
+{
+    const DiskFile *state = file->state;
+    return state->pooled && pool_is_at_its_path(file->layer->state, state->pooled);
+}
+
 /* Gives some of the bytes. */
 static ssize_t copy_through_pipe(const Disk *disk, const void *from, void *to, size_t size)
 {
@@ -186,5 +192,8 @@ Facts file_facts(const struct stat *attributes)
                    .permissions = attributes->st_mode,
                    .size = (uint64_t)attributes->st_size,
                    .modified_ns = nanoseconds(attributes->st_mtim),
-                   .changed_ns = nanoseconds(attributes->st_ctim)};
+                   .changed_ns = nanoseconds(attributes->st_ctim),
+                   .standing =
+                       mix(mix(mix(attributes->st_mode, attributes->st_uid), attributes->st_gid),
+                           attributes->st_nlink)};
 }

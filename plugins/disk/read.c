@@ -30,6 +30,7 @@ VfsStatus disk_open_for_reading(VfsHandle *file, const char *path)
     Facts facts = file_facts(&attributes);
     state->baseline.modified_ns = facts.modified_ns;
     atomic_init(&state->baseline.checked_stamp, stamp_of(facts));
+    atomic_init(&state->baseline.standing, facts.standing);
     file->block_bytes = 4096;
     return VFS_OK;
 }
@@ -128,10 +129,15 @@ static VfsStatus check_not_overwritten(VfsHandle *file)
     bool was_written = now.size != state->size || now.modified_ns != baseline->modified_ns;
     if (was_written && is_archive(file))
         return overwritten(file);
+    /* Where nothing harmless explains the new time of change, a writer has put the others back. */
+    if (is_archive(file) && now.standing == baseline->standing && reader_is_unmoved(file))
+        return stamp_of(now) == baseline->checked_stamp ? VFS_OK : overwritten(file);
     status = check_samples(file);
-    if (status == VFS_OK)
-        baseline->checked_stamp = stamp_of(now);
-    return status;
+    if (status != VFS_OK)
+        return status;
+    baseline->checked_stamp = stamp_of(now); /* first, for the test above in another thread */
+    baseline->standing = now.standing;
+    return VFS_OK;
 }
 
 /* As a pak does, which may also be added to while it is mounted. */

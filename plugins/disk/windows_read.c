@@ -51,6 +51,13 @@ DWORD attributes_of(HANDLE file, Attributes *out)
     return error;
 }
 
+/* The path is not kept. */
+bool reader_is_unmoved(const VfsHandle *file)
+{
+    (void)file;
+    return false;
+}
+
 Facts file_facts(const Attributes *attributes)
 {
     return (Facts){.kind = attributes->is_device            ? VFS_KIND_UNUSABLE

@@ -26,6 +26,29 @@ static ZipArchive *archive_of(const VfsLayer *layer)
     return &((Zip *)layer->state)->archive;
 }
 
+static bool directory_has_changed(const ZipDirectory *directory)
+{
+    uint8_t bytes[4096];
+    for (uint64_t at = 0; at < directory->end.directory_bytes; at += sizeof bytes) {
+        size_t size = vfs_part_size(directory->end.directory_bytes, at, sizeof bytes);
+        uint64_t offset = directory->end.directory_offset + at;
+        if (vfs_read_exactly(directory->container, offset, bytes, size) != VFS_OK ||
+            memcmp(bytes, directory->records + at, size) != 0)
+            return true;
+    }
+    return false;
+}
+
+/* A zip that is overwritten while it is mounted looks damaged to its entries. */
+static VfsStatus explain_entry(const VfsLayer *layer, VfsStatus status)
+{
+    if (status == VFS_ERROR_DAMAGED && layer->container &&
+        directory_has_changed(&archive_of(layer)->directory))
+        status = vfs_fail(layer->host, VFS_ERROR_IO,
+                          "the archive was overwritten while it was in use: mount it again");
+    return name_container(layer, status);
+}
+
 /* ---- The layer ---- */
 
 static VfsStatus read_settings(const VfsLayer *layer, Zip *zip)
@@ -57,6 +80,10 @@ static VfsStatus zip_create(VfsLayer *layer)
     status = archive_load(&zip->archive, &zip->settings, layer->container);
     if (status != VFS_OK)
         return status;
+    /* The CRCs, which are now in memory, also show when another zip is written over this one. An
+     * entry past the check limit goes without, and one with AES may have none. */
+    if (zip->settings.check_limit_bytes == UINT64_MAX && !zip->settings.password.given)
+        layer->host->defer_checks(layer->container, true);
     catalog_finish(&zip->archive.catalog, layer);
     doubts_log(&zip->archive.doubts, layer);
     return VFS_OK;
@@ -150,7 +177,7 @@ static VfsStatus open_in_archive(VfsHandle *file, const char *path)
     uint64_t key = 0;
     VfsStatus status = catalog_resolve_file(&archive->catalog, path, &key);
     return status == VFS_OK
-               ? name_container(file->layer, archive_open_entry(archive, key, &state->entry))
+               ? explain_entry(file->layer, archive_open_entry(archive, key, &state->entry))
                : status;
 }
 
@@ -195,7 +222,7 @@ static VfsStatus zip_read(VfsHandle *file, uint64_t offset, void *buffer, size_t
     if (state->writer)
         return VFS_ERROR_UNSUPPORTED;
     VfsStatus status = entry_read(&state->entry, file->defers_checks, offset, buffer, size, got);
-    return name_container(file->layer, status);
+    return explain_entry(file->layer, status);
 }
 
 static void zip_expect(VfsHandle *file, uint64_t offset, uint64_t size)

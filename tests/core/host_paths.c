@@ -3,8 +3,17 @@
 
 #include <unistd.h>
 
-static const char *const foreign[] = {
-    "$HOME", "${HOME}", "$(HOME)", "$env:APPDATA", "%APPDATA%", "~", "%ProgramFiles(x86)%"};
+static const char *const foreign[] = {"$HOME",
+                                      "${HOME}",
+                                      "$(HOME)",
+                                      "$env:APPDATA",
+                                      "%APPDATA%",
+                                      "~",
+                                      "%ProgramFiles(x86)%",
+                                      "$HOME-saves",
+                                      "$XDG_DATA_HOME.d",
+                                      "%LOCALAPPDATA%game",
+                                      "~bob"};
 
 static void use_as_user_data(const char *folder)
 {
@@ -82,7 +91,8 @@ TEST(a_name_that_only_looks_like_a_variable_works)
     put_text("$mods/$HOME/file", "mod");
     Vfs *vfs = start("[mount mods]\nsource = $mods/*\n");
     CHECK_TEXT(load(vfs, NULL, "file"), "mod");
-    const char *const paths[] = {"$mods/new", "./$HOME/a", "$5", "$a.sav", "%20%", "~old", "a/$b"};
+    const char *const paths[] = {"$mods/new", "./$HOME/a", "$5",  "~$a.doc",
+                                 "%E3%81%82", "~old",      "a/$b"};
     for (size_t i = 0; i < COUNT(paths); i++) {
         OK(save(vfs, "disk", paths[i], "saved"));
         CHECK_TEXT(get_text(paths[i]), "saved");

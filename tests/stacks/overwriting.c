@@ -100,11 +100,31 @@ TEST(an_archive_that_is_overwritten_gives_its_old_bytes_or_an_error)
     }
 }
 
-TEST(an_archive_outlives_every_change_that_leaves_its_bytes_alone)
+TEST(one_changed_byte_is_noticed_although_the_size_and_the_time_are_as_before)
 {
-    const char *const changes[] = {"chmod 400 game",          "chmod 400 game", "ln game other",
-                                   "mv game a && mv a game",  "rm other",       "mv game moved",
-                                   "echo x > a && mv a moved"};
+    Vfs *vfs = start_with_archive_plugins();
+    put_game("old", 1024, 9216);
+    for (size_t i = 0; i < COUNT(archivers); i++) {
+        if (!can_mount(archivers[i]))
+            continue;
+        build(archivers[i], "old");
+        VfsMount *mount = NULL;
+        SHELL("cp -p old.built game && sleep 0.01");
+        OK(vfs_mount(vfs, "game", NULL, &mount));
+        SHELL("printf changed | dd of=game bs=1 seek=$(($(wc -c <game) / 2)) conv=notrunc &&"
+              " touch -r old.built game");
+        VfsBlob blob;
+        if (vfs_load(vfs, NULL, "music", &blob) == VFS_OK)
+            CHECK(blob.size == MUSIC_BYTES && memcmp(blob.data, music().data, blob.size) == 0);
+        vfs_blob_free(&blob);
+        OK(vfs_unmount(vfs, mount));
+    }
+}
+
+TEST(an_archive_outlives_renames_links_and_new_permissions)
+{
+    const char *const changes[] = {"chmod 400 game", "ln game other",   "rm other",
+                                   "mv game moved",  "chmod 400 moved", "echo x > a && mv a moved"};
     Vfs *vfs = start_with_archive_plugins();
     put_game("old", 1024, 9216);
     build(archivers[1], "old");

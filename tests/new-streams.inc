@@ -1,4 +1,0 @@
-if !WINDOWS
-tests_run_tests_SOURCES += \
-    tests/plugins/net_versions.c tests/plugins/stream_checks.c tests/tools/serve_secrets.c
-endif
