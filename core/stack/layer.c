@@ -78,6 +78,7 @@ VfsStatus layer_start(Layer *layer, const char *location, VfsHandle *container)
     public->state = memory_zeroed(layer->vfs, state_bytes);
     if ((location && !public->location) || (state_bytes > 0 && !public->state))
         return VFS_ERROR_NO_MEMORY;
+    layer->is_counted = nesting_applies(layer);
     VfsStatus status = nesting_enter(layer);
     if (status != VFS_OK)
         return status;

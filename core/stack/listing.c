@@ -99,14 +99,16 @@ VfsStatus listing_sort(const VfsListBuilder *list, bool with_all, VfsListing *ou
     if (!is_ascending)
         qsort(entries, list->count, sizeof *entries, compare_entries);
 
+    ListMerge *merge = list->merge ? list->merge : keep_first_shown;
     *out = (VfsListing){.entries = entries, .owner = entries};
     for (size_t start = 0, end = 0; start < list->count; start = end) {
         VfsEntry merged = entries[start];
         end = start + 1;
         while (!is_ascending && end < list->count && strcmp(entries[end].name, merged.name) == 0)
             end++;
-        bool exists = list->merge ? list->merge(entries + start, end - start, &merged)
-                                  : keep_first_shown(entries + start, end - start, &merged);
+        bool exists = merged.kind <= VFS_KIND_UNUSABLE;
+        if (end > start + 1)
+            exists = merge(entries + start, end - start, &merged);
         if (exists && (with_all || entry_is_shown(&merged)))
             entries[out->count++] = merged;
     }

@@ -15,6 +15,10 @@ typedef struct ListRecord {
 typedef bool ListFilter(void *context, ListRecord *record, const char *name, size_t *name_bytes,
                         const char *problem);
 
+/* Makes one entry of several that have one name; `out` starts as the first. Returns false to leave
+ * the name out. A filter may give an entry a kind of its own, which is then seen only here. */
+typedef bool ListMerge(const VfsEntry *equal, size_t count, VfsEntry *out);
+
 struct VfsListBuilder {
     Vfs *vfs;
     char *text; /* for each entry: its record, its name and its problem, both ending in NUL */
@@ -25,9 +29,7 @@ struct VfsListBuilder {
     /* For one who lists several layers into one builder. */
     ListFilter *filter;
     void *context;
-    /* Makes one entry of all that have one name; `out` starts as the first. Returns false to leave
-     * the name out. */
-    bool (*merge)(const VfsEntry *equal, size_t count, VfsEntry *out);
+    ListMerge *merge;
 };
 
 /* For an entry of a sorted listing. */

@@ -3,20 +3,21 @@
  * would overflow the thread's stack. */
 #include "stack.h"
 
-/* Room for two full device lists, as with filters on the tree and on a mount in it, and more. */
+/* Room for two full device lists, of which one lies under the other, and more. */
 #define MAX_NESTED_CALLS 40
 
 static _Thread_local unsigned nested_calls;
 
-/* An archive calls only what was opened before it, and a chain of patches may be long. */
-static bool is_counted(const Layer *layer)
+/* An archive calls only what was opened before it, and a built-in device only what the game has put
+ * under it. Neither can close a circle alone, and sparing them keeps the usual lookup cheap. */
+bool nesting_applies(const Layer *layer)
 {
-    return !layer->public.container;
+    return !layer->public.container && !is_default_device(layer->vfs, layer->table->name);
 }
 
 VfsStatus nesting_enter(const Layer *layer)
 {
-    if (!is_counted(layer))
+    if (!layer->is_counted)
         return VFS_OK;
     if (nested_calls == MAX_NESTED_CALLS)
         return fail(VFS_ERROR_CONFIG,
@@ -28,6 +29,6 @@ VfsStatus nesting_enter(const Layer *layer)
 
 void nesting_leave(const Layer *layer)
 {
-    if (is_counted(layer))
+    if (layer->is_counted)
         nested_calls--;
 }

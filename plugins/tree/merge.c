@@ -66,8 +66,6 @@ static bool hides_lower(const VfsEntry *entry, const VfsEntry *own)
 /* The entries come from the top. */
 static bool merge_entries(const VfsEntry *equal, size_t count, VfsEntry *out)
 {
-    if (count == 1)
-        return equal->kind != KIND_REPLACING;
     const VfsEntry *top = NULL;
     const VfsEntry *own = NULL;
     for (const VfsEntry *entry = equal; entry < equal + count; entry++) {
