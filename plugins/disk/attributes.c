@@ -13,8 +13,8 @@ VfsStatus file_check_kind(const Disk *disk, VfsKind kind)
 uint64_t file_stamp(const Attributes *attributes)
 {
     Facts facts = file_facts(attributes);
-    uint64_t stamp = mix(file_identity(attributes), facts.size);
-    return mix(mix(stamp, facts.modified_ns), facts.changed_ns);
+    uint64_t stamp = vfs_hash_mix(file_identity(attributes), facts.size);
+    return vfs_hash_mix(vfs_hash_mix(stamp, facts.modified_ns), facts.changed_ns);
 }
 
 /* The processor mixes several lanes in the time of one. */
@@ -25,15 +25,15 @@ uint64_t digest_bytes(uint64_t digest, const void *bytes, size_t size)
     uint64_t lanes[4] = {1, 2, 3, 4};
     for (; size >= sizeof words; size -= sizeof words, next += sizeof words) {
         memcpy(words, next, sizeof words);
-        lanes[0] = mix(lanes[0], words[0]);
-        lanes[1] = mix(lanes[1], words[1]);
-        lanes[2] = mix(lanes[2], words[2]);
-        lanes[3] = mix(lanes[3], words[3]);
+        lanes[0] = vfs_hash_mix(lanes[0], words[0]);
+        lanes[1] = vfs_hash_mix(lanes[1], words[1]);
+        lanes[2] = vfs_hash_mix(lanes[2], words[2]);
+        lanes[3] = vfs_hash_mix(lanes[3], words[3]);
     }
     for (size_t i = 0; i < 4; i++)
-        digest = mix(digest, lanes[i]);
+        digest = vfs_hash_mix(digest, lanes[i]);
     for (size_t i = 0; i < size; i++)
-        digest = mix(digest, next[i]);
+        digest = vfs_hash_mix(digest, next[i]);
     return digest;
 }
 
@@ -67,7 +67,7 @@ uint64_t file_version(const Attributes *attributes)
     bool is_unsure =
         (facts.changed_ns == 0 && facts.kind == VFS_KIND_FOLDER) ||
         tick_left_ns(facts.changed_ns ? facts.changed_ns : facts.modified_ns, now_ns) > 0;
-    return mix(file_stamp(attributes), is_unsure ? now_ns : 0);
+    return vfs_hash_mix(file_stamp(attributes), is_unsure ? now_ns : 0);
 }
 
 VfsStatus disk_stat(VfsLayer *layer, const char *path, VfsStatDetail detail, VfsStat *out)

@@ -3,6 +3,7 @@
 #define VFS_DISK_H
 
 #include "../common/wall_clock.h"
+#include "vfs_hash.h"
 
 #ifdef _WIN32
 #include "windows_types.h"
@@ -73,12 +74,6 @@ typedef struct DiskFile {
 
 /* `kind` is VFS_KIND_UNUSABLE for a link, for a name with a problem, and where it is not known. */
 typedef VfsStatus EntryFunction(void *context, const char *name, VfsKind kind);
-
-static inline uint64_t mix(uint64_t hash, uint64_t value)
-{
-    hash = (hash ^ value) * 0x9E3779B97F4A7C15U;
-    return hash ^ hash >> 32;
-}
 
 static inline VfsStatus trouble_in(VfsStatus status)
 {

@@ -44,7 +44,7 @@ const char *path_split(const char *path, char *folder)
 
 void temporary_name(const char *target, int writer, char *out)
 {
-    uint64_t hash = 0xCBF29CE484222325U; /* FNV-1a */
+    uint64_t hash = 0xCBF29CE484222325U; /* FNV-1a; not the SDK's, which is free to change */
     for (; *target; target++)
         hash = (hash ^ (uint8_t)*target) * 0x100000001B3U;
     (void)snprintf(out, TEMPORARY_NAME_BYTES, PREFIX "%016" PRIx64 "-%d", hash, writer);

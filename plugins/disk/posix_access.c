@@ -38,7 +38,7 @@ int access_copy(VfsHandle *file, int from, const struct stat *attributes)
 
 static uint64_t access_stamp(const struct stat *target)
 {
-    return mix(mix(file_stamp(target), target->st_mode), target->st_gid);
+    return vfs_hash_mix(vfs_hash_mix(file_stamp(target), target->st_mode), target->st_gid);
 }
 
 int access_copy_from_target(VfsHandle *file, const struct stat *target)

@@ -181,11 +181,13 @@ VfsStatus file_map(VfsHandle *file)
 
 uint64_t file_identity(const struct stat *attributes)
 {
-    return mix(mix(1, attributes->st_dev), attributes->st_ino);
+    return vfs_hash_mix(vfs_hash_mix(1, attributes->st_dev), attributes->st_ino);
 }
 
 Facts file_facts(const struct stat *attributes)
 {
+    uint64_t standing = vfs_hash_mix(attributes->st_mode, attributes->st_uid);
+    standing = vfs_hash_mix(standing, attributes->st_gid);
     return (Facts){.kind = S_ISREG(attributes->st_mode)   ? VFS_KIND_FILE
                            : S_ISDIR(attributes->st_mode) ? VFS_KIND_FOLDER
                                                           : VFS_KIND_UNUSABLE,
@@ -193,7 +195,5 @@ Facts file_facts(const struct stat *attributes)
                    .size = (uint64_t)attributes->st_size,
                    .modified_ns = nanoseconds(attributes->st_mtim),
                    .changed_ns = nanoseconds(attributes->st_ctim),
-                   .standing =
-                       mix(mix(mix(attributes->st_mode, attributes->st_uid), attributes->st_gid),
-                           attributes->st_nlink)};
+                   .standing = vfs_hash_mix(standing, attributes->st_nlink)};
 }

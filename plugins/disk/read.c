@@ -17,7 +17,8 @@ static bool is_archive(const VfsHandle *file)
 
 static uint64_t stamp_of(Facts facts)
 {
-    return mix(mix(mix(1, facts.size), facts.modified_ns), facts.changed_ns);
+    return vfs_hash_mix(vfs_hash_mix(vfs_hash_mix(1, facts.size), facts.modified_ns),
+                        facts.changed_ns);
 }
 
 VfsStatus disk_open_for_reading(VfsHandle *file, const char *path)

@@ -111,9 +111,10 @@ uint64_t summary_of(const Sight *sight)
     if (sight->kind == VFS_KIND_DELETED)
         return 0;
     Facts facts = file_facts(&sight->attributes);
-    uint64_t summary = mix(file_identity(&sight->attributes), facts.permissions);
-    return sight->kind == VFS_KIND_FOLDER ? summary
-                                          : mix(mix(summary, facts.size), facts.modified_ns);
+    uint64_t summary = vfs_hash_mix(file_identity(&sight->attributes), facts.permissions);
+    if (sight->kind == VFS_KIND_FOLDER)
+        return summary;
+    return vfs_hash_mix(vfs_hash_mix(summary, facts.size), facts.modified_ns);
 }
 
 static VfsStatus report(Watcher *watcher, Node *node, const Sight *sight,

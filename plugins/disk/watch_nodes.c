@@ -11,7 +11,8 @@
 
 uint64_t key_of(KeyKind kind, uint64_t number, const char *name)
 {
-    return vfs_hash_bytes(vfs_hash_mix(VFS_HASH_START + kind, number), name, strlen(name));
+    uint64_t seed = vfs_hash_mix(vfs_hash_mix(0, kind), number);
+    return vfs_hash_bytes(seed, name, strlen(name));
 }
 
 bool index_make_room(Watcher *watcher)

@@ -25,7 +25,9 @@ static uint64_t identity_of(HANDLE file)
         volume = old.dwVolumeSerialNumber;
         number[0] = (uint64_t)old.nFileIndexHigh << 32 | old.nFileIndexLow;
     }
-    return number[0] || number[1] ? mix(mix(mix(1, volume), number[0]), number[1]) : 0;
+    if (number[0] == 0 && number[1] == 0)
+        return 0;
+    return vfs_hash_mix(vfs_hash_mix(vfs_hash_mix(1, volume), number[0]), number[1]);
 }
 
 /* Leaves out its identity. */

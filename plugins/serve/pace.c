@@ -96,13 +96,6 @@ void pace_stop(Server *server)
     os_thread_join(server->pacer);
 }
 
-void pace_sleep(const Server *server, unsigned duration_ms)
-{
-    server->host->lock(server->client_lock);
-    server->host->wait(server->stopped, server->client_lock, duration_ms);
-    server->host->unlock(server->client_lock);
-}
-
 void pace_pause(const Request *request, uint64_t earned_ms)
 {
     Client *client = client_of(request);

@@ -155,7 +155,9 @@ VfsStatus resource_settle(const Server *server, const char *path, VfsStat *out, 
         if (status != VFS_OK || is_settled)
             return status;
         unsigned pause_ms = FIRST_PAUSE_MS + waited_ms / 8;
-        pace_sleep(server, pause_ms);
+        server->host->lock(server->client_lock);
+        server->host->wait(server->stopped, server->client_lock, pause_ms);
+        server->host->unlock(server->client_lock);
         waited_ms += pause_ms;
         if ((status = resource_stat(server, path, VFS_STAT_STORED, out)) != VFS_OK)
             return status;

@@ -42,8 +42,8 @@ typedef struct Server {
     VfsLock *change_lock; /* makes a check and the change that relies on it one step */
     int64_t idle_ms;
     Thread pacer;
-    VfsCondition *stopped;
-    VfsLock *client_lock; /* guards the next two */
+    VfsCondition *stopped; /* what every pause waits on */
+    VfsLock *client_lock;  /* guards the next two */
     Client *clients;
     bool is_pacing;
     atomic_flag has_daemon_message;
@@ -106,7 +106,6 @@ Answer refuse_method(Request *request, const char *reason);
 /* The thread that cuts clients off. */
 bool pace_start(Server *server);
 void pace_stop(Server *server);
-void pace_sleep(const Server *server, unsigned duration_ms);
 /* Its context is the server. */
 void pace_notice(void *context, struct MHD_Connection *connection, void **client,
                  enum MHD_ConnectionNotificationCode event);
