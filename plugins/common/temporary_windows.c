@@ -24,7 +24,7 @@ int temporary_open(const char *folder, Temporary *out)
         path[units++] = L'\\';
     for (unsigned attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
         (void)swprintf(path + units, NAME_UNITS, L"vfs-%lx-%llx-%u", GetCurrentThreadId(),
-                       steady_clock_us(), attempt);
+                       wall_clock_ns(), attempt);
         int descriptor =
             _wopen(path, _O_RDWR | _O_CREAT | _O_EXCL | _O_BINARY | _O_TEMPORARY | _O_NOINHERIT,
                    _S_IREAD | _S_IWRITE);

@@ -13,13 +13,6 @@ typedef struct Throttle {
     _Atomic uint64_t free_at_ns; /* all files and threads share one channel */
 } Throttle;
 
-static uint64_t now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
-}
-
 static void throttle_after(VfsLayer *layer, const Event *event, VfsStatus status)
 {
     Throttle *throttle = layer->state;
@@ -27,7 +20,7 @@ static void throttle_after(VfsLayer *layer, const Event *event, VfsStatus status
         event->operation == OPERATION_READ && event->moved_bytes == 0 && status == VFS_OK;
     if (event->operation == OPERATION_CLOSE || event->operation == OPERATION_SIZE || found_end)
         return; /* a real device knows these without asking the medium */
-    uint64_t now = now_ns();
+    uint64_t now = layer->host->now_ns();
     uint64_t done = now;
     if (throttle->bytes_per_second > 0 && event->moved_bytes > 0) {
         double seconds = (double)event->moved_bytes / (double)throttle->bytes_per_second;
@@ -37,7 +30,7 @@ static void throttle_after(VfsLayer *layer, const Event *event, VfsStatus status
         while (!atomic_compare_exchange_weak(&throttle->free_at_ns, &free_at, done));
     }
     /* A signal ends a sleep early, and Windows rounds one down to whole milliseconds. */
-    for (done += throttle->latency_ns; now < done; now = now_ns())
+    for (done += throttle->latency_ns; now < done; now = layer->host->now_ns())
         nanosleep(&(struct timespec){(time_t)((done - now) / NS_PER_SECOND),
                                      (long)((done - now) % NS_PER_SECOND)},
                   NULL);

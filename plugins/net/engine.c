@@ -14,7 +14,8 @@ struct Engine {
     int64_t process;
     atomic_size_t unfinished_count;
 
-    Monitor *monitor;    /* guards these */
+    VfsLock *lock; /* guards these */
+    VfsCondition *round_ended;
     Exchange *submitted; /* the latest first */
     bool is_driven;
     uint64_t driven_us;
@@ -35,9 +36,12 @@ Engine *engine_new(const VfsHost *host)
     Engine *engine = vfs_allocate(host, sizeof *engine);
     if (!engine)
         return NULL;
-    *engine = (Engine){
-        .host = host, .multi = multi_new(), .process = os_process(), .monitor = monitor_new(host)};
-    if (engine->multi && engine->monitor)
+    *engine = (Engine){.host = host,
+                       .multi = multi_new(),
+                       .process = os_process(),
+                       .lock = host->create_lock(host),
+                       .round_ended = host->create_condition(host)};
+    if (engine->multi && engine->lock && engine->round_ended)
         return engine;
     engine_free(engine);
     return NULL;
@@ -49,7 +53,8 @@ void engine_free(Engine *engine)
         return;
     if (engine->process == os_process())
         curl_multi_cleanup(engine->multi);
-    monitor_free(engine->host, engine->monitor);
+    engine->host->destroy_condition(engine->host, engine->round_ended);
+    engine->host->destroy_lock(engine->host, engine->lock);
     engine->host->release(engine->host, engine);
 }
 
@@ -116,11 +121,11 @@ static int tend(Engine *engine, uint64_t now_us, int wait_ms)
 static void transfer(Engine *engine, int wait_ms)
 {
     int count = 0;
-    uint64_t start_us = steady_clock_us();
+    uint64_t start_us = steady_us(engine->host);
     if (wait_ms > 0)
         (void)curl_multi_poll(engine->multi, NULL, 0, wait_ms, NULL);
     /* Only time in which a thread was listening counts as a stall. */
-    uint64_t waited_us = steady_clock_us() - start_us;
+    uint64_t waited_us = steady_us(engine->host) - start_us;
     for (Exchange *each = engine->active; each; each = each->next)
         each->quiet_us += each->is_connected ? waited_us : 0;
 
@@ -161,27 +166,27 @@ static void retire(Engine *engine)
     }
 }
 
-/* In the monitor, which it leaves meanwhile. */
+/* Needs the lock, which it gives up meanwhile. */
 static void take_turn(Engine *engine, int wait_ms)
 {
     if (engine->is_driven) {
-        monitor_wait(engine->monitor, (unsigned)wait_ms);
+        engine->host->wait(engine->round_ended, engine->lock, (uint32_t)wait_ms);
         return;
     }
     engine->is_driven = true;
     if (engine->process != os_process())
         leave_parents_connections(engine);
     admit(engine);
-    monitor_leave(engine->monitor);
-    transfer(engine, tend(engine, steady_clock_us(), wait_ms));
-    monitor_enter(engine->monitor);
+    engine->host->unlock(engine->lock);
+    transfer(engine, tend(engine, steady_us(engine->host), wait_ms));
+    engine->host->lock(engine->lock);
     retire(engine);
     engine->is_driven = false;
-    engine->driven_us = steady_clock_us();
-    monitor_wake_all(engine->monitor);
+    engine->driven_us = steady_us(engine->host);
+    engine->host->wake_all(engine->round_ended);
 }
 
-/* In the monitor. */
+/* Needs the lock. */
 static void interrupt_driver(Engine *engine)
 {
     if (engine->is_driven)
@@ -190,12 +195,12 @@ static void interrupt_driver(Engine *engine)
 
 void engine_submit(Engine *engine, Exchange *exchange)
 {
-    monitor_enter(engine->monitor);
+    engine->host->lock(engine->lock);
     exchange->next = engine->submitted;
     engine->submitted = exchange;
     engine->unfinished_count++;
     interrupt_driver(engine);
-    monitor_leave(engine->monitor);
+    engine->host->unlock(engine->lock);
 }
 
 static bool has_arrived(const Exchange *exchange, const atomic_size_t *progress, size_t goal)
@@ -208,12 +213,12 @@ VfsStatus engine_await(Engine *engine, Exchange *exchange, const atomic_size_t *
 {
     if (has_arrived(exchange, progress, goal))
         return VFS_OK;
-    monitor_enter(engine->monitor);
+    engine->host->lock(engine->lock);
     if (atomic_exchange(&exchange->is_ahead, false))
         interrupt_driver(engine);
     while (!has_arrived(exchange, progress, goal) && !engine->host->is_cancelled())
         take_turn(engine, ROUND_MS);
-    monitor_leave(engine->monitor);
+    engine->host->unlock(engine->lock);
     return has_arrived(exchange, progress, goal) ? VFS_OK : VFS_ERROR_CANCELLED;
 }
 
@@ -221,32 +226,32 @@ void engine_drop(Engine *engine, Exchange *exchange)
 {
     if (exchange->is_done)
         return;
-    monitor_enter(engine->monitor);
+    engine->host->lock(engine->lock);
     exchange->is_dropped = true;
     interrupt_driver(engine);
     while (!exchange->is_done)
         take_turn(engine, ROUND_MS);
-    monitor_leave(engine->monitor);
+    engine->host->unlock(engine->lock);
 }
 
 void engine_nudge(Engine *engine)
 {
     if (engine->unfinished_count == 0)
         return;
-    monitor_enter(engine->monitor);
+    engine->host->lock(engine->lock);
     if (!engine->is_driven &&
-        (engine->submitted || steady_clock_us() - engine->driven_us >= NUDGE_INTERVAL_US))
+        (engine->submitted || steady_us(engine->host) - engine->driven_us >= NUDGE_INTERVAL_US))
         take_turn(engine, 0);
-    monitor_leave(engine->monitor);
+    engine->host->unlock(engine->lock);
 }
 
 VfsStatus engine_sleep(Engine *engine, uint64_t ms)
 {
-    uint64_t end_us = steady_clock_us() + ms * 1000;
-    monitor_enter(engine->monitor);
-    while (steady_clock_us() < end_us && !engine->host->is_cancelled())
+    uint64_t end_us = steady_us(engine->host) + ms * 1000;
+    engine->host->lock(engine->lock);
+    while (steady_us(engine->host) < end_us && !engine->host->is_cancelled())
         take_turn(engine, ms < ROUND_MS ? (int)ms : ROUND_MS);
-    monitor_leave(engine->monitor);
+    engine->host->unlock(engine->lock);
     return engine->host->is_cancelled() ? VFS_ERROR_CANCELLED : VFS_OK;
 }
 

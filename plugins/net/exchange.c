@@ -252,7 +252,7 @@ static void retry(Exchange *exchange)
         (void)snprintf(end, room, ", and asks to wait %" PRIu64 " s", asked_ms / 1000);
     } else if (exchange->failures < settings->retries) {
         /* Up to a half more, so that players who were cut off together do not return together. */
-        uint64_t now_us = steady_clock_us();
+        uint64_t now_us = steady_us(settings->host);
         uint64_t delay_ms = settings->retry_delay_ms << exchange->failures++;
         delay_ms += now_us % (delay_ms / 2 + 1);
         delay_ms = delay_ms < settings->stall_timeout_ms ? delay_ms : settings->stall_timeout_ms;

@@ -4,12 +4,18 @@
 
 #include "../common/temporary.h"
 #include "os.h"
+#include "vfs_url.h"
 
 #include <stdatomic.h>
 
 #define ETAG_BYTES 256
 #define MESSAGE_BYTES 384
 #define UNKNOWN_SIZE UINT64_MAX
+
+static inline uint64_t steady_us(const VfsHost *host)
+{
+    return host->now_ns() / 1000;
+}
 
 typedef struct Engine Engine;
 typedef struct Exchange Exchange;
@@ -54,8 +60,6 @@ VfsStatus url_parent(const CURLU *url, CURLU **out);
 CURLU *url_follow(const CURLU *from, const char *location);
 /* With no credentials, and if asked with no query. For curl_free; NULL when out of memory. */
 char *url_text(const CURLU *url, bool with_query);
-/* Writes the byte or its escape, and returns the position after it. */
-char *url_put_byte(char *out, char byte, bool is_plain);
 bool url_is_same(const CURLU *left, const CURLU *right);
 bool url_same_server(const CURLU *left, const CURLU *right);
 bool url_is_secure(const CURLU *url);

@@ -28,28 +28,19 @@ typedef struct Listing {
     size_t href_bytes;
 } Listing;
 
-static int hex_value(char digit)
-{
-    const char *digits = "0123456789abcdef0123456789ABCDEF";
-    const char *found = digit ? strchr(digits, digit) : NULL;
-    return found ? (int)(found - digits) % 16 : -1;
-}
-
 /* Turns a URL or a path, in place, into its decoded names, each after one slash. An escaped slash
  * becomes a NUL, which no name may hold. Returns the length. */
 static size_t decode_path(char *text)
 {
     const char *in = text + strspn(text, " \t\r\n");
-    size_t scheme_bytes = strcspn(in, ":/");
-    if (strncmp(in + scheme_bytes, "://", 3) == 0)
-        in += scheme_bytes + 3 + strcspn(in + scheme_bytes + 3, "/");
+    in += vfs_url_origin_bytes(in);
     const char *end = in + strlen(in);
     while (end > in && strchr(" \t\r\n", end[-1]))
         end--;
     char *out = text;
     for (; in < end; in++) {
-        if (*in == '%' && hex_value(in[1]) >= 0 && hex_value(in[2]) >= 0) {
-            int byte = hex_value(in[1]) * 16 + hex_value(in[2]);
+        int byte = vfs_url_escaped_byte(in);
+        if (byte >= 0) {
             *out++ = (char)(byte == '/' ? 0 : byte);
             in += 2;
         } else if (*in != '/' || (in + 1 < end && in[1] != '/')) {
@@ -68,7 +59,8 @@ static VfsStatus add_name(Listing *listing, const char *name, size_t bytes, VfsK
     char escaped[3 * VFS_MAX_PATH_BYTES + 1];
     char *end = escaped;
     for (size_t i = 0; i < bytes; i++)
-        end = url_put_byte(end, name[i], !listing->reply->escapes_names || !strchr("%?#", name[i]));
+        end = vfs_url_put_byte(end, name[i],
+                               !listing->reply->escapes_names || !strchr("%?#", name[i]));
     return listing->host->list_add(listing->reply->out, escaped, (size_t)(end - escaped), kind,
                                    NULL);
 }

@@ -1,6 +1,7 @@
 /* The device's slots: each turns its paths into URLs. */
 #include "net.h"
 #include "../common/resident.h"
+#include "vfs_table.h"
 
 #define STAT_LASTS_US 2000000
 
@@ -12,7 +13,7 @@ typedef struct NetFile {
 
 static bool is_fresh(const Remote *remote)
 {
-    return steady_clock_us() - remote->asked_us < STAT_LASTS_US;
+    return steady_us(remote->net->host) - remote->asked_us < STAT_LASTS_US;
 }
 
 /* Frees what was kept before, unless `wanted` is the URL that it is of and it is still fresh. */
@@ -140,7 +141,7 @@ static VfsStatus net_stat(VfsLayer *layer, const char *path, VfsStatDetail detai
     curl_url_cleanup(url);
 
     /* What the server cannot vouch for is new each time. */
-    out->version = net_hash(steady_clock_us(), NULL, 0);
+    out->version = vfs_new_seed(net->host, out);
     bool is_file = status == VFS_OK && out->kind == VFS_KIND_FILE;
     if (is_file) {
         out->size = file->version.size;

@@ -77,7 +77,7 @@ static VfsStatus learn(Remote *remote, Exchange *exchange)
     if (!remote->has_ranges && !exchange->has_enough)
         version->size = remote->start.size;
     remote->is_whole = remote->start.size == version->size;
-    remote->asked_us = steady_clock_us();
+    remote->asked_us = steady_us(remote->net->host);
     curl_url_cleanup(remote->shortcut);
     remote->shortcut = exchange->reached;
     exchange->reached = NULL;

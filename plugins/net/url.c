@@ -1,7 +1,6 @@
 /* URLs, as libcurl parses them. */
 #include "http.h"
 
-#define UNRESERVED "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~"
 #define TYPED_BYTES (3 * VFS_MAX_PATH_BYTES)
 
 /* For curl_free, or NULL. Older versions of libcurl lack the `const`. */
@@ -33,16 +32,6 @@ bool url_is_secure(const CURLU *url)
     return part_is(url, CURLUPART_SCHEME, "https");
 }
 
-char *url_put_byte(char *out, char byte, bool is_plain)
-{
-    if (is_plain) {
-        *out = byte;
-        return out + 1;
-    }
-    (void)snprintf(out, sizeof "%FF", "%%%02X", (uint8_t)byte);
-    return out + strlen("%FF");
-}
-
 /* `text` may be relative to what `url` holds. Spaces and other scripts get encoded. */
 static CURLUcode set_typed(CURLU *url, const char *text)
 {
@@ -51,7 +40,7 @@ static CURLUcode set_typed(CURLU *url, const char *text)
     const char *scheme_end = strstr(text, "://");
     const char *path = scheme_end ? scheme_end + 3 + strcspn(scheme_end + 3, "/?") : text;
     for (; *text && out + 3 <= encoded + TYPED_BYTES; text++)
-        out = url_put_byte(out, *text, text < path || (*text != ' ' && (uint8_t)*text < 0x80));
+        out = vfs_url_put_byte(out, *text, text < path || (*text != ' ' && (uint8_t)*text < 0x80));
     *out = '\0';
     CURLUcode code = *text ? CURLUE_MALFORMED_INPUT : curl_url_set(url, CURLUPART_URL, encoded, 0);
     if (code == CURLUE_OK && !url_is_secure(url) && !part_is(url, CURLUPART_SCHEME, "http"))
@@ -80,7 +69,7 @@ static VfsStatus with_path(const CURLU *url, const char *old, size_t kept_bytes,
     if (kept_bytes == 0 || end[-1] != '/')
         *end++ = '/';
     for (; *name; name++)
-        end = url_put_byte(end, *name, strchr("/" UNRESERVED, *name) != NULL);
+        end = vfs_url_put_byte(end, *name, vfs_url_is_plain(*name));
     *end = '\0';
     *out = copy_of(url);
     return *out && curl_url_set(*out, CURLUPART_PATH, path, 0) == CURLUE_OK ? VFS_OK
@@ -122,7 +111,7 @@ VfsStatus url_of_path(const Settings *settings, const char *path, CURLU **out)
     if (settings->base)
         return url_join(settings->base, path, out);
     *out = NULL;
-    if (!strstr(path, "://"))
+    if (!vfs_is_url(path))
         return vfs_fail(settings->host, VFS_ERROR_BAD_PATH, "is not a URL, and %s.url is not set",
                         settings->name);
     return url_parse(settings->host, path, out);
