@@ -14,5 +14,5 @@ plugins_archive_la_SOURCES = \
     %D%/7z/ppmd_decoder.c %D%/7z/ppmd_memory.c %D%/7z/ppmd_model.c %D%/7z/streams.c \
     %D%/iso/folders.c %D%/iso/image.c %D%/iso/iso.h %D%/iso/record.c %D%/iso/rock_ridge.c \
     %D%/iso/zisofs.c \
-    %D%/tar/headers.c %D%/tar/os.h %D%/tar/posix.c %D%/tar/reader.c %D%/tar/reader.h %D%/tar/scan.c
+    %D%/tar/headers.c %D%/tar/reader.c %D%/tar/reader.h %D%/tar/scan.c
 endif

@@ -69,13 +69,9 @@ static void meet_faults(VfsLayer *layer)
 static VfsStatus load(const VfsLayer *layer, Mounted *mounted)
 {
     const Encoding *encoding = NULL;
-    const char *name = layer->host->option(layer, "encoding");
-    if (name && name[0]) {
-        VfsStatus status = encoding_open(&mounted->encoding, layer, name, TO_UTF8);
-        if (status != VFS_OK)
-            return status;
-        encoding = &mounted->encoding;
-    }
+    VfsStatus status = encoding_open_option(&mounted->encoding, layer, &encoding);
+    if (status != VFS_OK)
+        return status;
     return contents_load(&mounted->contents, layer->container, layer->location, limits_of(layer),
                          encoding);
 }
@@ -88,7 +84,7 @@ static VfsStatus device_create(VfsLayer *layer)
         return vfs_fail(layer->host, VFS_ERROR_CONFIG, "%s.trailing_data must be refuse or ignore",
                         layer->name);
     Mounted *mounted = layer->state;
-    mounted->seed = catalog_new_seed(mounted);
+    mounted->seed = vfs_new_seed(layer->host, mounted);
     VfsStatus status = load(layer, mounted);
     if (status != VFS_OK)
         return status;
@@ -239,7 +235,7 @@ static VfsStatus device_stat(VfsLayer *layer, const char *path, VfsStatDetail de
     if (status != VFS_OK)
         return status;
     out->kind = (VfsKind)entry->kind;
-    out->version = catalog_hash(mounted->seed, &entry->value, sizeof entry->value);
+    out->version = vfs_hash_bytes(mounted->seed, &entry->value, sizeof entry->value);
     out->identity = out->kind == VFS_KIND_FILE
                         ? out->version
                         : catalog_identity(&mounted->contents.catalog, entry);

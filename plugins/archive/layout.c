@@ -1,4 +1,5 @@
 /* Where in a tar or an ISO each file's bytes lie. */
+#include "../common/sorted.h"
 #include "contents.h"
 
 VfsStatus layout_add(Contents *contents, Item *item, Piece piece)
@@ -26,18 +27,17 @@ VfsStatus layout_add(Contents *contents, Item *item, Piece piece)
 
 Piece layout_part(const Contents *contents, const Item *item, uint64_t offset)
 {
-    size_t low = item->first;
-    size_t end = low + item->piece_count;
-    for (size_t high = end; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (contents->pieces[middle].offset + contents->pieces[middle].size <= offset)
-            low = middle + 1;
-        else
-            high = middle;
+    if (item->piece_count == 0)
+        return (Piece){offset, item->size - offset, LAYOUT_HOLE};
+    const Piece *pieces = &contents->pieces[item->first];
+    size_t next = sorted_count_up_to(pieces, item->piece_count, sizeof(Piece),
+                                     offsetof(Piece, offset), offset);
+    if (next > 0) {
+        Piece piece = pieces[next - 1];
+        uint64_t passed = offset - piece.offset;
+        if (passed < piece.size)
+            return (Piece){offset, piece.size - passed, piece.source_offset + passed};
     }
-    Piece next = low < end ? contents->pieces[low] : (Piece){.offset = item->size};
-    if (offset < next.offset)
-        return (Piece){offset, next.offset - offset, LAYOUT_HOLE};
-    uint64_t passed = offset - next.offset;
-    return (Piece){offset, next.size - passed, next.source_offset + passed};
+    uint64_t hole_end = next < item->piece_count ? pieces[next].offset : item->size;
+    return (Piece){offset, hole_end - offset, LAYOUT_HOLE};
 }

@@ -55,16 +55,13 @@ static uint64_t spelling_of(const Name *name)
 {
     if (name->reading == NAME_AS_STORED)
         return CATALOG_NO_VALUE;
-    return catalog_hash(0x9E3779B9U, name->stored, strlen(name->stored));
+    return vfs_hash_bytes(0x9E3779B9U, name->stored, strlen(name->stored));
 }
 
 static uint64_t earlier_spelling_of(const Naming *naming, const Name *name)
 {
-    char path[VFS_MAX_PATH_BYTES];
-    size_t path_bytes = 0;
-    if (catalog_normalise(name->text, strlen(name->text), path, &path_bytes))
-        return CATALOG_NO_VALUE;
-    const CatalogEntry *earlier = catalog_find(&naming->spellings, path);
+    const CatalogEntry *earlier =
+        catalog_find_stored(&naming->spellings, name->text, strlen(name->text));
     return earlier ? earlier->value : CATALOG_NO_VALUE;
 }
 

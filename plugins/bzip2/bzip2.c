@@ -163,15 +163,13 @@ static const VfsExtensionOffer extensions[] = {
     {0},
 };
 
-static const VfsOption options[] = STREAM_OPTIONS("9", "768K");
-
 static const StreamFormat format = {
     .name = "bzip2",
     .summary = "bzip2 (.bz2)",
     .file_kind = "bzip2",
     .codec = &codec,
     .extensions = extensions,
-    .options = options,
+    .options = STREAM_OPTIONS("9", "768K"),
     .indexing = &marked_indexing,
     .carrier = &carrier,
     .probe = probe,
@@ -181,9 +179,4 @@ static const StreamFormat format = {
     .encode = encode,
 };
 
-static VfsStatus start(VfsPlugin *plugin)
-{
-    return stream_add_device(plugin, &format);
-}
-
-VFS_PLUGIN(bzip2, start)
+STREAM_PLUGIN(bzip2, format)

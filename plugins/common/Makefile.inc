@@ -6,8 +6,8 @@ plugins_common_libstream_la_SOURCES = \
     %D%/stream_sequence.c %D%/stream_snapshots.c
 
 noinst_HEADERS = \
-    %D%/claimed_size.h \
-    %D%/host_file.h %D%/name_rules.h %D%/resident.h %D%/secret_key.h %D%/wall_clock.h
+    %D%/claimed_size.h %D%/host_file.h %D%/name_rules.h %D%/read_ahead.h %D%/resident.h \
+    %D%/secret_key.h %D%/sorted.h %D%/wall_clock.h
 
 # Linked into each plugin whose archives hold a flat list of paths.
 noinst_LTLIBRARIES += %D%/libcatalog.la

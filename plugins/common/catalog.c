@@ -2,7 +2,6 @@
  * it lies, and a lookup still probes the table only once. A folder that is made points into the
  * path that called for it. */
 #include "catalog_private.h"
-#include "wall_clock.h"
 
 #include <stdio.h>
 
@@ -15,20 +14,6 @@ typedef struct CatalogText {
     size_t used_bytes;
     char bytes[TEXT_BYTES];
 } CatalogText;
-
-/* ---- Hashing ---- */
-
-uint64_t catalog_hash(uint64_t seed, const void *bytes, size_t size)
-{
-    return vfs_hash_bytes(seed, bytes, size);
-}
-
-uint64_t catalog_new_seed(const void *owner)
-{
-    uint64_t now_ns = wall_clock_ns();
-    const uint64_t varying[] = {(uintptr_t)owner, (uintptr_t)&now_ns, now_ns};
-    return vfs_hash_bytes(0x243F6A8885A308D3U, varying, sizeof varying);
-}
 
 /* ---- Paths ---- */
 
@@ -50,6 +35,8 @@ static bool is_clean(const char *path, size_t path_bytes)
     return true;
 }
 
+/* Not host->normalise, which needs a copy with a NUL and is made for paths that are clean already.
+ * With it, a zip whose names have backslashes takes three quarters more work to mount. */
 const char *catalog_normalise(const char *path, size_t path_bytes, char *out, size_t *out_bytes)
 {
     if (path_bytes >= VFS_MAX_PATH_BYTES)
@@ -96,22 +83,6 @@ static VfsStatus keep_copy(Catalog *catalog, const char **path, size_t path_byte
 }
 
 /* ---- The table ---- */
-
-/* The entry's number, or 0. */
-static inline uint32_t look_up(const Catalog *catalog, uint32_t hash, const char *path,
-                               size_t path_bytes)
-{
-    VfsTableSearch search = vfs_table_search(hash);
-    for (;;) {
-        uint32_t number = vfs_table_next(&catalog->table, &search);
-        if (number == 0)
-            return 0;
-        const CatalogEntry *entry = &catalog->entries[number];
-        if (entry->hash == hash && entry->path_bytes == path_bytes &&
-            memcmp(entry->path, path, path_bytes) == 0)
-            return number;
-    }
-}
 
 static VfsStatus grow(Catalog *catalog, size_t wanted)
 {
@@ -213,7 +184,7 @@ static VfsStatus enter_folder(Catalog *catalog, const char *path, size_t path_by
     }
     size_t known = depth;
     uint32_t folder = 0;
-    while (known > 0 && !(folder = look_up(catalog, (uint32_t)hashes[known], path, ends[known])))
+    while (known > 0 && !(folder = catalog_look_up(catalog, hashes[known], path, ends[known])))
         known--;
     if (catalog->entries[folder].kind != VFS_KIND_FOLDER)
         settle(catalog, &catalog->entries[folder], VFS_KIND_FOLDER, CATALOG_NO_VALUE);
@@ -297,7 +268,7 @@ VfsStatus catalog_add(Catalog *catalog, const char *path, size_t path_bytes, Cat
 
     size_t start = children_start(&catalog->entries[catalog->recent_folder]);
     uint64_t hash = vfs_hash_bytes(catalog->recent_hash, path + start, path_bytes - start);
-    uint32_t earlier = look_up(catalog, (uint32_t)hash, path, path_bytes);
+    uint32_t earlier = catalog_look_up(catalog, hash, path, path_bytes);
     if (!earlier)
         return append(catalog, path, path_bytes, hash, kind, value);
     settle(catalog, &catalog->entries[earlier], kind, value);
@@ -306,9 +277,8 @@ VfsStatus catalog_add(Catalog *catalog, const char *path, size_t path_bytes, Cat
 
 /* ---- Reading ---- */
 
-const CatalogEntry *catalog_find(const Catalog *catalog, const char *path)
+static inline const CatalogEntry *find(const Catalog *catalog, const char *path, size_t path_bytes)
 {
-    size_t path_bytes = strlen(path);
     if (path_bytes == 0)
         return catalog->entries;
     uint64_t hash = catalog->seed;
@@ -316,11 +286,19 @@ const CatalogEntry *catalog_find(const Catalog *catalog, const char *path)
         end = name_end(path, start, path_bytes);
         hash = vfs_hash_bytes(hash, path + start, end - start);
     }
-    uint32_t number = look_up(catalog, (uint32_t)hash, path, path_bytes);
+    uint32_t number = catalog_look_up(catalog, hash, path, path_bytes);
     return number ? &catalog->entries[number] : NULL;
 }
 
-uint32_t catalog_look_up(const Catalog *catalog, uint64_t hash, const char *path, size_t path_bytes)
+const CatalogEntry *catalog_find(const Catalog *catalog, const char *path)
 {
-    return look_up(catalog, (uint32_t)hash, path, path_bytes);
+    return find(catalog, path, strlen(path));
+}
+
+const CatalogEntry *catalog_find_stored(const Catalog *catalog, const char *name, size_t name_bytes)
+{
+    char path[VFS_MAX_PATH_BYTES];
+    size_t path_bytes = 0;
+    const char *problem = catalog_normalise(name, name_bytes, path, &path_bytes);
+    return problem ? NULL : find(catalog, path, path_bytes);
 }

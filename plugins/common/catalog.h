@@ -137,16 +137,15 @@ static inline size_t catalog_count(const Catalog *catalog)
  * be used, worded to follow it: it leads out of the root, holds a NUL or is too long. */
 const char *catalog_normalise(const char *path, size_t path_bytes, char *out, size_t *out_bytes);
 
-/* For a plugin's other tables whose keys come from a file. The seed differs from run to run, so
- * keys cannot be chosen beforehand to collide. `owner` is any address. */
-uint64_t catalog_new_seed(const void *owner);
-uint64_t catalog_hash(uint64_t seed, const void *bytes, size_t size);
+/* catalog_find for a name as an archive stores it, which is normalised first. */
+const CatalogEntry *catalog_find_stored(const Catalog *catalog, const char *name,
+                                        size_t name_bytes);
 
 /* For `stat`: the same by every link that leads to the entry. */
 static inline uint64_t catalog_identity(const Catalog *catalog, const CatalogEntry *entry)
 {
     size_t number = (size_t)(entry - catalog->entries);
-    return catalog_hash(catalog->seed, &number, sizeof number);
+    return vfs_hash_bytes(catalog->seed, &number, sizeof number);
 }
 
 #endif

@@ -104,7 +104,7 @@ __attribute__((noinline)) static VfsStatus descend(Walk *walk, const char *name,
     memcpy(path, folder->path, folder->path_bytes);
     path[folder->path_bytes] = '/';
     memcpy(path + start, name, name_bytes);
-    uint64_t hash = catalog_hash(walk->hashes[walk->depth], name, name_bytes);
+    uint64_t hash = vfs_hash_bytes(walk->hashes[walk->depth], name, name_bytes);
     uint32_t number = catalog_look_up(walk->catalog, hash, path, start + name_bytes);
     if (!number)
         return VFS_ERROR_NOT_FOUND;

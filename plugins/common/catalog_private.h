@@ -28,8 +28,21 @@ static inline VfsStatus catalog_count_copy(Catalog *catalog, size_t bytes)
 }
 
 /* The entry's number, or 0. `hash` is that of its name, seeded with its folder's. */
-uint32_t catalog_look_up(const Catalog *catalog, uint64_t hash, const char *path,
-                         size_t path_bytes);
+static inline uint32_t catalog_look_up(const Catalog *catalog, uint64_t hash, const char *path,
+                                       size_t path_bytes)
+{
+    VfsTableSearch search = vfs_table_search(hash);
+    for (;;) {
+        uint32_t number = vfs_table_next(&catalog->table, &search);
+        if (number == 0)
+            return 0;
+        const CatalogEntry *entry = &catalog->entries[number];
+        if (entry->hash == (uint32_t)hash && entry->path_bytes == path_bytes &&
+            memcmp(entry->path, path, path_bytes) == 0)
+            return number;
+    }
+}
+
 void catalog_free_links(Catalog *catalog);
 
 #endif

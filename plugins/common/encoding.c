@@ -25,6 +25,13 @@ VfsStatus encoding_open(Encoding *encoding, const VfsLayer *layer, const char *n
                     layer->name, name);
 }
 
+VfsStatus encoding_open_option(Encoding *encoding, const VfsLayer *layer, const Encoding **out)
+{
+    const char *name = layer->host->option(layer, "encoding");
+    *out = name && name[0] ? encoding : NULL;
+    return *out ? encoding_open(encoding, layer, name, TO_UTF8) : VFS_OK;
+}
+
 void encoding_close(Encoding *encoding)
 {
     const VfsHost *host = encoding->host;

@@ -21,6 +21,8 @@ typedef enum NameReading {
 /* `encoding` starts as zeroes, and `name` outlasts it. Call encoding_close whatever the result. */
 VfsStatus encoding_open(Encoding *encoding, const VfsLayer *layer, const char *name,
                         Direction direction);
+/* From the option "encoding" to UTF-8. `*out` is `encoding`, or NULL if that is not set. */
+VfsStatus encoding_open_option(Encoding *encoding, const VfsLayer *layer, const Encoding **out);
 void encoding_close(Encoding *encoding);
 /* False if `text` has a character that does not convert. It stops once `limit_bytes` are used, so
  * `out` holds CONVERTED_CHARACTER_BYTES more than that. */

@@ -1,7 +1,8 @@
-/* Reads a small file that an option names, such as a password's. */
+/* Secrets from options: reading the small file that one names, and keeping a copy. */
 #ifndef VFS_HOST_FILE_H
 #define VFS_HOST_FILE_H
 
+#include "vfs_bytes.h"
 #include "vfs_host_path.h"
 #include "vfs_plugin.h"
 
@@ -42,6 +43,23 @@ static inline const char *text_file_word(const char *text, size_t *size)
         end--;
     *size = (size_t)(end - text);
     return text;
+}
+
+/* Adds a NUL. Free the copy with secret_free. */
+static inline VfsStatus secret_copy(const VfsHost *host, const void *text, size_t size, char **out)
+{
+    *out = vfs_allocate_zeroed(host, size + 1, 1);
+    if (!*out)
+        return VFS_ERROR_NO_MEMORY;
+    memcpy(*out, text, size);
+    return VFS_OK;
+}
+
+static inline void secret_free(const VfsHost *host, char *secret)
+{
+    if (secret)
+        vfs_wipe(secret, strlen(secret));
+    host->release(host, secret);
 }
 
 #endif

@@ -19,7 +19,7 @@ void skippable_unwrap(const uint8_t *wrapped, size_t payload_bytes, uint8_t *pay
     memcpy(payload, wrapped + HEADER_BYTES, payload_bytes);
 }
 
-bool skippable_has_magic(uint32_t magic)
+static bool has_magic(uint32_t magic)
 {
     return magic >> 4 == OUR_MAGIC >> 4;
 }
@@ -38,7 +38,7 @@ VfsMatch skippable_probe(const uint8_t *head, size_t head_bytes, uint32_t magic,
     VfsReader reader = vfs_reader(head, head_bytes);
     uint32_t found = vfs_take_u32(&reader);
     bool has_skipped = false;
-    for (; skippable_has_magic(found); found = vfs_take_u32(&reader)) {
+    for (; has_magic(found); found = vfs_take_u32(&reader)) {
         vfs_take_bytes(&reader, vfs_take_u32(&reader));
         has_skipped = true;
     }

@@ -122,15 +122,21 @@ typedef struct StreamFormat {
 } StreamFormat;
 
 #define STREAM_OPTIONS(level, block_size)                                                          \
-    {                                                                                              \
+    ((const VfsOption[]){                                                                          \
         {"level", VFS_OPTION_SIZE, level, "how hard to compress files that are written"},          \
-            {"block_size", VFS_OPTION_SIZE, block_size, "what a seek in such a file decodes"},     \
-            {"check_limit", VFS_OPTION_SIZE, NULL, "a larger frame is read before it is checked"}, \
-            {"trailing_bytes", VFS_OPTION_TEXT, "refuse", "or ignore: other data at the end"},     \
-        {                                                                                          \
-            0                                                                                      \
-        }                                                                                          \
-    }
+        {"block_size", VFS_OPTION_SIZE, block_size, "what a seek in such a file decodes"},         \
+        {"check_limit", VFS_OPTION_SIZE, NULL, "a larger frame is read before it is checked"},     \
+        {"trailing_bytes", VFS_OPTION_TEXT, "refuse", "or ignore: other data at the end"},         \
+        {0},                                                                                       \
+    })
+
+/* Ends a plugin whose one device is this StreamFormat. */
+#define STREAM_PLUGIN(name, format)                                                                \
+    static VfsStatus start(VfsPlugin *plugin)                                                      \
+    {                                                                                              \
+        return stream_add_device(plugin, &(format));                                               \
+    }                                                                                              \
+    VFS_PLUGIN(name, start)
 
 /* A format as one of zip's methods, for which it needs only what decoding in order uses. */
 typedef struct StreamMethod {
@@ -282,7 +288,6 @@ void index_tally_block(StreamTally *tally, uint64_t packed_bytes, uint32_t mark)
 size_t skippable_wrapped_bytes(size_t payload_bytes);
 void skippable_wrap(const uint8_t *payload, size_t payload_bytes, uint8_t *wrapped);
 void skippable_unwrap(const uint8_t *wrapped, size_t payload_bytes, uint8_t *payload);
-bool skippable_has_magic(uint32_t magic);
 bool skippable_starts(const uint8_t *head, size_t head_bytes);
 /* Probes for a frame with either magic number, behind any skippable ones. */
 VfsMatch skippable_probe(const uint8_t *head, size_t head_bytes, uint32_t magic,

@@ -1,5 +1,6 @@
 /* The filter's table, and what its readers and its writer share. */
 #include "claimed_size.h"
+#include "sorted.h"
 #include "stream.h"
 
 #define LEAST_BLOCK_BYTES 4096
@@ -185,12 +186,9 @@ VfsStatus stream_add_block(StreamFile *file, StreamBlock block)
 
 size_t stream_block_at(const StreamFile *file, uint64_t offset)
 {
-    size_t low = 0;
-    for (size_t high = file->block_count; high - low > 1;) {
-        size_t middle = low + (high - low) / 2;
-        *(file->blocks[middle].raw_offset <= offset ? &low : &high) = middle;
-    }
-    return low;
+    size_t count = sorted_count_up_to(file->blocks, file->block_count, sizeof(StreamBlock),
+                                      offsetof(StreamBlock, raw_offset), offset);
+    return count > 0 ? count - 1 : 0;
 }
 
 VfsStatus stream_truncated(const StreamFile *file)

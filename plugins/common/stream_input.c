@@ -1,56 +1,25 @@
 /* The packed bytes for decoding in order. Once a file has been read in order for a while, a worker
  * fetches the next piece while this one is decoded. */
+#include "read_ahead.h"
 #include "stream.h"
 
 #define PIECE_BYTES ((size_t)128 << 10)
 #define AHEAD_AFTER_BYTES ((uint64_t)1 << 20)
 #define AHEAD_BYTES ((size_t)512 << 10)
-/* Each piece has room before it for what is left of the last. */
-#define AHEAD_ROOM_BYTES (STREAM_LOOK_BYTES + AHEAD_BYTES)
 
 typedef struct StreamPieces {
     uint64_t start; /* where reading in order began */
     uint64_t end;   /* of what `file->in` holds */
     bool is_last;
-
-    VfsTask task;
-    bool is_fetching;
-    uint8_t *rooms; /* two, which take turns */
-    size_t turn;
-    size_t fetched_bytes;
-
+    ReadAhead ahead; /* each stretch has room before it for what is left of the last */
     uint8_t room[PIECE_BYTES];
 } StreamPieces;
 
-static uint8_t *piece_ahead(const StreamPieces *pieces)
+/* An entry's `fetch` may only be called during a call of its reader. */
+static bool reads_ahead(const StreamFile *file)
 {
-    return pieces->rooms + pieces->turn * AHEAD_ROOM_BYTES + STREAM_LOOK_BYTES;
-}
-
-static VfsStatus fetch_ahead(void *context)
-{
-    const StreamFile *file = context;
-    StreamPieces *pieces = file->pieces;
-    return file->host->read(file->below, pieces->end, piece_ahead(pieces), AHEAD_BYTES,
-                            &pieces->fetched_bytes);
-}
-
-static VfsStatus start_ahead(StreamFile *file)
-{
-    StreamPieces *pieces = file->pieces;
-    if (!pieces->rooms && !(pieces->rooms = vfs_allocate(file->host, 2 * AHEAD_ROOM_BYTES)))
-        return VFS_ERROR_NO_MEMORY;
-    pieces->turn ^= 1;
-    pieces->is_fetching = true;
-    file->host->start_task(file->host, &pieces->task);
-    return VFS_OK;
-}
-
-static void stop_ahead(const StreamFile *file)
-{
-    if (file->pieces->is_fetching)
-        file->host->cancel_task(file->host, &file->pieces->task);
-    file->pieces->is_fetching = false;
+    const StreamPieces *pieces = file->pieces;
+    return !file->method && !pieces->is_last && pieces->end - pieces->start >= AHEAD_AFTER_BYTES;
 }
 
 /* `bytes` were asked for at `piece`, and `got` came. */
@@ -63,13 +32,12 @@ static void join_piece(StreamFile *file, const uint8_t *piece, size_t bytes, siz
 
 static VfsStatus take_ahead(StreamFile *file)
 {
-    StreamPieces *pieces = file->pieces;
-    pieces->is_fetching = false;
-    VfsStatus status = file->host->finish_task(file->host, &pieces->task);
+    Stretch *stretch = read_ahead_aim(&file->pieces->ahead, file->pieces->end);
+    VfsStatus status = stretch_finish(stretch, file->host);
     if (status != VFS_OK)
         return status;
-    memcpy(piece_ahead(pieces) - file->in.left, file->in.next, file->in.left);
-    join_piece(file, piece_ahead(pieces), AHEAD_BYTES, pieces->fetched_bytes);
+    memcpy(stretch_data(stretch) - file->in.left, file->in.next, file->in.left);
+    join_piece(file, stretch_data(stretch), AHEAD_BYTES, stretch->size);
     return VFS_OK;
 }
 
@@ -92,14 +60,13 @@ static VfsStatus fetch_now(StreamFile *file)
 
 VfsStatus input_want(StreamFile *file, size_t bytes)
 {
-    const StreamPieces *pieces = file->pieces;
+    StreamPieces *pieces = file->pieces;
     if (file->in.left >= bytes || pieces->is_last)
         return VFS_OK;
-    VfsStatus status = pieces->is_fetching ? take_ahead(file) : fetch_now(file);
-    /* An entry's `fetch` may only be called during a call of its reader. */
-    bool goes_ahead =
-        !file->method && !pieces->is_last && pieces->end - pieces->start >= AHEAD_AFTER_BYTES;
-    return status == VFS_OK && goes_ahead ? start_ahead(file) : status;
+    VfsStatus status = reads_ahead(file) ? take_ahead(file) : fetch_now(file);
+    if (status != VFS_OK || !reads_ahead(file))
+        return status;
+    return read_ahead_start(&pieces->ahead, pieces->end) ? VFS_OK : VFS_ERROR_NO_MEMORY;
 }
 
 uint64_t input_offset(const StreamFile *file)
@@ -110,7 +77,7 @@ uint64_t input_offset(const StreamFile *file)
 void input_seek(StreamFile *file, uint64_t offset)
 {
     StreamPieces *pieces = file->pieces;
-    stop_ahead(file);
+    read_ahead_drop(&pieces->ahead, file->host);
     pieces->start = pieces->end = offset;
     pieces->is_last = false;
     file->in = vfs_reader(pieces->room, 0);
@@ -121,7 +88,8 @@ VfsStatus input_open(StreamFile *file)
     if (!(file->pieces = vfs_allocate(file->host, sizeof *file->pieces)))
         return VFS_ERROR_NO_MEMORY;
     memset(file->pieces, 0, offsetof(StreamPieces, room));
-    file->pieces->task = (VfsTask){.run = fetch_ahead, .context = file};
+    file->pieces->ahead = (ReadAhead){
+        .from = file->below, .stretch_bytes = AHEAD_BYTES, .lead_bytes = STREAM_LOOK_BYTES};
     return VFS_OK;
 }
 
@@ -129,7 +97,6 @@ void input_close(StreamFile *file)
 {
     if (!file->pieces)
         return;
-    stop_ahead(file);
-    file->host->release(file->host, file->pieces->rooms);
+    read_ahead_free(&file->pieces->ahead, file->host);
     file->host->release(file->host, file->pieces);
 }

@@ -2,6 +2,7 @@
  *
  * A reader that only goes forwards gets few. Their number is bounded: when it is reached, they are
  * thinned out to twice the spacing. */
+#include "sorted.h"
 #include "stream.h"
 
 #define MOST_SNAPSHOTS 128
@@ -11,15 +12,8 @@
 /* How many lie at or before `offset`. */
 static size_t count_up_to(const StreamSnapshots *snapshots, uint64_t offset)
 {
-    size_t low = 0;
-    for (size_t high = snapshots->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (snapshots->items[middle].raw_offset <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return sorted_count_up_to(snapshots->items, snapshots->count, sizeof(StreamSnapshot),
+                              offsetof(StreamSnapshot, raw_offset), offset);
 }
 
 const StreamSnapshot *snapshots_find(const StreamFile *file, uint64_t offset)

@@ -246,15 +246,13 @@ static const VfsExtensionOffer extensions[] = {
     {0},
 };
 
-static const VfsOption options[] = STREAM_OPTIONS("6", "128K");
-
 static const StreamFormat format = {
     .name = "gzip",
     .summary = "deflate (.gz): what every tool reads",
     .file_kind = "gzip",
     .codec = &codec,
     .extensions = extensions,
-    .options = options,
+    .options = STREAM_OPTIONS("6", "128K"),
     .indexing = &marked_indexing,
     .carrier = &carrier,
     .copying = &copying,
@@ -267,9 +265,4 @@ static const StreamFormat format = {
     .decode = decode,
 };
 
-static VfsStatus start(VfsPlugin *plugin)
-{
-    return stream_add_device(plugin, &format);
-}
-
-VFS_PLUGIN(gzip, start)
+STREAM_PLUGIN(gzip, format)

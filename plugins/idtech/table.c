@@ -75,7 +75,7 @@ VfsStatus table_read(const Format *format, VfsHandle *container, Table *out)
         return catalog_too_many(host);
     out->record_count = (uint32_t)count;
     /* Nothing in the file identifies its content, so each mount is a version of its own. */
-    out->version = catalog_new_seed(out);
+    out->version = vfs_new_seed(host, out);
     status = catalog_start(&out->catalog, host, out->record_count);
     return status == VFS_OK && count > 0 ? read_records(format, container, out) : status;
 }

@@ -169,15 +169,13 @@ static const VfsExtensionOffer extensions[] = {
     {0},
 };
 
-static const VfsOption options[] = STREAM_OPTIONS("1", "128K");
-
 static const StreamFormat format = {
     .name = "lz4",
     .summary = "LZ4: the quickest to read",
     .file_kind = "lz4",
     .codec = &codec,
     .extensions = extensions,
-    .options = options,
+    .options = STREAM_OPTIONS("1", "128K"),
     .indexing = &marked_indexing,
     .carrier = &carrier,
     .probe = probe,
@@ -188,9 +186,4 @@ static const StreamFormat format = {
     .encode = encode,
 };
 
-static VfsStatus start(VfsPlugin *plugin)
-{
-    return stream_add_device(plugin, &format);
-}
-
-VFS_PLUGIN(lz4, start)
+STREAM_PLUGIN(lz4, format)

@@ -189,15 +189,13 @@ static const VfsExtensionOffer extensions[] = {
     {0},
 };
 
-static const VfsOption options[] = STREAM_OPTIONS("6", "1M");
-
 static const StreamFormat format = {
     .name = "lzma",
     .summary = "LZMA (.xz, .lzma): the smallest, and the slowest",
     .file_kind = "xz",
     .codec = &codec,
     .extensions = extensions,
-    .options = options,
+    .options = STREAM_OPTIONS("6", "1M"),
     .indexing = &xz_indexing,
     .allows_padding = true,
     .probe = probe,
@@ -209,9 +207,4 @@ static const StreamFormat format = {
     .decode = xz_decode,
 };
 
-static VfsStatus start(VfsPlugin *plugin)
-{
-    return stream_add_device(plugin, &format);
-}
-
-VFS_PLUGIN(lzma, start)
+STREAM_PLUGIN(lzma, format)

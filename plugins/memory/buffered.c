@@ -1,4 +1,5 @@
 /* The device "buffered": while the game reads one stretch of a file, a worker fetches the next. */
+#include "../common/read_ahead.h"
 #include "store.h"
 
 #include <string.h>
@@ -6,31 +7,10 @@
 #define LEAST_STRETCH_BYTES 512
 #define MOST_STRETCH_BYTES (64 << 20)
 
-typedef struct Stretch {
-    VfsTask fetch;
-    VfsHandle *from;
-    enum {
-        EMPTY,
-        FETCHING,
-        READY,
-        FAILED
-    } state;
-    uint64_t offset;
-    size_t capacity;
-    size_t size;
-    char *bytes;
-} Stretch;
-
-/* A file's even stretches use the first, and its odd ones the second. */
 typedef struct BufferedFile {
-    Stretch halves[2];
+    ReadAhead ahead;
     uint64_t next_offset; /* where the last read ended */
 } BufferedFile;
-
-static size_t stretch_bytes(const VfsLayer *layer)
-{
-    return (size_t)layer->host->option_size(layer, "size");
-}
 
 static VfsStatus buffered_create(VfsLayer *layer)
 {
@@ -40,69 +20,38 @@ static VfsStatus buffered_create(VfsLayer *layer)
     return VFS_OK;
 }
 
-static VfsStatus fetch(void *context)
-{
-    Stretch *stretch = context;
-    return stretch->from->host->read(stretch->from, stretch->offset, stretch->bytes,
-                                     stretch->capacity, &stretch->size);
-}
-
 static VfsStatus buffered_open(VfsHandle *file, const char *path)
 {
     BufferedFile *state = file->state;
     VfsStatus status = vfs_open_below(file, path);
-    for (Stretch *half = state->halves; half < state->halves + 2; half++)
-        *half = (Stretch){.fetch = {.run = fetch, .context = half},
-                          .from = file->below,
-                          .capacity = stretch_bytes(file->layer)};
+    state->ahead.from = file->below;
+    state->ahead.stretch_bytes = (size_t)file->host->option_size(file->layer, "size");
     return status;
-}
-
-/* Gives the half for the stretch at `offset`, aimed at it. */
-static Stretch *aim(VfsHandle *file, uint64_t offset)
-{
-    BufferedFile *state = file->state;
-    Stretch *half = &state->halves[offset / state->halves[0].capacity % 2];
-    if (half->state != EMPTY && half->offset == offset)
-        return half;
-    file->host->cancel_task(file->host, &half->fetch);
-    half->offset = offset;
-    if (!half->bytes)
-        half->bytes = vfs_allocate(file->host, half->capacity);
-    half->state = half->bytes ? EMPTY : FAILED;
-    return half;
-}
-
-static void fetch_next(VfsHandle *file, const Stretch *current)
-{
-    Stretch *next =
-        current->size == current->capacity ? aim(file, current->offset + current->size) : NULL;
-    if (next && next->state == EMPTY) {
-        next->state = FETCHING;
-        file->host->start_task(file->host, &next->fetch);
-    }
 }
 
 static VfsStatus read_stretch(VfsHandle *file, uint64_t offset, void *buffer, size_t size,
                               size_t *got)
 {
     const VfsHost *host = file->host;
-    const BufferedFile *state = file->state;
-    size_t start = (size_t)(offset % state->halves[0].capacity);
-    Stretch *current = aim(file, offset - start);
+    BufferedFile *state = file->state;
+    size_t stretch_bytes = state->ahead.stretch_bytes;
+    size_t start = (size_t)(offset % stretch_bytes);
+    bool is_in_order = offset == state->next_offset;
+    Stretch *current = read_ahead_aim(&state->ahead, offset - start);
     /* A large read would only be copied, and one after a seek may be the only one there. */
-    if (current->state == EMPTY && (size >= 2 * current->capacity || offset != state->next_offset))
+    if (current->state == STRETCH_EMPTY && (size >= 2 * stretch_bytes || !is_in_order))
         return host->read(file->below, offset, buffer, size, got);
-    if (current->state == EMPTY || current->state == FETCHING)
-        current->state = host->finish_task(host, &current->fetch) == VFS_OK ? READY : FAILED;
+    if (current->state == STRETCH_EMPTY || current->state == STRETCH_FETCHING)
+        (void)stretch_finish(current, host);
     /* The fault may be in bytes that were not asked for, or may have passed. */
-    if (current->state == FAILED)
-        return host->read(file->below, offset, buffer,
-                          vfs_part_size(current->capacity, start, size), got);
-    if (offset == state->next_offset)
-        fetch_next(file, current);
-    if ((*got = vfs_part_size(current->size, start, size)) > 0)
-        memcpy(buffer, current->bytes + start, *got);
+    if (current->state == STRETCH_FAILED)
+        return host->read(file->below, offset, buffer, vfs_part_size(stretch_bytes, start, size),
+                          got);
+    if (is_in_order && current->size == stretch_bytes)
+        (void)read_ahead_start(&state->ahead, current->offset + stretch_bytes);
+    *got = vfs_part_size(current->size, start, size);
+    if (*got > 0)
+        memcpy(buffer, stretch_data(current) + start, *got);
     return VFS_OK;
 }
 
@@ -112,10 +61,7 @@ static void follow_deferral(VfsHandle *file)
     BufferedFile *state = file->state;
     if (file->below->defers_checks == file->defers_checks)
         return;
-    for (Stretch *half = state->halves; half < state->halves + 2; half++) {
-        file->host->cancel_task(file->host, &half->fetch);
-        half->state = EMPTY;
-    }
+    read_ahead_drop(&state->ahead, file->host);
     file->host->defer_checks(file->below, file->defers_checks);
 }
 
@@ -157,10 +103,7 @@ static VfsStatus buffered_write(VfsHandle *file, uint64_t offset, const void *bu
 static void buffered_close(VfsHandle *file)
 {
     BufferedFile *state = file->state;
-    for (Stretch *half = state->halves; half < state->halves + 2; half++) {
-        file->host->cancel_task(file->host, &half->fetch);
-        file->host->release(file->host, half->bytes);
-    }
+    read_ahead_free(&state->ahead, file->host);
 }
 
 static const VfsOption options[] = {

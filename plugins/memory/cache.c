@@ -7,9 +7,10 @@
 
 #define FIRST_READ_BYTES ((size_t)64 << 10)
 
+/* The pointer is the one that the table holds. */
 static uint64_t cost(size_t path_bytes, uint64_t size)
 {
-    return sizeof(Node) + sizeof(Content) + path_bytes + size;
+    return sizeof(void *) + sizeof(Node) + sizeof(Content) + path_bytes + size;
 }
 
 static void evict(Store *store, Node *node)

@@ -7,6 +7,7 @@ static VfsStatus memory_create(VfsLayer *layer)
 {
     Store *store = layer->state;
     store->host = layer->host;
+    store->seed = vfs_new_seed(layer->host, store);
     store->budget_bytes = layer->host->option_size(layer, "budget");
     store->lock = layer->host->create_lock(layer->host);
     return store->lock ? VFS_OK : VFS_ERROR_NO_MEMORY;

@@ -33,47 +33,18 @@ void content_release(const VfsHost *host, Content *content)
         host->release(host, content);
 }
 
-static Node **bucket_of(const Store *store, const char *path, size_t path_bytes)
+static uint64_t hash_of(const Store *store, const char *path, size_t path_bytes)
 {
-    uint32_t hash = 0x811C9DC5U; /* FNV-1a */
-    for (size_t i = 0; i < path_bytes; i++)
-        hash = (hash ^ (uint8_t)path[i]) * 0x01000193U;
-    return &store->buckets[hash % store->bucket_count];
+    return vfs_hash_bytes(store->seed, path, path_bytes);
 }
 
 Node *store_find(const Store *store, const char *path, size_t path_bytes)
 {
-    Node *node = store->buckets ? *bucket_of(store, path, path_bytes) : NULL;
+    VfsTableSearch search = vfs_table_search(hash_of(store, path, path_bytes));
+    Node *node = vfs_map_next(&store->nodes, &search);
     while (node && (strncmp(node->path, path, path_bytes) != 0 || node->path[path_bytes] != '\0'))
-        node = node->next_in_bucket;
+        node = vfs_map_next(&store->nodes, &search);
     return node;
-}
-
-static void put_in_bucket(Store *store, Node *node)
-{
-    Node **bucket = bucket_of(store, node->path, strlen(node->path));
-    node->next_in_bucket = *bucket;
-    *bucket = node;
-}
-
-static bool grow(Store *store)
-{
-    size_t old_count = store->bucket_count;
-    Node **old = store->buckets;
-    size_t count = old_count * 2 + 61;
-    Node **buckets = vfs_allocate_zeroed(store->host, count, sizeof(Node *));
-    if (!buckets)
-        return false;
-    store->buckets = buckets;
-    store->bucket_count = count;
-    for (size_t i = 0; i < old_count; i++) {
-        for (Node *node = old[i], *next; node; node = next) {
-            next = node->next_in_bucket;
-            put_in_bucket(store, node);
-        }
-    }
-    store->host->release(store->host, old);
-    return true;
 }
 
 static void link_last(Node *node)
@@ -93,7 +64,7 @@ static void take_out_of_list(Node *node)
 
 Node *store_add(Store *store, NodeList *list, const char *path, size_t path_bytes)
 {
-    if (store->node_count == store->bucket_count && !grow(store))
+    if (!vfs_map_reserve(&store->nodes, store->host, 1))
         return NULL;
     Node *node = vfs_allocate(store->host, sizeof *node + path_bytes + 1);
     if (!node)
@@ -102,9 +73,8 @@ Node *store_add(Store *store, NodeList *list, const char *path, size_t path_byte
     *node = (Node){.list = list, .children.version = list->version};
     memcpy(node->path, path, path_bytes);
     node->path[path_bytes] = '\0';
-    put_in_bucket(store, node);
+    vfs_map_add(&store->nodes, hash_of(store, path, path_bytes), node);
     link_last(node);
-    store->node_count++;
     watch_note(store, node->path, VFS_KIND_DELETED);
     return node;
 }
@@ -123,25 +93,16 @@ static void node_free(Store *store, Node *node)
 
 void store_remove(Store *store, Node *node)
 {
-    Node **link = bucket_of(store, node->path, strlen(node->path));
-    while (*link != node)
-        link = &(*link)->next_in_bucket;
-    *link = node->next_in_bucket;
+    vfs_map_remove(&store->nodes, hash_of(store, node->path, strlen(node->path)), node);
     take_out_of_list(node);
     node->list->version = ++store->last_version;
-    store->node_count--;
     watch_note(store, node->path, node->content ? VFS_KIND_FILE : VFS_KIND_FOLDER);
     node_free(store, node);
 }
 
 void store_clear(Store *store)
 {
-    for (size_t i = 0; i < store->bucket_count; i++) {
-        for (Node *node = store->buckets[i], *next; node; node = next) {
-            next = node->next_in_bucket;
-            node_free(store, node);
-        }
-    }
-    if (store->buckets)
-        store->host->release(store->host, store->buckets);
+    for (size_t i = 0; i < store->nodes.count; i++)
+        node_free(store, store->nodes.entries[i].item);
+    vfs_map_free(&store->nodes, store->host);
 }

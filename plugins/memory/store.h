@@ -4,7 +4,7 @@
 #ifndef VFS_MEMORY_STORE_H
 #define VFS_MEMORY_STORE_H
 
-#include "vfs_plugin.h"
+#include "vfs_table.h"
 
 #include <stdatomic.h>
 
@@ -24,7 +24,6 @@ typedef struct NodeList {
 } NodeList;
 
 typedef struct Node {
-    struct Node *next_in_bucket;
     NodeList *list; /* its folder's children, or the cache's order of use */
     struct Node *previous;
     struct Node *next;
@@ -39,9 +38,8 @@ typedef struct Watch Watch;
 typedef struct Store {
     const VfsHost *host;
     VfsLock *lock; /* guards the rest; never held across a call to another device */
-    Node **buckets;
-    size_t bucket_count;
-    size_t node_count;
+    uint64_t seed;
+    VfsMap nodes; /* by path */
     NodeList top; /* the root's children, or the cached files from least to most recently used */
     uint64_t last_version;
     uint64_t budget_bytes;

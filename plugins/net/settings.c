@@ -47,10 +47,7 @@ static VfsStatus keep_secret(const VfsLayer *layer, const char *option, const ch
     if (!is_one_line || size == 0)
         return vfs_fail(layer->host, VFS_ERROR_CONFIG, "%s.%s must be one line of 1 to %d bytes",
                         layer->name, option, MOST_SECRET_BYTES);
-    if (!(*out = vfs_allocate_zeroed(layer->host, size + 1, 1)))
-        return VFS_ERROR_NO_MEMORY;
-    memcpy(*out, text, size);
-    return VFS_OK;
+    return secret_copy(layer->host, text, size, out);
 }
 
 /* A password may start or end with a space, so only blank lines after it are dropped. */
@@ -163,17 +160,10 @@ VfsStatus settings_check_secrecy(const Settings *settings, const CURLU *url)
                     settings->name);
 }
 
-static void free_secret(const VfsHost *host, char *secret)
-{
-    if (secret)
-        vfs_wipe(secret, strlen(secret));
-    host->release(host, secret);
-}
-
 void settings_free(Settings *settings)
 {
     curl_url_cleanup(settings->base);
     curl_url_cleanup(settings->home);
-    free_secret(settings->host, settings->password);
-    free_secret(settings->host, settings->token);
+    secret_free(settings->host, settings->password);
+    secret_free(settings->host, settings->token);
 }

@@ -49,7 +49,7 @@ VfsStatus archive_load(ZipArchive *archive, const ZipSettings *settings, VfsHand
     ZipDirectory *directory = &archive->directory;
     archive->settings = settings;
     /* CRCs are too weak to tell contents apart, so each mount is a version of its own. */
-    archive->version = catalog_new_seed(archive);
+    archive->version = vfs_new_seed(container->host, archive);
     VfsStatus status = directory_read(directory, container);
     if (status == VFS_OK)
         status = naming_start(&archive->naming, settings ? settings->encoding : NULL, directory);

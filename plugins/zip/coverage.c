@@ -1,20 +1,16 @@
 /* Which parts of a file have been read, each with its CRC. When they meet, their CRCs are joined,
  * so the check is of the very bytes that were handed out, and nothing is read twice for it. */
+#include "../common/sorted.h"
 #include "crc.h"
 
 #define MOST_RANGES 4096 /* which bounds the cost of inserting one */
 
 static size_t first_reaching(const Coverage *coverage, uint64_t offset)
 {
-    size_t low = 0;
-    for (size_t high = coverage->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (coverage->ranges[middle].end < offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    if (offset == 0)
+        return 0;
+    return sorted_count_up_to(coverage->ranges, coverage->count, sizeof(CoveredRange),
+                              offsetof(CoveredRange, end), offset - 1);
 }
 
 static VfsStatus insert_empty(Coverage *coverage, const VfsHost *host, size_t index,

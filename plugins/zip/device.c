@@ -59,13 +59,9 @@ static VfsStatus read_settings(const VfsLayer *layer, Zip *zip)
     settings->check_limit_bytes = UINT64_MAX;
     if (host->option(layer, "check_limit"))
         settings->check_limit_bytes = host->option_size(layer, "check_limit");
-    const char *encoding = host->option(layer, "encoding");
-    if (encoding && encoding[0]) {
-        VfsStatus status = encoding_open(&zip->encoding, layer, encoding, TO_UTF8);
-        if (status != VFS_OK)
-            return status;
-        settings->encoding = &zip->encoding;
-    }
+    VfsStatus status = encoding_open_option(&zip->encoding, layer, &settings->encoding);
+    if (status != VFS_OK)
+        return status;
     return password_load(&settings->password, layer, settings->encoding);
 }
 

@@ -1,15 +1,6 @@
 /* Finds entries that are hidden only because of how their names were read. */
 #include "device.h"
 
-static const CatalogEntry *find_by_name(const Catalog *catalog, const ZipName *name)
-{
-    char path[VFS_MAX_PATH_BYTES];
-    size_t path_bytes = 0;
-    if (catalog_normalise((const char *)name->path.next, name->path.left, path, &path_bytes))
-        return NULL;
-    return catalog_find(catalog, path);
-}
-
 /* An entry that the zip holds twice under the very same bytes is hidden in any encoding. */
 static bool is_hidden_by_another(const ZipArchive *archive, const ZipRecord *record,
                                  const CatalogEntry *listed)
@@ -31,7 +22,8 @@ static VfsStatus examine_if_hidden(void *context, const ZipRecord *record)
     ZipName name = record_name(&archive->naming, record, scratch);
     if (name.is_folder || text_is_ascii(name.path))
         return VFS_OK;
-    const CatalogEntry *listed = find_by_name(&archive->catalog, &name);
+    const CatalogEntry *listed =
+        catalog_find_stored(&archive->catalog, (const char *)name.path.next, name.path.left);
     if (listed && is_hidden_by_another(archive, record, listed))
         doubts_add_hidden(&archive->doubts, name.path);
     return VFS_OK;

@@ -5,15 +5,6 @@
 
 #define MOST_PASSWORD_BYTES 4096
 
-static VfsStatus keep_copy(const VfsHost *host, const void *text, size_t size, char **out)
-{
-    *out = vfs_allocate_zeroed(host, size + 1, 1);
-    if (!*out)
-        return VFS_ERROR_NO_MEMORY;
-    memcpy(*out, text, size);
-    return VFS_OK;
-}
-
 /* The line as it stands: another person's password may well end in a space. */
 static VfsStatus keep_first_line(const VfsHost *host, const char *text, size_t size, char **out)
 {
@@ -24,7 +15,7 @@ static VfsStatus keep_first_line(const VfsHost *host, const char *text, size_t s
     if (line_bytes > MOST_PASSWORD_BYTES)
         return vfs_fail(host, VFS_ERROR_LIMIT, "the password is over the limit of %d bytes",
                         MOST_PASSWORD_BYTES);
-    return keep_copy(host, line, line_bytes, out);
+    return secret_copy(host, line, line_bytes, out);
 }
 
 static VfsStatus read_from_file(const VfsLayer *layer, const char *location, char **out)
@@ -54,7 +45,7 @@ static VfsStatus read_from_options(const VfsLayer *layer, char **out)
                         layer->name);
     if (location)
         return read_from_file(layer, location, out);
-    return text && text[0] ? keep_copy(host, text, strlen(text), out) : VFS_OK;
+    return text && text[0] ? secret_copy(host, text, strlen(text), out) : VFS_OK;
 }
 
 static VfsStatus encode(const VfsLayer *layer, const char *encoding_name, ZipPassword *password)
@@ -67,7 +58,7 @@ static VfsStatus encode(const VfsLayer *layer, const char *encoding_name, ZipPas
     bool converts =
         status == VFS_OK && encoding_convert(&encoding, given, encoded, MOST_PASSWORD_BYTES, &size);
     if (converts && (size != given.left || memcmp(encoded, given.next, size) != 0))
-        status = keep_copy(layer->host, encoded, size, &password->encoded);
+        status = secret_copy(layer->host, encoded, size, &password->encoded);
     vfs_wipe(encoded, sizeof encoded);
     encoding_close(&encoding);
     return status;
@@ -81,15 +72,8 @@ VfsStatus password_load(ZipPassword *password, const VfsLayer *layer, const Enco
     return encode(layer, encoding->name, password);
 }
 
-static void wipe_and_release(const VfsHost *host, char *text)
-{
-    if (text)
-        vfs_wipe(text, strlen(text));
-    host->release(host, text);
-}
-
 void password_free(ZipPassword *password, const VfsHost *host)
 {
-    wipe_and_release(host, password->given);
-    wipe_and_release(host, password->encoded);
+    secret_free(host, password->given);
+    secret_free(host, password->encoded);
 }

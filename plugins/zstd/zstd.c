@@ -175,15 +175,13 @@ static const VfsExtensionOffer extensions[] = {
     {0},
 };
 
-static const VfsOption options[] = STREAM_OPTIONS("3", "128K");
-
 static const StreamFormat format = {
     .name = "zstd",
     .summary = "Zstandard: small and quick, the default codec",
     .file_kind = "zstd",
     .codec = &codec,
     .extensions = extensions,
-    .options = options,
+    .options = STREAM_OPTIONS("3", "128K"),
     .indexing = &marked_indexing,
     .carrier = &carrier,
     .probe = probe,
@@ -195,9 +193,4 @@ static const StreamFormat format = {
     .decode = decode,
 };
 
-static VfsStatus start(VfsPlugin *plugin)
-{
-    return stream_add_device(plugin, &format);
-}
-
-VFS_PLUGIN(zstd, start)
+STREAM_PLUGIN(zstd, format)

@@ -15,9 +15,8 @@
 
 typedef enum Step {
     STEP_OK,
-    STEP_END,
-    STEP_NO_MEMORY,
-    STEP_BAD_DATA
+    STEP_STOPPED, /* at the end or at bad data, either of which is damage if more is wanted */
+    STEP_NO_MEMORY
 } Step;
 
 typedef struct Output {
@@ -129,12 +128,9 @@ static Step step_lzma(LibraryDecoder *decoder, Output *output)
     stream->avail_out = output->room;
     lzma_ret result = lzma_code(stream, LZMA_RUN);
     move_on(decoder, output, stream->avail_in, stream->next_out);
-    switch (result) {
-    case LZMA_OK: return STEP_OK;
-    case LZMA_STREAM_END: return STEP_END;
-    case LZMA_MEM_ERROR: return STEP_NO_MEMORY;
-    default: return STEP_BAD_DATA;
-    }
+    if (result == LZMA_OK)
+        return STEP_OK;
+    return result == LZMA_MEM_ERROR ? STEP_NO_MEMORY : STEP_STOPPED;
 }
 
 static void close_lzma(Decoder *base)
@@ -222,12 +218,9 @@ static Step step_zlib(LibraryDecoder *decoder, Output *output)
     stream->avail_out = (uInt)vfs_part_size(output->room, 0, MOST_STEP_BYTES);
     int result = inflate(stream, Z_NO_FLUSH);
     move_on(decoder, output, stream->avail_in, stream->next_out);
-    switch (result) {
-    case Z_OK: return STEP_OK;
-    case Z_STREAM_END: return STEP_END;
-    case Z_MEM_ERROR: return STEP_NO_MEMORY;
-    default: return STEP_BAD_DATA;
-    }
+    if (result == Z_OK)
+        return STEP_OK;
+    return result == Z_MEM_ERROR ? STEP_NO_MEMORY : STEP_STOPPED;
 }
 
 static void close_zlib(Decoder *base)
@@ -270,11 +263,9 @@ static Step step_bzip2(LibraryDecoder *decoder, Output *output)
         (void)BZ2_bzDecompressEnd(stream);
         result = BZ2_bzDecompressInit(stream, 0, 0);
     }
-    switch (result) {
-    case BZ_OK: return STEP_OK;
-    case BZ_MEM_ERROR: return STEP_NO_MEMORY;
-    default: return STEP_BAD_DATA;
-    }
+    if (result == BZ_OK)
+        return STEP_OK;
+    return result == BZ_MEM_ERROR ? STEP_NO_MEMORY : STEP_STOPPED;
 }
 
 static void close_bzip2(Decoder *base)

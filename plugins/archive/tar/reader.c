@@ -75,9 +75,9 @@ VfsStatus reader_open(const Source *source, Reader **out)
      * stay as stored, where UTF-8 would compose them. */
     *reader = (Reader){.source = source,
                        .library = archive_read_new(),
-                       .charset = charset_new_ascii(),
+                       .locale = newlocale(LC_CTYPE_MASK, "C", NULL),
                        .window_bytes = LEAST_WINDOW_BYTES};
-    if (!reader->library || !reader->charset ||
+    if (!reader->library || !reader->locale ||
         archive_read_support_format_tar(reader->library) != ARCHIVE_OK)
         return VFS_ERROR_NO_MEMORY;
     return judge(reader, archive_read_open2(reader->library, reader, NULL, on_read, on_skip, NULL));
@@ -88,7 +88,8 @@ void reader_close(Reader *reader)
     if (!reader)
         return;
     archive_read_free(reader->library);
-    charset_free(reader->charset);
+    if (reader->locale)
+        freelocale(reader->locale);
     reader->source->host->release(reader->source->host, reader);
 }
 
@@ -98,9 +99,9 @@ VfsStatus reader_next(Reader *reader)
     if (status != VFS_OK)
         return status;
     reader->header_offset = reader_offset(reader);
-    Charset *previous = charset_adopt(reader->charset);
+    locale_t previous = uselocale(reader->locale);
     int result = archive_read_next_header(reader->library, &reader->entry);
-    charset_adopt(previous);
+    uselocale(previous);
     if (result == ARCHIVE_EOF) {
         reader->entry = NULL;
         return reader->source_status;

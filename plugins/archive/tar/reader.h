@@ -3,10 +3,10 @@
 #define VFS_ARCHIVE_READER_H
 
 #include "../source.h"
-#include "os.h"
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <locale.h>
 
 typedef struct Reader {
     const Source *source;
@@ -18,7 +18,7 @@ typedef struct Reader {
     uint64_t position;
     bool has_met_end;
     VfsStatus source_status; /* of a read that failed under libarchive */
-    Charset *charset;
+    locale_t locale; /* "C", which the thread adopts for a while; the process's is never changed */
     size_t window_bytes;
     uint8_t buffer[];
 } Reader;

@@ -54,14 +54,11 @@ static VfsStatus add_item(const Scan *scan, VfsKind kind)
  * With no such target it dangles. */
 static VfsStatus add_hard_link(Scan *scan, const char *target)
 {
-    char path[VFS_MAX_PATH_BYTES];
-    size_t path_bytes = 0;
     Contents *contents = scan->contents;
     Name name;
     name_read(&contents->naming, target, &name);
-    const CatalogEntry *earlier = NULL;
-    if (!catalog_normalise(name.text, strlen(name.text), path, &path_bytes))
-        earlier = catalog_find(&contents->catalog, path);
+    const CatalogEntry *earlier =
+        catalog_find_stored(&contents->catalog, name.text, strlen(name.text));
     if (earlier && earlier->kind != VFS_KIND_FOLDER)
         return contents_add_name(contents, scan->path, (VfsKind)earlier->kind, earlier->value);
     return contents_add_link(contents, scan->path, "", 0);

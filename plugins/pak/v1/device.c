@@ -131,7 +131,7 @@ VfsStatus v1_stat(const PakV1 *pak, const char *path, VfsStat *out)
     out->kind = status == VFS_OK ? VFS_KIND_FILE : VFS_KIND_FOLDER;
     out->size = file.size;
     /* Nothing in the pak identifies its content, so each mount is a version of its own. */
-    out->version = catalog_hash(pak->table.seed, "", 0);
+    out->version = vfs_hash_bytes(pak->table.seed, "", 0);
     return VFS_OK;
 }
 

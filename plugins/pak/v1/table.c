@@ -154,7 +154,7 @@ VfsStatus v1_index_start(V1Table *table, const VfsHost *host)
     while (slot_count / 2 < table->count)
         slot_count *= 2;
     table->slot_mask = slot_count - 1;
-    table->seed = catalog_new_seed(table);
+    table->seed = vfs_new_seed(host, table);
     table->slots = vfs_allocate_zeroed(host, slot_count, sizeof *table->slots);
     return table->slots ? VFS_OK : VFS_ERROR_NO_MEMORY;
 }
@@ -162,7 +162,7 @@ VfsStatus v1_index_start(V1Table *table, const VfsHost *host)
 /* A pak can hold any bytes as its hashes, so they are hashed again. */
 static uint32_t *slot_for(const V1Table *table, const uint8_t hash[MD5_BYTES])
 {
-    for (uint64_t at = catalog_hash(table->seed, hash, MD5_BYTES);; at++) {
+    for (uint64_t at = vfs_hash_bytes(table->seed, hash, MD5_BYTES);; at++) {
         uint32_t *slot = &table->slots[at & table->slot_mask];
         if (*slot == 0 || memcmp(table->records[*slot - 1].hash, hash, MD5_BYTES) == 0)
             return slot;
