@@ -1,5 +1,4 @@
-/* The time of day, and a steady clock for intervals, which never goes back. MinGW's C library has
- * no timespec_get. */
+/* The time of day; intervals take the host's `now_ns`. MinGW's C library has no timespec_get. */
 #ifndef VFS_WALL_CLOCK_H
 #define VFS_WALL_CLOCK_H
 
@@ -20,15 +19,6 @@ static inline uint64_t wall_clock_ns(void)
     GetSystemTimePreciseAsFileTime(&now);
     return file_time_to_ns((int64_t)now.dwHighDateTime << 32 | now.dwLowDateTime);
 }
-
-static inline uint64_t steady_clock_us(void)
-{
-    LARGE_INTEGER count;
-    LARGE_INTEGER per_second;
-    QueryPerformanceCounter(&count);
-    QueryPerformanceFrequency(&per_second);
-    return (uint64_t)((double)count.QuadPart * 1e6 / (double)per_second.QuadPart);
-}
 #else
 #include <time.h>
 
@@ -37,13 +27,6 @@ static inline uint64_t wall_clock_ns(void)
     struct timespec now = {0};
     (void)timespec_get(&now, TIME_UTC);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
-static inline uint64_t steady_clock_us(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
 }
 #endif
 
