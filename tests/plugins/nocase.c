@@ -382,6 +382,7 @@ TEST(a_twin_that_appears_during_a_save_in_bulk_is_not_missed)
 
 TEST(a_save_replaces_a_twin_that_appeared_while_it_was_open)
 {
+    NEEDS_POSIX("two names that differ in case alone");
     NEEDS("nocase");
     Vfs *vfs = start_writable();
     for (size_t i = 0; i < COUNT(writable); i++) {

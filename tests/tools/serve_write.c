@@ -311,6 +311,9 @@ TEST(rclone_lists_reads_writes_moves_and_deletes)
 TEST(deleting_deep_folders_fits_a_small_stack)
 {
     NEEDS("serve");
+#ifdef __SANITIZE_THREAD__
+    test_abandon("a small stack, in which ThreadSanitizer's own state does not fit");
+#endif
     SHELL("mkdir -p game/$(printf 'a/%.0s' {1..1900})");
     struct rlimit usual;
     CHECK(getrlimit(RLIMIT_STACK, &usual) == 0);
