@@ -13,9 +13,9 @@
 #include <stdatomic.h>
 
 #define NO_RANK_LIMIT UINT32_MAX
-#define MAX_ATTEMPTS 8      /* at a lookup that changes below keep overtaking */
-#define PAUSE_NS 1000000000 /* with no change for this long, a run of changes to a folder is over  \
-                             */
+#define MAX_ATTEMPTS 8 /* at a lookup that changes below keep overtaking */
+/* With no change for this long, a run of changes to a folder is over. */
+#define PAUSE_NS 1000000000
 
 /* Strings, one after another. They move as it grows, so they are known by their offsets. */
 typedef struct Text {
