@@ -56,7 +56,7 @@ static void async_stop(void *state)
 
 const BuiltIn *async_built_in(void)
 {
-    static const BuiltIn built_in = {sizeof(Async), async_start, async_finish, async_stop};
+    static const BuiltIn built_in = {sizeof(Async), async_start, async_finish, NULL, async_stop};
     return &built_in;
 }
 

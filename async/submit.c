@@ -98,7 +98,7 @@ static void copy_requests(Submission *submission, const VfsRequest *requests, co
         *request = (Request){.asked = requests[i], .submission = submission};
         asked->path = takes_path(asked->operation) ? keep_text(room, asked->path) : NULL;
         if (has_new_devices(requests, i))
-            devices = keep_text(room, asked->devices);
+            devices = keep_text(room, requests[i].devices);
         if (asked->devices)
             asked->devices = devices;
         size_t level = (size_t)(asked->priority - VFS_PRIORITY_LOW);

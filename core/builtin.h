@@ -12,10 +12,10 @@ typedef struct BuiltIn {
     size_t state_bytes; /* each Vfs has this many for it, zeroes at first */
     /* Runs before vfs.conf is read. It may add devices and sections, and set the Vfs's hooks. */
     VfsStatus (*start)(Vfs *vfs, void *state);
-    /* Optional. vfs_destroy calls this first, to end work that is under way. */
-    void (*finish)(void *state);
-    /* And this last, when the stacks and plugins are gone. Both follow a failed `start` too. */
-    void (*stop)(void *state);
+    /* vfs_destroy calls these in turn, also after a failed `start`. The first two are optional. */
+    void (*finish)(void *state);  /* first of all: ends the work that is under way */
+    void (*release)(void *state); /* while the plugins are still there: lets go of its layers */
+    void (*stop)(void *state);    /* last of all */
 } BuiltIn;
 
 typedef struct BuiltInState {
@@ -32,7 +32,7 @@ static inline void *built_in_state(const Vfs *vfs, const BuiltIn *built_in)
     return each->state;
 }
 
-/* builtins.c: the one of this number, or NULL past the last. Later ones finish and stop first. */
+/* builtins.c: the one of this number, or NULL past the last. */
 INTERNAL const BuiltIn *built_in_at(size_t number);
 
 #endif

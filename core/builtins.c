@@ -2,7 +2,6 @@
 #include "../async/async.h"
 #include "../plugins/tree/tree.h"
 
-/* Devices may wait for tasks as they are destroyed, so the workers stop after the tree. */
 const BuiltIn *built_in_at(size_t number)
 {
     const BuiltIn *const all[] = {async_built_in(), tree_built_in(), NULL};

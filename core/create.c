@@ -50,15 +50,11 @@ static VfsStatus start_built_in(Vfs *vfs, const BuiltIn *built_in)
     return built_in->start(vfs, started->state);
 }
 
-static VfsStatus start_linked_code(Vfs *vfs, const VfsLinkedPlugin *of_program)
+static VfsStatus link_plugins(Vfs *vfs, const VfsLinkedPlugin *linked)
 {
     VfsStatus status = VFS_OK;
-    for (size_t i = 0; status == VFS_OK && built_in_at(i); i++)
-        status = start_built_in(vfs, built_in_at(i));
-    const VfsLinkedPlugin *const lists[] = {os_linked_plugins(), of_program};
-    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
-        for (const VfsLinkedPlugin *each = lists[i]; status == VFS_OK && each && each->name; each++)
-            status = plugins_link(vfs, each);
+    for (; linked && linked->name && status == VFS_OK; linked++)
+        status = plugins_link(vfs, linked);
     return status;
 }
 
@@ -76,8 +72,12 @@ static VfsStatus configure(Vfs *vfs, const VfsCreateOptions *options)
     }
     ConfigText text = {0};
     VfsStatus status = remember_config_path(vfs, path ? path : "the configuration");
+    for (size_t i = 0; status == VFS_OK && built_in_at(i); i++)
+        status = start_built_in(vfs, built_in_at(i));
     if (status == VFS_OK)
-        status = start_linked_code(vfs, options->plugins);
+        status = link_plugins(vfs, os_linked_plugins());
+    if (status == VFS_OK)
+        status = link_plugins(vfs, options->plugins);
     if (status == VFS_OK)
         status = config_parse(vfs, given, &text);
     if (status == VFS_OK)
@@ -142,6 +142,9 @@ void vfs_destroy(Vfs *vfs)
     while (vfs->files)
         vfs_discard(vfs->files);
     stacks_destroy(vfs);
+    for (BuiltInState *each = vfs->built_ins; each; each = each->next)
+        if (each->built_in->release)
+            each->built_in->release(each->state);
     while (vfs->devices)
         registry_withdraw(vfs, vfs->devices);
     plugins_destroy(vfs);

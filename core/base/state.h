@@ -9,7 +9,8 @@
 #include <stdatomic.h>
 
 /* Locks are taken in the order `build_lock`, a layer's, `registry_lock`, `lock`. Readers take only
- * the last, which is never held across I/O or a call out of the core. */
+ * the last, which is never held across I/O or a call out of the core. A built-in's own locks are
+ * like that one, and none is taken while another of them is held. */
 struct Vfs {
     VfsHost host; /* first, so that a plugin's host pointer is the Vfs */
     VfsAllocator allocator;

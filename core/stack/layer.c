@@ -59,32 +59,31 @@ static unsigned archives_around(const VfsHandle *file)
 
 VfsStatus layer_start(Layer *layer, const char *location, VfsHandle *container)
 {
-    VfsLayer *public = &layer->public;
-    public->container = container;
+    VfsLayer *view = &layer->public;
+    view->container = container;
     if (archives_around(container) >= MAX_ARCHIVE_DEPTH)
         return fail(VFS_ERROR_LIMIT, "archives lie within archives past the limit of %d deep",
                     MAX_ARCHIVE_DEPTH);
-    bool is_filter = public->below && !container && layer->table == &layer->device->table;
+    bool is_filter = view->below && !container && layer->table == &layer->device->table;
     if (is_filter) {
-        public->takes_host_paths = public->below->takes_host_paths;
+        view->takes_host_paths = view->below->takes_host_paths;
         layer->archive = layer_below(layer)->archive;
     }
     if (container)
         layer->archive = layer;
     if (location)
-    public->location = layer->location = memory_copy_text(layer->vfs, location);
+        view->location = layer->location = memory_copy_text(layer->vfs, location);
     size_t state_bytes = layer->table->layer_bytes;
     if (state_bytes > 0)
-    public->state = memory_zeroed(layer->vfs, state_bytes);
-    if ((location && !public->location) || (state_bytes > 0 && !public->state))
+        view->state = memory_zeroed(layer->vfs, state_bytes);
+    if ((location && !view->location) || (state_bytes > 0 && !view->state))
         return VFS_ERROR_NO_MEMORY;
-    layer->is_counted = nesting_applies(layer);
     VfsStatus status = nesting_enter(layer);
     if (status != VFS_OK)
         return status;
     layer->is_started = true;
     if (layer->table->create)
-        status = layer->table->create(public);
+        status = layer->table->create(view);
     nesting_leave(layer);
     return status;
 }

@@ -8,16 +8,16 @@
 
 static _Thread_local unsigned nested_calls;
 
-/* An archive calls only what was opened before it, and a built-in device only what the game has put
- * under it. Neither can close a circle alone, and sparing them keeps the usual lookup cheap. */
-bool nesting_applies(const Layer *layer)
+/* An archive calls only what was opened before it, or another stack, whose layers do count. And a
+ * chain of patches may be long. */
+static bool is_counted(const Layer *layer)
 {
-    return !layer->public.container && !is_default_device(layer->vfs, layer->table->name);
+    return !layer->public.container;
 }
 
 VfsStatus nesting_enter(const Layer *layer)
 {
-    if (!layer->is_counted)
+    if (!is_counted(layer))
         return VFS_OK;
     if (nested_calls == MAX_NESTED_CALLS)
         return fail(VFS_ERROR_CONFIG,
@@ -29,6 +29,6 @@ VfsStatus nesting_enter(const Layer *layer)
 
 void nesting_leave(const Layer *layer)
 {
-    if (layer->is_counted)
+    if (is_counted(layer))
         nested_calls--;
 }

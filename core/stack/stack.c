@@ -124,9 +124,11 @@ static VfsStatus build_stack(Vfs *vfs, const char *devices, Layer **out)
 {
     DeviceList list;
     VfsStatus status = stack_plan(vfs, devices, &list);
-    for (size_t i = list.count; status == VFS_OK && i > 0; i--) {
+    if (status == VFS_OK)
+        status = stack_shared_layer(vfs, list.names[--list.count].text, NULL, out);
+    while (status == VFS_OK && list.count > 0) {
         Layer *below = *out;
-        status = stack_shared_layer(vfs, list.names[i - 1].text, below, out);
+        status = stack_shared_layer(vfs, list.names[--list.count].text, below, out);
         layer_release(below);
     }
     return status == VFS_OK ? add_to_cache(vfs, devices, *out) : status;

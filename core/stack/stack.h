@@ -12,7 +12,6 @@ typedef struct Layer {
     Device *device;
     const VfsFileDevice *table; /* the device's, unless a built-in stands in for it */
     bool is_started;
-    bool is_counted;       /* see nesting.c */
     OsMutex lock;          /* used if the device is not thread-safe */
     struct Layer *archive; /* this one or one below, if its files are an archive's */
     struct Layer *next_shared;
@@ -63,9 +62,7 @@ INTERNAL Layer *layer_retain(Layer *layer);
 INTERNAL void layer_release(Layer *layer);
 INTERNAL const char *layer_option(const VfsLayer *layer, const char *name);
 
-/* nesting.c */
-INTERNAL bool nesting_applies(const Layer *layer);
-/* These bracket a call of `create`, or of a slot that takes a path. */
+/* nesting.c: these bracket a call of `create`, or of a slot that takes a path. */
 INTERNAL VfsStatus nesting_enter(const Layer *layer);
 INTERNAL void nesting_leave(const Layer *layer);
 

@@ -23,23 +23,23 @@ struct Watch {
     char folder[];
 };
 
-/* NULL if the watch does not cover the path. */
-static const char *path_in_watch(const Watch *watch, const char *path)
+/* If the watch covers `*path`, this moves that on to the part within the watched folder. */
+static bool enter_watch(const Watch *watch, const char **path)
 {
     size_t bytes = strlen(watch->folder);
     if (bytes > 0) {
-        if (strncmp(path, watch->folder, bytes) != 0 || (path[bytes] && path[bytes] != '/'))
-            return NULL;
-        path += bytes + (path[bytes] == '/');
+        if (strncmp(*path, watch->folder, bytes) != 0 || ((*path)[bytes] && (*path)[bytes] != '/'))
+            return false;
+        *path += bytes + ((*path)[bytes] == '/');
     }
-    return watch->is_deep || !strchr(path, '/') ? path : NULL;
+    return watch->is_deep || !strchr(*path, '/');
 }
 
 void watch_note(Store *store, const char *path, VfsKind was)
 {
     for (Watch *watch = store->watches; watch; watch = watch->next_in_store) {
-        const char *inner = path_in_watch(watch, path);
-        if (!inner)
+        const char *inner = path;
+        if (!enter_watch(watch, &inner))
             continue;
         struct Changes *changes = &watch->changes;
         size_t size = changes->size + strlen(inner) + 2;

@@ -24,12 +24,17 @@ static VfsStatus tree_start(Vfs *vfs, void *state)
     return empty ? registry_add(vfs, overlay_device(), NULL) : VFS_ERROR_NO_MEMORY;
 }
 
-static void tree_stop(void *state)
+static void tree_release(void *state)
 {
     Tree *tree = state;
     while (tree->watches)
         vfs_watch_close(tree->watches);
     overlay_release(tree->current);
+}
+
+static void tree_stop(void *state)
+{
+    Tree *tree = state;
     overlays_destroy(tree);
     sections_destroy(tree);
     os_mutex_destroy(&tree->lock);
@@ -37,7 +42,7 @@ static void tree_stop(void *state)
 
 const BuiltIn *tree_built_in(void)
 {
-    static const BuiltIn built_in = {sizeof(Tree), tree_start, NULL, tree_stop};
+    static const BuiltIn built_in = {sizeof(Tree), tree_start, NULL, tree_release, tree_stop};
     return &built_in;
 }
 

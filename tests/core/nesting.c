@@ -1,4 +1,4 @@
-/* Stacks that contain themselves, through a device that opens another stack. */
+/* Devices that open other stacks, and stacks that come to contain themselves that way. */
 #include "test.h"
 #include "vfs_plugin.h"
 
@@ -100,4 +100,48 @@ TEST(the_longest_list_over_a_mount_with_the_longest_list_is_no_loop)
     OK(vfs_mount(vfs, "saves", &options, NULL));
     OK(save(vfs, text("%stree", filters), "slot", "deep"));
     CHECK_TEXT(load(vfs, text("%stree", filters), "slot"), "deep");
+}
+
+static void make_folder_at_destroy(VfsLayer *layer)
+{
+    const VfsHost *host = layer->host;
+    VfsLayer *disk = NULL;
+    if (host->open_location(host, NULL, "last-words", &disk) == VFS_OK)
+        (void)host->make_folder(disk, "last-words");
+    host->release_layer(disk);
+}
+
+TEST(a_mounted_device_can_still_open_a_stack_while_it_is_destroyed)
+{
+    static const VfsFileDevice device = {.struct_size = sizeof device,
+                                         .name = "diary",
+                                         .roles = VFS_ROLE_FILTER,
+                                         .destroy = make_folder_at_destroy};
+    Vfs *vfs = start("");
+    OK(vfs_add_device(vfs, &device, NULL));
+    OK(vfs_mount(vfs, ".", &(VfsMountOptions){.devices = "diary:disk"}, NULL));
+    destroy_adopted();
+    CHECK(exists("last-words"));
+}
+
+static VfsStatus open_in_tree(VfsHandle *file, const char *path)
+{
+    VfsLayer *tree = NULL;
+    VfsStatus status = file->host->open_stack(file->host, NULL, &tree);
+    if (status == VFS_OK)
+        status = file->host->open(tree, path, file->mode, &file->below);
+    file->host->release_layer(tree);
+    return status;
+}
+
+TEST(an_archive_that_leads_back_to_the_tree_is_an_error)
+{
+    static const VfsFileDevice device = {.struct_size = sizeof device,
+                                         .name = "links",
+                                         .roles = VFS_ROLE_ARCHIVE,
+                                         .open = open_in_tree};
+    Vfs *vfs = start("");
+    OK(vfs_add_device(vfs, &device, NULL));
+    OK(vfs_mount(vfs, "vfs.conf", &(VfsMountOptions){.devices = "links:disk"}, NULL));
+    CHECK_MENTIONS(load(vfs, NULL, "file"), "contains itself");
 }

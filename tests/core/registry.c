@@ -285,3 +285,25 @@ TEST(a_plugin_that_cannot_be_loaded_is_named_when_no_other_reads_a_source)
     FAILS(vfs_mount(adopt(vfs), "unknown", NULL, NULL), PLUGIN, "not an archive|plugin \"broken\"");
     FAILS(vfs_mount(vfs, "odd://place", NULL, NULL), PLUGIN, "such a location|plugin \"broken\"");
 }
+
+typedef struct Visits {
+    Vfs *vfs;
+    int count;
+} Visits;
+
+static void add_one_more(void *context, const VfsFileDevice *device, const char *origin)
+{
+    (void)device, (void)origin;
+    Visits *visits = context;
+    VfsFileDevice added = {.struct_size = sizeof added, .roles = VFS_ROLE_FILTER};
+    added.name = text("added%d", visits->count++);
+    CHECK(visits->count < 100);
+    OK(vfs_add_device(visits->vfs, &added, NULL));
+}
+
+TEST(devices_that_are_added_during_a_visit_are_not_visited)
+{
+    Visits visits = {start(""), 0};
+    OK(vfs_each_device(visits.vfs, add_one_more, &visits));
+    CHECK(visits.count > 3);
+}
