@@ -83,8 +83,8 @@ class Listing : Owner<VfsListing, vfs_listing_free>
     }
 };
 
-// Only close() commits a written file. The destructor discards it, so that an exception or an early
-// return leaves the old save and not half of a new one. A file keeps its System alive.
+// Only close() and flush() commit a written file. The destructor discards it, so that an exception
+// or an early return leaves the old save and not half of a new one. A file keeps its System alive.
 class File
 {
   public:
@@ -100,6 +100,10 @@ class File
     VfsStatus write(const void *buffer, size_t size) noexcept
     {
         return vfs_write(get(), buffer, size);
+    }
+    VfsStatus flush() noexcept
+    {
+        return vfs_flush(get());
     }
     VfsStatus seek(int64_t offset, int whence = SEEK_SET) noexcept
     {

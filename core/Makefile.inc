@@ -1,4 +1,4 @@
-include_HEADERS += include/vfs.h include/vfs_async.h
+include_HEADERS += include/vfs.h include/vfs_async.h include/vfs_io.h
 lib_LTLIBRARIES = libvfs.la
 
 libvfs_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/include -I$(srcdir)/%D% -DVFS_API=VFS_EXPORT \
@@ -18,6 +18,7 @@ core_libcore_la_SOURCES = \
     %D%/base/path.c %D%/base/path.h %D%/base/state.h %D%/base/text.c %D%/base/text.h %D%/builtin.h \
     %D%/config/change.c %D%/config/check.c %D%/config/config.c %D%/config/config.h \
     %D%/config/syntax.c %D%/create.c %D%/files/call.c %D%/files/file.c %D%/files/file.h \
+    %D%/files/folders.c %D%/stack/flush.c \
     %D%/files/load.c %D%/host.c %D%/host.h %D%/inline_work.c %D%/open/location.c %D%/open/open.c \
     %D%/open/open.h %D%/open/probe.c %D%/open/trust.c %D%/os/compiler.h %D%/os/os.h \
     %D%/registry/alias.c %D%/registry/instance.c %D%/registry/module.c %D%/registry/plugins.c \

@@ -78,6 +78,11 @@ VFS_API const char *vfs_version(void);
 typedef void VfsLogFunction(void *context, const char *line);
 VFS_API void vfs_set_log(Vfs *vfs, VfsLogFunction *log, void *context);
 
+/* Host paths with `/` between their names. `out` holds VFS_MAX_PATH_BYTES, and is empty after a
+ * failure. The user's folder is what "${user_data}" means: make one of your own in it. */
+VFS_API VfsStatus vfs_user_folder(char *out);
+VFS_API VfsStatus vfs_program_folder(char *out); /* has the program's file, with links followed */
+
 /* ---- Files ---- */
 
 /* `mode` is VFS_READ, VFS_WRITE, VFS_APPEND or VFS_UPDATE, with flags. The file keeps the stack
@@ -111,12 +116,17 @@ VFS_API VfsStatus vfs_size(VfsFile *file, uint64_t *out);
  * the file on the drive meanwhile, and the program gets a signal if that is cut short. */
 VFS_API VfsStatus vfs_map(VfsFile *file, const void **data, size_t *size);
 
+/* Commits what is written so far, so that it outlives the process, and keeps the file open. A
+ * crash, a failure or a discard then goes back to this point. Does nothing to a file that is only
+ * read. */
+VFS_API VfsStatus vfs_flush(VfsFile *file);
+
 /* Commits a written file, so check the result. Frees `file` either way. Takes NULL. */
 VFS_API VfsStatus vfs_close(VfsFile *file);
 
-/* Closes without committing. The file is as it was before the open, except after a VFS_UPDATE on a
- * plain disk: that gets its old size back, but keeps what was written over its old bytes. Folders
- * that the open made stay. Takes NULL. */
+/* Closes without committing. The file is as it was at the open or the last flush, except after a
+ * VFS_UPDATE on a plain disk: that gets its old size back, but keeps what was written over its old
+ * bytes. Folders that the open made stay. Takes NULL. */
 VFS_API void vfs_discard(VfsFile *file);
 
 /* ---- Whole files and folders ---- */

@@ -1,6 +1,6 @@
 /* The extension through which a source reports changes to its files, for hot reload.
  *
- * The core makes one watcher of each such device for each watch that a game starts, and calls it
+ * libvfs makes one watcher of each such device for each watch that a game starts, and calls it
  * from one thread at a time. */
 #ifndef VFS_WATCH_H
 #define VFS_WATCH_H

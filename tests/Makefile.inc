@@ -69,7 +69,7 @@ tests_run_tests_SOURCES = \
     %D%/plugins/portability.c %D%/plugins/stored.c %D%/plugins/streams.c %D%/plugins/zip_builder.c \
     %D%/plugins/zip_builder.h %D%/plugins/zip_directory.c %D%/plugins/zip_entries.c \
     %D%/plugins/zip_filter.c %D%/stacks/combinations.c %D%/stacks/mapping.c %D%/stacks/modes.c \
-    %D%/sdk/table.c \
+    %D%/core/io.c %D%/sdk/table.c %D%/stacks/flushing.c \
     %D%/stacks/overwriting.c %D%/stacks/saves.c %D%/support/async.c %D%/support/checks.c \
     %D%/support/data.c %D%/support/entries.c %D%/support/entries.h %D%/support/host.c \
     %D%/support/library.c %D%/support/main.c %D%/support/model.c %D%/support/platform.h \

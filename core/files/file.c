@@ -383,6 +383,21 @@ static void wait_for_user(VfsFile *file)
         user->wait(user);
 }
 
+VfsStatus vfs_flush(VfsFile *file)
+{
+    if (!file)
+        return error_bad_call(__func__);
+    if (!is_written(file))
+        return VFS_OK;
+    wait_for_user(file);
+    VfsStatus status = begin_write(file);
+    if (status == VFS_OK)
+        status = write_buffered(file);
+    if (status == VFS_OK)
+        status = handle_flush(&file->handle, file->written_size);
+    return end_write(file, status);
+}
+
 void vfs_discard(VfsFile *file)
 {
     if (!file)

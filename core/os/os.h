@@ -37,8 +37,9 @@ INTERNAL void os_installed_path(const char *configured, char *out);
 
 /* Also true if the drive cannot say, so that opening it reports why. */
 INTERNAL bool os_path_exists(const char *path);
-/* On failure these two say why in `out`. */
+/* On failure these say why in `out`. */
 INTERNAL bool os_current_folder(char *out);
 INTERNAL bool os_user_data_folder(char *out);
+INTERNAL bool os_program_file(char *out);
 
 #endif

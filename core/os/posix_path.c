@@ -35,3 +35,14 @@ bool os_user_data_folder(char *out)
     (void)snprintf(out, VFS_MAX_PATH_BYTES, "needs XDG_DATA_HOME or HOME in the environment");
     return false;
 }
+
+bool os_program_file(char *out)
+{
+    ssize_t size = readlink("/proc/self/exe", out, VFS_MAX_PATH_BYTES);
+    if (size > 0 && size < VFS_MAX_PATH_BYTES) {
+        out[size] = '\0';
+        return true;
+    }
+    (void)snprintf(out, VFS_MAX_PATH_BYTES, "/proc/self/exe is missing, or its path is too long");
+    return false;
+}

@@ -33,3 +33,13 @@ bool os_user_data_folder(char *out)
     (void)snprintf(out, VFS_MAX_PATH_BYTES, "needs APPDATA in the environment");
     return false;
 }
+
+bool os_program_file(char *out)
+{
+    wchar_t wide[VFS_MAX_PATH_BYTES];
+    DWORD units = GetModuleFileNameW(NULL, wide, VFS_MAX_PATH_BYTES);
+    if (units > 0 && units < VFS_MAX_PATH_BYTES && vfs_path_from_windows(wide, out))
+        return true;
+    (void)snprintf(out, VFS_MAX_PATH_BYTES, "its path is too long");
+    return false;
+}

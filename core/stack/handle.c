@@ -5,11 +5,17 @@
 
 #define HINTS ((uint32_t)VFS_STAYS_OPEN)
 
-static Handle *handle_new(Layer *layer, const VfsFileDevice *table, uint32_t mode)
+Handle *handle_new(Layer *layer, const VfsFileDevice *table, uint32_t mode, const char *path)
 {
-    Handle *handle = memory_resize(layer->vfs, NULL, sizeof *handle + table->handle_bytes);
+    size_t path_bytes = mode & VFS_READ ? 0 : strlen(path) + 1;
+    Handle *handle =
+        memory_resize(layer->vfs, NULL, sizeof *handle + table->handle_bytes + path_bytes);
     if (!handle)
         return NULL;
+    handle->written_path = NULL;
+    if (path_bytes > 0)
+        handle->written_path =
+            memcpy((char *)handle->state + table->handle_bytes, path, path_bytes);
     handle->public = (VfsHandle){.struct_size = sizeof(VfsHandle),
                                  .mode = mode & ~HINTS,
                                  .hints = mode & HINTS,
@@ -65,7 +71,7 @@ static void inherit_traits(VfsHandle *file, const VfsFileDevice *table)
 static VfsStatus open_through(const VfsFileDevice *table, VfsLayer *layer, const char *path,
                               uint32_t mode, VfsHandle **out)
 {
-    Handle *handle = handle_new(layer_of(layer), table, mode);
+    Handle *handle = handle_new(layer_of(layer), table, mode, path);
     if (!handle)
         return VFS_ERROR_NO_MEMORY;
     VfsHandle *file = &handle->public;
@@ -98,6 +104,13 @@ VfsStatus handle_open(VfsLayer *layer, const char *path, uint32_t mode, VfsHandl
         error_reset();
     }
     return open_through(rewrite_device(), layer, path, mode, out);
+}
+
+VfsStatus handle_open_copy(VfsLayer *layer, const char *path, uint32_t mode, VfsHandle **out)
+{
+    *out = NULL;
+    VfsStatus status = open_through(rewrite_device(), layer, path, mode, out);
+    return status == VFS_OK ? handle_size(*out, &handle_of(*out)->written_bytes) : status;
 }
 
 void handle_close(VfsHandle *file)

@@ -11,6 +11,7 @@ typedef struct Handle {
     OsMutex *guard; /* NULL, the layer's lock, or `own_lock` */
     OsMutex own_lock;
     _Atomic(ReadShortcut *) shortcut;
+    const char *written_path; /* NULL if it is only read */
     uint64_t written_bytes;
     bool write_failed;
     bool is_committed;
@@ -46,6 +47,19 @@ static inline VfsStatus no_file(void)
     return fail(VFS_ERROR_PLUGIN, "a device used a file that it has not opened: a filter's `open` "
                                   "must call vfs_open_below");
 }
+
+static inline bool is_same_version(const VfsStat *left, const VfsStat *right)
+{
+    return left->identity == right->identity && left->size == right->size &&
+           left->modified_ns == right->modified_ns;
+}
+
+/* A handle whose device has not opened it. */
+INTERNAL Handle *handle_new(Layer *layer, const VfsFileDevice *table, uint32_t mode,
+                            const char *path);
+/* Opens a replacement, with VFS_WRITE in `mode`, that starts with the content of the old file. */
+INTERNAL VfsStatus handle_open_copy(VfsLayer *layer, const char *path, uint32_t mode,
+                                    VfsHandle **out);
 
 /* rewrite.c: the slots of a handle that appends or updates by replacing the file. */
 INTERNAL const VfsFileDevice *rewrite_device(void);

@@ -111,11 +111,11 @@ static VfsStatus rewrite_open(VfsHandle *file, const char *path)
         return overtaken();
     if (status != VFS_OK)
         return status;
-    bool appends = file->mode & VFS_APPEND;
-    handle_defer_checks(rewrite->old, appends);
+    bool streams = !(file->mode & VFS_UPDATE);
+    handle_defer_checks(rewrite->old, streams);
     status = handle_size(rewrite->old, &rewrite->old_size);
     rewrite->size = rewrite->old_size;
-    return status == VFS_OK && appends ? copy_to_replacement(file) : status;
+    return status == VFS_OK && streams ? copy_to_replacement(file) : status;
 }
 
 static VfsStatus rewrite_size(VfsHandle *file, uint64_t *out)
@@ -153,7 +153,7 @@ static VfsStatus add_page(VfsHandle *file, uint64_t number, char **out)
 static VfsStatus rewrite_write(VfsHandle *file, uint64_t offset, const void *buffer, size_t size)
 {
     Rewrite *rewrite = file->state;
-    if (file->mode & VFS_APPEND)
+    if (!(file->mode & VFS_UPDATE))
         return handle_write(file->below, offset, buffer, size);
     for (size_t done = 0, part; done < size; done += part) {
         uint64_t at = offset + done;
@@ -173,12 +173,10 @@ static VfsStatus rewrite_write(VfsHandle *file, uint64_t offset, const void *buf
 static VfsStatus check_unchanged(VfsHandle *file)
 {
     const Rewrite *rewrite = file->state;
-    const VfsStat *old = &rewrite->old_stat;
     VfsStat now;
     VfsStatus status = layer_stat(file->layer, rewrite->path, VFS_STAT_STORED, &now);
     if (status == VFS_ERROR_NOT_FOUND ||
-        (status == VFS_OK && (now.identity != old->identity || now.size != old->size ||
-                              now.modified_ns != old->modified_ns)))
+        (status == VFS_OK && !is_same_version(&now, &rewrite->old_stat)))
         return overtaken();
     return status;
 }

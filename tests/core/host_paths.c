@@ -106,3 +106,12 @@ TEST(a_name_that_only_looks_like_a_variable_works)
     CHECK(chdir("..") == 0);
     CHECK_TEXT(load(vfs, NULL, "inner"), "match");
 }
+
+TEST(the_user_folder_is_what_user_data_means)
+{
+    use_as_user_data("data");
+    char folder[VFS_MAX_PATH_BYTES];
+    OK(save(start(""), "disk", "${user_data}/game/slot", "saved"));
+    OK(vfs_user_folder(folder));
+    CHECK_TEXT(get_text(text("%s/game/slot", folder)), "saved");
+}

@@ -277,6 +277,73 @@ TEST(folders_are_made_renamed_and_removed_through_every_stack)
     on_every_stack(check_rename);
 }
 
+/* What a reader sees, which is what a crash would leave, is always the file at its last flush. */
+static void check_flushes_in_mode(Vfs *vfs, const char *devices, unsigned mode, uint64_t seed)
+{
+    Bytes noise = make_bytes(TEXTURE_NOISE, 40000, seed);
+    Bytes model = {scratch(600000), 0};
+    Bytes flushed = {(uint8_t[]){'o', 'l', 'd'}, 3};
+    OK(vfs_save(vfs, devices, "log", flushed.data, flushed.size));
+    if (mode != VFS_WRITE)
+        model.size = flushed.size;
+    memcpy(model.data, flushed.data, model.size);
+    VfsFile *file = NULL;
+    OK(vfs_open(vfs, devices, "log", mode | VFS_NO_SYNC, &file));
+    for (int step = 0; step < 10; step++) {
+        size_t offset = model.size + (random_below(&seed, 4) == 0 ? 5000 : 0);
+        size_t length = random_length(&seed) % noise.size + 1;
+        OK(vfs_seek(file, (int64_t)offset, SEEK_SET));
+        OK(vfs_write(file, noise.data, length));
+        memcpy(model.data + offset, noise.data, length);
+        model.size = offset + length;
+        if (step == 0 || random_below(&seed, 2) == 0) {
+            OK(vfs_flush(file));
+            flushed = model;
+        }
+        CHECK_EQUAL(vfs_tell(file), model.size);
+        if (mode != VFS_UPDATE || flushed.size == model.size)
+            CHECK(holds(vfs, devices, "log", flushed));
+    }
+    bool discards = random_below(&seed, 2) == 0;
+    if (discards)
+        vfs_discard(file);
+    else
+        OK(vfs_close(file));
+    CHECK(holds(vfs, devices, "log", discards ? flushed : model));
+    OK(vfs_remove(vfs, devices, "log"));
+}
+
+static void check_flushes(Vfs *vfs, const char *devices)
+{
+    check_flushes_in_mode(vfs, devices, VFS_WRITE, strlen(devices));
+    check_flushes_in_mode(vfs, devices, VFS_APPEND, strlen(devices) + 100);
+    check_flushes_in_mode(vfs, devices, VFS_UPDATE, strlen(devices) + 200);
+
+    VfsFile *file = open_and_write(vfs, devices, VFS_WRITE, "first");
+    OK(vfs_flush(file));
+    OK(vfs_write(file, "lost", 4));
+    OK(save(vfs, devices, "log", "another's"));
+    FAILS(vfs_flush(file), BUSY, "another writer");
+    FAILS(vfs_close(file), BUSY, "another writer");
+    CHECK_TEXT(load(vfs, devices, "log"), "another's");
+
+    file = open_and_write(vfs, devices, VFS_APPEND, " 1");
+    OK(vfs_flush(file));
+    OK(vfs_close(open_and_write(vfs, devices, VFS_APPEND, " 2")));
+    OK(vfs_write(file, " 3", 2));
+    OK(vfs_flush(file));
+    CHECK_TEXT(load(vfs, devices, "log"), "another's 1 2 3");
+    OK(vfs_remove(vfs, devices, "log"));
+    OK(vfs_write(file, " 4", 2));
+    FAILS(vfs_close(file), BUSY, "removed");
+    CHECK_TEXT(list(vfs, devices, ""), "");
+}
+
+TEST(a_flush_commits_and_the_file_stays_open_through_every_stack)
+{
+    on_every_stack(check_flushes);
+}
+
 TEST(every_way_of_writing_works_over_net)
 {
     NEEDS_NGINX();
@@ -289,6 +356,7 @@ TEST(every_way_of_writing_works_over_net)
         check_update(vfs, stacks[i]);
         check_overtaken(vfs, stacks[i]);
         check_replace(vfs, stacks[i]);
+        check_flushes(vfs, stacks[i]);
         check_rename(vfs, stacks[i]);
         check_two_editors(vfs, stacks[i]);
         OK(vfs_remove(vfs, stacks[i], "log"));
