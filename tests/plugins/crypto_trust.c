@@ -73,3 +73,19 @@ TEST(an_archive_in_the_tree_is_as_trusted_as_what_it_lies_in)
     OK(vfs_mount(vfs, "outer", NULL, NULL));
     FAILS(vfs_mount(vfs, "tree://inner.vfs", NULL, NULL), DENIED, REFUSAL);
 }
+
+TEST(a_pak_never_takes_the_place_of_a_key_file)
+{
+    NEEDS("crypto");
+    Vfs *vfs = start("");
+    put_text("source/file", "packed");
+    OK(vfs_make_key(vfs, "save.key", NULL));
+    OK(vfs_make_key(vfs, "sign.key", "sign.key.pub"));
+    put_text("edited.key", text("\357\273\277%s", get_text("save.key")));
+    const char *const keys[] = {"save.key", "sign.key", "edited.key"};
+    for (size_t i = 0; i < COUNT(keys); i++) {
+        const char *key = get_text(keys[i]);
+        FAILS(pack(vfs, "source", keys[i], NULL), DENIED, "is a secret key");
+        CHECK_TEXT(get_text(keys[i]), key);
+    }
+}

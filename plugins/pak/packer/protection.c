@@ -1,5 +1,6 @@
 /* Keeps encryption and signatures from being lost unasked. A source or a base is decrypted by its
  * content alone, but the output is encrypted or signed only if the caller names the devices. */
+#include "../../common/secret_key.h"
 #include "packer.h"
 
 #include <string.h>
@@ -9,6 +10,8 @@
 #define SIGNED_MAGIC "VFSSIGND"
 #define MAGIC_BYTES 8
 #define SIGNED_CONTENT_OFFSET 16
+/* Holds a key file's label, but no whole key, which an old pak might have among its files. */
+#define KEY_HEAD_BYTES 64
 
 static VfsStatus refuse(const Packer *packer, const char *adjective, const char *device)
 {
@@ -57,19 +60,45 @@ static VfsStatus weigh_loss(const Packer *packer, const char *adjective, const c
     return VFS_OK;
 }
 
-/* Looks at the file that the output will replace, as one layer gives it. That takes no key. */
-static VfsStatus check_old_output(const Packer *packer, VfsLayer *layer)
+/* Reads the start of the file that the output will replace, as one layer gives it. That takes no
+ * key. What cannot be read stays zeroes. */
+static VfsStatus read_old_head(const Packer *packer, VfsLayer *layer, char *head, size_t size)
 {
     const VfsHost *host = packer->host;
-    char head[SIGNED_CONTENT_OFFSET + MAGIC_BYTES] = "";
     size_t got = 0;
     VfsHandle *old = NULL;
     VfsStatus status = host->open(layer, packer->output_path, VFS_READ, &old);
     if (status == VFS_OK)
-        status = host->read(old, 0, head, sizeof head, &got);
+        status = host->read(old, 0, head, size, &got);
     host->close(old);
     if (status != VFS_OK)
-        return vfs_is_trouble(status) ? status : VFS_OK;
+        memset(head, 0, size);
+    return vfs_is_trouble(status) ? status : VFS_OK;
+}
+
+/* All that a key protects is lost with it, so not even --plain replaces one. */
+static VfsStatus check_no_key_is_replaced(const Packer *packer)
+{
+    VfsLayer *bottom = packer->destination;
+    while (bottom->below)
+        bottom = bottom->below;
+    char head[KEY_HEAD_BYTES] = "";
+    VfsStatus status = read_old_head(packer, bottom, head, KEY_HEAD_BYTES);
+    if (status != VFS_OK)
+        return packer_explain_output(packer, status);
+    if (!is_secret_key_file(head, sizeof head))
+        return VFS_OK;
+    return vfs_fail(packer->host, VFS_ERROR_DENIED,
+                    "%s is a secret key, so it cannot be the output; choose another name",
+                    packer->options.output);
+}
+
+static VfsStatus check_old_output(const Packer *packer, VfsLayer *layer)
+{
+    char head[SIGNED_CONTENT_OFFSET + MAGIC_BYTES] = "";
+    VfsStatus status = read_old_head(packer, layer, head, sizeof head);
+    if (status != VFS_OK)
+        return status;
 
     bool is_signed = memcmp(head, SIGNED_MAGIC, MAGIC_BYTES) == 0;
     const char *content = is_signed ? head + SIGNED_CONTENT_OFFSET : head;
@@ -99,18 +128,20 @@ static VfsStatus check_replaced(const Packer *packer)
 
 VfsStatus protection_check(Packer *packer)
 {
-    if (packer->options.allows_plain)
-        return VFS_OK;
+    bool replaces = packer->task == TASK_PACK && packer->output_exists;
+    VfsStatus status = replaces ? check_no_key_is_replaced(packer) : VFS_OK;
+    if (status != VFS_OK || packer->options.allows_plain)
+        return status;
     if (packer->task != TASK_PACK) { /* a change in place keeps the pak's stack */
         packer->output_is_encrypted = packer->previous->container->is_decrypted;
         return check_archive(packer, packer->source);
     }
 
     packer->output_is_encrypted = packer->output->is_decrypted;
-    VfsStatus status = check_archive(packer, packer->source);
+    status = check_archive(packer, packer->source);
     for (size_t i = 0; i < packer->old_count && status == VFS_OK; i++)
         status = check_archive(packer, packer->olds[i]);
-    if (status == VFS_OK && packer->output_exists)
+    if (status == VFS_OK && replaces)
         status = check_replaced(packer);
     return status;
 }
