@@ -45,6 +45,7 @@ include plugins/net/Makefile.inc
 include plugins/serve/Makefile.inc
 include plugins/debug/Makefile.inc
 include core/static.inc
+include adapters/physfs/Makefile.inc
 include tools/Makefile.inc
 include tests/Makefile.inc
 include bench/Makefile.inc

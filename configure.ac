@@ -56,6 +56,7 @@ VFS_PLUGIN([serve], [SERVE], [libmicrohttpd >= 0.9.75 expat])
 AS_IF([test "$enable_pak" = yes], [VFS_CHECK_XXH_DISPATCH])
 
 VFS_STATIC_LIBRARY
+VFS_PHYSFS
 
 # What the installed vfs.conf says.
 for plugin in $built_plugins; do
@@ -76,4 +77,5 @@ AC_OUTPUT
 AS_ECHO([""])
 AS_ECHO(["Plugins built:    $built_plugins"])
 AS_ECHO(["Plugins left out: ${left_out_plugins:-none}"])
+AS_ECHO(["Drop-in PhysicsFS: $physfs_summary"])
 AS_IF([test "$have_cunit" = no], [AS_ECHO(["CUnit was not found, so \"make check\" cannot run."])])

@@ -109,6 +109,7 @@ tests_run_tests_SOURCES += \
 include %D%/faults/Makefile.inc
 include %D%/fuzz/Makefile.inc
 include %D%/limits/Makefile.inc
+include %D%/physfs/Makefile.inc
 endif
 
 # The list of plugins is compiled in.

@@ -1,0 +1,176 @@
+/* PhysicsFS's interface on top of libvfs.
+ *
+ * The search path is a list of mounts, each read through a PHYSFS_Archiver: ours for folders
+ * (folder.c), ours for all that libvfs mounts (archive.c), or one of the game's. Every open file is
+ * a PHYSFS_Io. One lock guards all state, and reading an open file does not take it.
+ *
+ * A function that returns false or NULL has set the thread's error code. Path buffers hold
+ * VFS_MAX_PATH_BYTES. */
+#ifndef VFS_PHYSFS_DROP_IN_H
+#define VFS_PHYSFS_DROP_IN_H
+
+#include "vfs.h"
+
+#define PHYSFS_DEPRECATED
+#include <physfs.h>
+#include <string.h>
+
+#if PHYSFS_VER_MAJOR == 3 && PHYSFS_VER_MINOR < 2
+PHYSFS_DECL int PHYSFS_setRoot(const char *archive, const char *subdir);
+#endif
+
+/* ---- library.c ---- */
+
+/* The device list for the write folder. */
+#define WRITE_DEVICES "write"
+
+extern Vfs *libvfs; /* NULL unless initialised */
+extern bool has_write_stack;
+extern bool permits_links;
+
+int lock_library(void);
+void unlock_library(const int *unused);
+/* Holds the lock to the end of the block. A thread may take it again, as the game's archivers do.
+ */
+#define HOLD_LOCK() __attribute__((cleanup(unlock_library), unused)) int held = lock_library()
+
+bool check_initialised(void);
+
+/* ---- memory.c ---- */
+
+bool allocator_start(VfsAllocator *out);
+void allocator_stop(void);
+void *allocate(size_t size); /* zeroed */
+void release(void *memory);  /* takes NULL */
+char *copy_text(const char *text);
+
+typedef struct Names {
+    char **items;
+    size_t count;
+    size_t capacity;
+    bool has_failed;
+} Names;
+
+/* A PHYSFS_StringCallback, whose context is a Names. */
+void names_add(void *context, const char *name);
+/* Gives them up as a list for PHYSFS_freeList, or frees them if one could not be added. */
+char **names_finish(Names *names);
+
+/* ---- errors.c ---- */
+
+static inline bool fail(PHYSFS_ErrorCode code)
+{
+    PHYSFS_setErrorCode(code);
+    return false;
+}
+
+static inline void *fail_null(PHYSFS_ErrorCode code)
+{
+    PHYSFS_setErrorCode(code);
+    return NULL;
+}
+
+PHYSFS_ErrorCode current_error(void);
+bool succeeded(VfsStatus status);
+bool fail_with_errno(void);
+
+/* ---- paths.c ---- */
+
+/* Checks a game's path, and drops its leading, trailing and repeated slashes. */
+bool clean_path(const char *typed, char *out);
+/* Puts a slash between the two, unless one is empty or `folder` ends with one. */
+bool join_path(const char *folder, const char *name, char *out);
+/* What follows `folder` in `path`: "" if they are equal, or NULL if it lies elsewhere. */
+const char *path_below(const char *folder, const char *path);
+bool has_extension(const char *name, const char *extension); /* in any letter case */
+
+/* ---- places.c ---- */
+
+bool places_start(void);
+void places_stop(void);
+
+/* ---- stream.c ---- */
+
+typedef struct StreamSource {
+    const char *devices; /* a string literal */
+    const char *path;
+    unsigned mode;
+    bool is_in_archive;
+} StreamSource;
+
+PHYSFS_Io *stream_open(const StreamSource *source);
+/* A folder opens, as it does in PhysicsFS, and reading it fails. */
+PHYSFS_Io *stream_of_folder(uint64_t size);
+/* `data` is not copied. */
+PHYSFS_Io *stream_of_memory(const void *data, uint64_t size);
+/* Destroys any Io, and says whether what was written to it is safe. */
+bool stream_close(PHYSFS_Io *io);
+bool is_being_written(const char *host_path);
+/* A written file appears only when it is committed, but a game expects to find it at once. These
+ * commit it early: the file at a host path, or the files that a folder does not show yet. */
+void reveal_file(const char *host_path);
+void reveal_new_files(const char *host_folder);
+void reveal_all_files(void);
+
+/* ---- folder.c and archive.c ---- */
+
+extern const PHYSFS_Archiver folder_archiver;
+void *folder_open(const char *host_path);
+/* Cheaper than its `stat`, and commits no file that is being written. */
+bool folder_has_link(const void *folder, const char *path);
+
+extern const PHYSFS_Archiver libvfs_archiver;
+void *archive_open_file(const char *host_path);
+/* These two leave the Io and the memory with the caller. */
+void *archive_open_io(PHYSFS_Io *io, const char *name);
+void *archive_open_memory(const void *data, size_t size, const char *name);
+/* All that vfs.conf mounts, as one archive. */
+void *archive_open_configured(void);
+
+/* ---- mounts.c ---- */
+
+typedef struct Mount {
+    struct Mount *next;
+    const PHYSFS_Archiver *archiver;
+    void *archive;
+    char *name;        /* as the game gave it */
+    char *point;       /* a clean path */
+    char *shown_point; /* the same with a slash at its end */
+    char *root;        /* the folder of the archive that is mounted, or NULL for all of it */
+    size_t open_files;
+    bool is_configured; /* by vfs.conf, so the game can neither list nor remove it */
+
+    /* What the game handed over, to be given back when it is unmounted. */
+    PHYSFS_Io *io;
+    PHYSFS_File *file;
+    void *memory;
+    void (*free_memory)(void *memory);
+} Mount;
+
+extern Mount *search_path;
+extern Mount *write_folder;
+
+bool mount_configured(const char *name);
+void unmount_all(void);
+
+/* ---- archivers.c ---- */
+
+bool archivers_start(void);
+void archivers_stop(void);
+bool has_game_archivers(void);
+/* Offers a file to the game's archivers. False if none claims it. The one that does leaves
+ * `mount->archive` NULL if it fails, and otherwise owns `io`. */
+bool offer_to_archivers(Mount *mount, PHYSFS_Io *io);
+
+/* ---- lookup.c ---- */
+
+/* Turns a clean path into the path in a mount's archive, unless it lies outside the mount or
+ * behind a forbidden link. */
+bool path_in_mount(const Mount *mount, const char *path, char *out);
+
+/* ---- files.c ---- */
+
+bool close_all_files(void);
+PHYSFS_Io *io_of_file(PHYSFS_File *file);
+
+#endif

@@ -1,0 +1,5 @@
+if BUILD_PHYSFS
+TEST_CPPFLAGS += $(PHYSFS_CFLAGS)
+tests_run_tests_SOURCES += \
+    %D%/extras.c %D%/library.c %D%/library.h %D%/sequences.c %D%/text.c
+endif
