@@ -8,7 +8,8 @@ plugins_pak_la_SOURCES = \
     %D%/codec_pool.c %D%/delta.c %D%/file.c %D%/format.c %D%/format.h %D%/index.c %D%/inspect.c \
     %D%/locate.c %D%/packer/compare.c %D%/packer/delta.c %D%/packer/dependents.c \
     %D%/packer/duplicates.c \
-    %D%/packer/encode.c %D%/packer/in_place.c %D%/packer/overwriting.c %D%/packer/pack.c \
+    %D%/packer/encode.c %D%/packer/in_place.c %D%/packer/overwriting.c %D%/packer/litter.c \
+    %D%/packer/pack.c \
     %D%/packer/packer.h %D%/packer/portability.c %D%/packer/previous.c %D%/packer/protection.c \
     %D%/packer/rules.c %D%/packer/scan.c %D%/packer/source.c %D%/packer/tail.c \
     %D%/packer/write_data.c %D%/packer/write_index.c %D%/pak.c %D%/planes.c \

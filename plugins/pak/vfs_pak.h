@@ -66,6 +66,8 @@ typedef struct VfsPackOptions {
      * the encryption or signature of a pak that it replaces and whose key is set. Otherwise that is
      * VFS_ERROR_DENIED. */
     bool allows_plain;
+    /* Likewise. Packs what the Finder and Explorer leave, such as .DS_Store and Thumbs.db, too. */
+    bool keep_litter;
 } VfsPackOptions;
 
 typedef struct VfsPackSummary {

@@ -218,6 +218,34 @@ TEST(version_control_and_the_output_are_left_out_with_a_notice)
     CHECK_MENTIONS(contents_of(vfs, options.output), ".git/HEAD");
 }
 
+TEST(litter_of_the_finder_and_explorer_is_left_out_with_a_notice)
+{
+    Vfs *vfs = start("");
+    static const char *const names[] = {"__MACOSX/tex/._a.png", ".DS_Store",   "tex/._a.png",
+                                        "tex/THUMBS.DB",        "Desktop.ini", "tex/a.png",
+                                        "thumbs.db.txt",        "._kept/a"};
+    for (size_t i = 0; i < COUNT(names); i++)
+        put_text(text("source/%s", names[i]), "x");
+    const char *notices = "";
+    VfsPackOptions options = {.struct_size = sizeof options,
+                              .source = "source",
+                              .output = "game.vfs",
+                              .notice = remember_notice,
+                              .context = &notices};
+    OK(vfs_pack(vfs, &options, NULL));
+    CHECK_TEXT(contents_of(vfs, "game.vfs"), "._kept/ ._kept/a tex/ tex/a.png thumbs.db.txt");
+    CHECK_MENTIONS(notices, "left out __MACOSX: |.DS_Store: it is litter from the macOS Finder|"
+                            "tex/._a.png|THUMBS.DB: it is litter from Windows Explorer");
+
+    for (int i = 0; i < 12; i++)
+        put_text(text("source/._%d", i), "x");
+    OK(vfs_pack(vfs, &options, NULL));
+    CHECK_MENTIONS(notices, "left out 7 more");
+    options.keep_litter = true;
+    OK(vfs_pack(vfs, &options, NULL));
+    CHECK_MENTIONS(contents_of(vfs, "game.vfs"), "__MACOSX/tex/._a.png|.DS_Store|Desktop.ini");
+}
+
 TEST(a_link_to_a_folder_of_version_control_stops_the_pack)
 {
     NEEDS("archive");

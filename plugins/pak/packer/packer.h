@@ -177,6 +177,9 @@ VfsStatus item_append(Packer *packer, Item item, const char *name);
 /* Writes an entry's path to `out`, which starts with the folder's. False if it is too long. */
 bool path_extend(char *out, size_t folder_bytes, const char *name);
 
+/* litter.c. The file manager that leaves such entries behind, or NULL. */
+const char *litter_maker(const VfsEntry *entry);
+
 /* previous.c */
 VfsStatus previous_open(Packer *packer);
 VfsStatus previous_find_removals(Packer *packer);

@@ -8,6 +8,7 @@
 
 #define MAX_ITEMS 100000000
 #define FILES_WORTH_A_THREAD 16
+#define MOST_NAMED_LITTER 10 /* there may be one for each file */
 
 typedef struct Scan {
     Packer *packer;
@@ -18,6 +19,7 @@ typedef struct Scan {
     uint64_t *repositories; /* the identities of version control's folders that were left out */
     size_t repository_count;
     size_t repository_capacity;
+    size_t litter_count;
 } Scan;
 
 /* In a submodule or a work tree, ".git" is a file. */
@@ -149,6 +151,17 @@ static VfsStatus add_file(Scan *scan, Item item, const char *name, VfsStat stat)
     return item_append(packer, item, name);
 }
 
+static bool leave_out_litter(Scan *scan, const VfsEntry *entry)
+{
+    const char *maker = scan->packer->options.keep_litter ? NULL : litter_maker(entry);
+    if (!maker)
+        return false;
+    scan->litter_count++;
+    if (scan->litter_count <= MOST_NAMED_LITTER)
+        packer_notice(scan->packer, "left out %s: it is litter from %s", scan->path, maker);
+    return true;
+}
+
 static VfsStatus add_entry(Scan *scan, size_t folder, size_t index)
 {
     Packer *packer = scan->packer;
@@ -169,6 +182,8 @@ static VfsStatus add_entry(Scan *scan, size_t folder, size_t index)
         packer_notice(packer, "left out %s: it belongs to version control", scan->path);
         return VFS_OK;
     }
+    if (leave_out_litter(scan, entry))
+        return VFS_OK;
     if (entry->kind == VFS_KIND_UNUSABLE)
         return refuse(scan, entry->problem ? entry->problem : "cannot be read");
     if (!packer->host->is_utf8(entry->name, strlen(entry->name)))
@@ -258,6 +273,9 @@ VfsStatus scan_source(Packer *packer)
         if (status == VFS_OK)
             status = packer_report_progress(packer);
     }
+    if (scan.litter_count > MOST_NAMED_LITTER)
+        packer_notice(packer, "left out %lu more of the Finder's and Explorer's litter",
+                      (unsigned long)(scan.litter_count - MOST_NAMED_LITTER));
     if (status == VFS_OK && scan.repository_count > 0)
         status = check_no_link_to_repository(&scan);
     packer->host->release(packer->host, scan.repositories);
