@@ -14,5 +14,7 @@ plugins_archive_la_SOURCES = \
     %D%/7z/ppmd_decoder.c %D%/7z/ppmd_memory.c %D%/7z/ppmd_model.c %D%/7z/streams.c \
     %D%/iso/folders.c %D%/iso/image.c %D%/iso/iso.h %D%/iso/record.c %D%/iso/rock_ridge.c \
     %D%/iso/zisofs.c \
+    %D%/rar/decoder.c %D%/rar/headers.c %D%/rar/rar.h %D%/rar/scan.c %D%/rar/version4.c \
+    %D%/rar/version5.c %D%/rar/blake2.c %D%/rar/blake2.h \
     %D%/tar/headers.c %D%/tar/reader.c %D%/tar/reader.h %D%/tar/scan.c
 endif

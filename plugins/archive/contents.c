@@ -3,6 +3,8 @@
 #include <stdio.h>
 
 #define NS_PER_SECOND 1000000000
+#define TICKS_PER_SECOND 10000000
+#define SECONDS_FROM_1601_TO_1970 11644473600
 
 static VfsStatus scan(Contents *contents, const char *location)
 {
@@ -14,6 +16,7 @@ static VfsStatus scan(Contents *contents, const char *location)
     switch (contents->source.format) {
     case FORMAT_7Z: return sevenzip_scan(contents, location);
     case FORMAT_ISO: return iso_scan(contents);
+    case FORMAT_RAR: return rar_scan(contents);
     default: return tar_scan(contents);
     }
 }
@@ -25,6 +28,7 @@ static void free_scan(Contents *contents)
     catalog_free(&contents->catalog);
     unpack_free(&contents->unpacker);
     host->release(host, contents->block_table);
+    host->release(host, contents->rar_data);
     host->release(host, contents->items);
     host->release(host, contents->pieces);
 }
@@ -85,6 +89,48 @@ VfsStatus contents_add_link(Contents *contents, const char *path, const char *ta
     return name_examine(&contents->naming, &name, &contents->catalog);
 }
 
+VfsStatus contents_add_hard_link(Contents *contents, const char *path, const char *target)
+{
+    Name name;
+    name_read(&contents->naming, target, &name);
+    const CatalogEntry *earlier =
+        catalog_find_stored(&contents->catalog, name.text, strlen(name.text));
+    if (earlier && earlier->kind != VFS_KIND_FOLDER)
+        return contents_add_name(contents, path, (VfsKind)earlier->kind, earlier->value);
+    return contents_add_link(contents, path, "", 0);
+}
+
+/* A link's target is its content, so it is decoded only once it is needed. */
+static VfsStatus read_target(void *context, uint64_t entry, char *out, size_t *out_bytes)
+{
+    Contents *contents = context;
+    uint64_t size = unpack_size(&contents->unpacker, (size_t)entry);
+    *out_bytes = VFS_MAX_PATH_BYTES;
+    if (size >= VFS_MAX_PATH_BYTES)
+        return VFS_OK;
+    uint64_t offset = 0;
+    VfsStatus status = unpack_entry(&contents->unpacker, (size_t)entry, &offset);
+    if (status == VFS_OK)
+        status = store_read(&contents->store, offset, out, (size_t)size);
+    if (status != VFS_OK)
+        return status;
+    out[size] = '\0';
+    Name target;
+    name_read(&contents->naming, out, &target);
+    *out_bytes = (size_t)size;
+    if (target.reading == NAME_AS_STORED)
+        return VFS_OK;
+    *out_bytes = strlen(target.text);
+    memcpy(out, target.text, vfs_part_size(*out_bytes, 0, VFS_MAX_PATH_BYTES));
+    return VFS_OK;
+}
+
+void contents_keep_targets_packed(Contents *contents)
+{
+    contents->catalog.read_target = read_target;
+    contents->catalog.target_context = contents;
+}
+
 static void note_fault(Contents *contents, const char *path, VfsKind kind, const Fault *fault)
 {
     if (kind == VFS_KIND_FOLDER)
@@ -121,4 +167,10 @@ int64_t time_in_ns(int64_t seconds, int64_t nanoseconds)
     if (seconds <= INT64_MIN / NS_PER_SECOND || seconds >= INT64_MAX / NS_PER_SECOND)
         return 0;
     return seconds * NS_PER_SECOND + nanoseconds;
+}
+
+int64_t windows_time_in_ns(uint64_t ticks)
+{
+    return time_in_ns((int64_t)(ticks / TICKS_PER_SECOND) - SECONDS_FROM_1601_TO_1970,
+                      (int64_t)(ticks % TICKS_PER_SECOND) * 100);
 }

@@ -36,6 +36,8 @@ typedef struct Contents {
     Unpacker unpacker;
     uint8_t *block_table; /* of a 7z: the part of its header that says how to decode each block */
     size_t block_table_bytes;
+    struct RarData *rar_data; /* of a RAR: one for each of the unpacker's entries */
+    size_t rar_data_capacity;
     Naming naming;
     Catalog catalog;
     Item *items;
@@ -56,19 +58,26 @@ typedef struct Contents {
 VfsStatus contents_load(Contents *contents, VfsHandle *container, const char *location,
                         Limits limits, const Encoding *encoding);
 void contents_free(Contents *contents);
-/* These three take paths as they are stored, in UTF-8 or not. The first adds a file or a folder. */
+/* These four take paths as they are stored, in UTF-8 or not. The first adds a file or a folder. */
 VfsStatus contents_add(Contents *contents, const char *path, VfsKind kind, const Item *item);
 /* For what needs no item of its own: a special file, or one more name for a catalog's value. */
 VfsStatus contents_add_name(Contents *contents, const char *path, VfsKind kind, uint64_t value);
 /* `target` and `value` are as for catalog_add_link. */
 VfsStatus contents_add_link(Contents *contents, const char *path, const char *target,
                             uint64_t value);
+/* It shares what its target held at this point of the archive, whatever replaces that later. With
+ * no such target it dangles. */
+VfsStatus contents_add_hard_link(Contents *contents, const char *path, const char *target);
+/* Lets a link have no target, and as its value the unpacker's entry that holds one. */
+void contents_keep_targets_packed(Contents *contents);
 /* A time for an Item. 0 if it is out of range. */
 int64_t time_in_ns(int64_t seconds, int64_t nanoseconds);
+int64_t windows_time_in_ns(uint64_t ticks);
 
 /* Each adds all the entries of one format. */
 VfsStatus tar_scan(Contents *contents);
 VfsStatus iso_scan(Contents *contents);
+VfsStatus rar_scan(Contents *contents);
 VfsStatus sevenzip_scan(Contents *contents, const char *location);
 
 /* layout.c. Adds the next piece of an item. No other item's may be added in between. */

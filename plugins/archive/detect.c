@@ -34,8 +34,12 @@ bool has_tar_checksum(const uint8_t *header)
 
 static VfsMatch match_start(const uint8_t *head, size_t head_bytes, Format *out)
 {
-    *out = has_magic(head, head_bytes, 0, "7z\xBC\xAF\x27\x1C") ? FORMAT_7Z : FORMAT_TAR;
-    if (*out == FORMAT_7Z || (head_bytes >= TAR_BLOCK_BYTES && has_tar_checksum(head)))
+    *out = FORMAT_TAR;
+    if (has_magic(head, head_bytes, 0, "7z\xBC\xAF\x27\x1C"))
+        *out = FORMAT_7Z;
+    else if (has_magic(head, head_bytes, 0, "Rar!\x1A\x07"))
+        *out = FORMAT_RAR;
+    if (*out != FORMAT_TAR || (head_bytes >= TAR_BLOCK_BYTES && has_tar_checksum(head)))
         return VFS_MATCH_CERTAIN;
     /* A damaged or cut tar, or another format that holds one near its start. */
     return has_magic(head, head_bytes, TAR_MAGIC_OFFSET, "ustar") ? VFS_MATCH_GUESS
@@ -98,6 +102,6 @@ VfsStatus detect_format(VfsHandle *container, Format *out)
     if (status != VFS_OK || match != VFS_MATCH_NONE)
         return status;
     return vfs_fail(host, VFS_ERROR_FORMAT,
-                    "it is not a 7z, tar or ISO 9660 file; a compressed tar needs its filter "
+                    "it is not a 7z, RAR, tar or ISO 9660 file; a compressed tar needs its filter "
                     "below, as in archive:gzip:disk");
 }

@@ -1,4 +1,4 @@
-/* The "archive" device: 7z, tar and ISO 9660. */
+/* The "archive" device: 7z, RAR, tar and ISO 9660. */
 #include "contents.h"
 
 #include <stdio.h>
@@ -328,7 +328,8 @@ static const VfsOption options[] = {
     {"spill_size", VFS_OPTION_SIZE, "256G",
      "the most that it keeps in a temporary file after that"},
     {"spill_folder", VFS_OPTION_HOST_PATH, NULL, "where that file is made"},
-    {"dictionary_limit", VFS_OPTION_SIZE, "256M", "the largest dictionary that a 7z may need"},
+    {"dictionary_limit", VFS_OPTION_SIZE, "256M",
+     "the largest dictionary that a 7z or a RAR may need"},
     {"encoding", VFS_OPTION_TEXT, NULL, "of names that are not UTF-8, as in cp932"},
     {"trailing_data", VFS_OPTION_TEXT, "refuse",
      "ignore: mount a tar that has data after its end marker"},
@@ -338,7 +339,7 @@ static const VfsOption options[] = {
 static const VfsFileDevice device = {
     .struct_size = sizeof(VfsFileDevice),
     .name = "archive",
-    .summary = "reads 7z, tar and ISO 9660",
+    .summary = "reads 7z, RAR, tar and ISO 9660",
     .roles = VFS_ROLE_ARCHIVE,
     .threading = VFS_THREADING_FULL,
     .layer_bytes = sizeof(Mounted),

@@ -4,8 +4,10 @@
 
 const char *source_noun(const Source *source)
 {
-    static const char *const nouns[] = {
-        [FORMAT_TAR] = "tar archive", [FORMAT_7Z] = "7z archive", [FORMAT_ISO] = "ISO image"};
+    static const char *const nouns[] = {[FORMAT_TAR] = "tar archive",
+                                        [FORMAT_7Z] = "7z archive",
+                                        [FORMAT_ISO] = "ISO image",
+                                        [FORMAT_RAR] = "RAR archive"};
     return nouns[source->format];
 }
 

@@ -7,7 +7,8 @@
 typedef enum Format {
     FORMAT_TAR,
     FORMAT_7Z,
-    FORMAT_ISO
+    FORMAT_ISO,
+    FORMAT_RAR
 } Format;
 
 #define TAR_BLOCK_BYTES 512

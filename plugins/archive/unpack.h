@@ -12,7 +12,7 @@ typedef struct Checksum {
     bool is_known;
 } Checksum;
 
-/* A solid block of a 7z, or a zisofs file. */
+/* A solid block of a 7z or a RAR, or a zisofs file. */
 typedef struct Block {
     uint64_t source_offset;
     uint64_t size; /* decoded */
@@ -23,7 +23,7 @@ typedef struct Block {
     size_t packed_sizes_at;
     uint64_t stored_bytes; /* zisofs */
 
-    /* The rest is the unpacker's own. */
+    /* The unpacker sets the rest. */
     size_t first_entry;
     size_t entry_count;
     size_t done_count;       /* entries that have been decoded, which are its first */

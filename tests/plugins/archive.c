@@ -272,7 +272,7 @@ TEST(the_archives_option_overlays_them_in_a_plain_list)
     CHECK_TEXT(load(vfs, "archive:disk", "a"), "new");
     CHECK_TEXT(load(vfs, "archive:disk", "b"), "kept");
     FAILS(vfs_mount(vfs, "in/a", &(VfsMountOptions){.devices = "archive:disk"}, NULL), FORMAT,
-          "not a 7z, tar or ISO");
+          "not a 7z, RAR, tar or ISO");
 }
 
 /* ---- Cost ---- */

@@ -10,9 +10,6 @@
 #define UNIX_FOLDER 0040000
 #define UNIX_LINK 0120000
 
-#define TICKS_PER_SECOND 10000000
-#define SECONDS_FROM_1601_TO_1970 11644473600
-
 typedef struct Column {
     Bits presence;
     VfsReader values;
@@ -107,9 +104,7 @@ static int64_t next_time(Files *files)
 {
     if (!take_bit(&files->times.presence))
         return 0;
-    uint64_t ticks = vfs_take_u64(&files->times.values);
-    return time_in_ns((int64_t)(ticks / TICKS_PER_SECOND) - SECONDS_FROM_1601_TO_1970,
-                      (int64_t)(ticks % TICKS_PER_SECOND) * 100);
+    return windows_time_in_ns(vfs_take_u64(&files->times.values));
 }
 
 static uint32_t next_attributes(Files *files)
@@ -122,31 +117,6 @@ static uint32_t next_attributes(Files *files)
 static bool has_unix_type(uint32_t attributes, uint32_t type)
 {
     return (attributes & ATTRIBUTE_HAS_UNIX_MODE) && (attributes >> 16 & UNIX_TYPE_MASK) == type;
-}
-
-/* A link's target is its content, so it is decoded only once it is needed. */
-static VfsStatus read_target(void *context, uint64_t entry, char *out, size_t *out_bytes)
-{
-    Contents *contents = context;
-    uint64_t size = unpack_size(&contents->unpacker, (size_t)entry);
-    *out_bytes = VFS_MAX_PATH_BYTES;
-    if (size >= VFS_MAX_PATH_BYTES)
-        return VFS_OK;
-    uint64_t offset = 0;
-    VfsStatus status = unpack_entry(&contents->unpacker, (size_t)entry, &offset);
-    if (status == VFS_OK)
-        status = store_read(&contents->store, offset, out, (size_t)size);
-    if (status != VFS_OK)
-        return status;
-    out[size] = '\0';
-    Name target;
-    name_read(&contents->naming, out, &target);
-    *out_bytes = (size_t)size;
-    if (target.reading == NAME_AS_STORED)
-        return VFS_OK;
-    *out_bytes = strlen(target.text);
-    memcpy(out, target.text, vfs_part_size(*out_bytes, 0, VFS_MAX_PATH_BYTES));
-    return VFS_OK;
 }
 
 static VfsStatus add_without_stream(Files *files, const char *path, uint32_t attributes,
@@ -191,8 +161,7 @@ VfsStatus files_read(Contents *contents, VfsReader *fields, const char *location
         return header_malformed(&contents->source);
     if (files.is_external)
         return header_is_external(&contents->source);
-    contents->catalog.read_target = read_target;
-    contents->catalog.target_context = contents;
+    contents_keep_targets_packed(contents);
     for (uint64_t i = 0; i < files.count; i++) {
         VfsStatus status = add_next(&files);
         if (status != VFS_OK)

@@ -50,20 +50,6 @@ static VfsStatus add_item(const Scan *scan, VfsKind kind)
     return contents_add(scan->contents, scan->path, kind, &item);
 }
 
-/* It shares what its target held at this point of the archive, whatever replaces that later.
- * With no such target it dangles. */
-static VfsStatus add_hard_link(Scan *scan, const char *target)
-{
-    Contents *contents = scan->contents;
-    Name name;
-    name_read(&contents->naming, target, &name);
-    const CatalogEntry *earlier =
-        catalog_find_stored(&contents->catalog, name.text, strlen(name.text));
-    if (earlier && earlier->kind != VFS_KIND_FOLDER)
-        return contents_add_name(contents, scan->path, (VfsKind)earlier->kind, earlier->value);
-    return contents_add_link(contents, scan->path, "", 0);
-}
-
 static VfsStatus add_entry(Scan *scan)
 {
     Contents *contents = scan->contents;
@@ -75,7 +61,7 @@ static VfsStatus add_entry(Scan *scan)
     /* In pax a hard link may bring the bytes along. */
     const char *target = archive_entry_hardlink(entry);
     if (target && archive_entry_size(entry) == 0)
-        return add_hard_link(scan, target);
+        return contents_add_hard_link(contents, scan->path, target);
     switch (archive_entry_filetype(entry)) {
     case AE_IFLNK:
         target = archive_entry_symlink(entry);
