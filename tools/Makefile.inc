@@ -14,6 +14,7 @@ tools_vfs_SOURCES = \
     %D%/packing.c %D%/packing.h %D%/platform.h %D%/plugins.c %D%/put.c %D%/remove.c %D%/rm.c \
     %D%/serve.c %D%/set.c %D%/shell.c %D%/test_device.c %D%/tool.h %D%/verify.c %D%/watch.c \
     %D%/which.c
+tools_vfs_SOURCES += %D%/archive_operand.c %D%/json.c %D%/suggest.c
 if WINDOWS
 tools_vfs_SOURCES += %D%/windows_interruption.c %D%/windows_platform.c
 else

@@ -1,8 +1,10 @@
 #include "tool.h"
 
-static VfsStatus print_file(const Invocation *call, const char *path)
+static VfsStatus print_file(const Invocation *call, const char *typed)
 {
     static char buffer[COPY_BUFFER_BYTES];
+    char scratch[MESSAGE_BYTES];
+    const char *path = path_in_stack(call, typed, scratch);
     VfsFile *file = NULL;
     VfsStatus status = vfs_open(call->vfs, call->devices, path, VFS_READ | VFS_DEFER_CHECKS, &file);
     for (size_t got = sizeof buffer; status == VFS_OK && got == sizeof buffer;) {
@@ -22,11 +24,17 @@ static int run(const Invocation *call)
     return exit_status_of(status);
 }
 
+static bool names_archive(const Invocation *call)
+{
+    return call->operand_count > 1 && names_file_outside_tree(call);
+}
+
 const Command cat_command = {
     .name = "cat",
-    .operands = "PATH...",
+    .operands = "[ARCHIVE] PATH...",
     .summary = "write files to standard output",
     .least_operands = 1,
     .most_operands = SIZE_MAX,
+    .names_archive = names_archive,
     .run = run,
 };

@@ -11,20 +11,51 @@ static void report(void *context, VfsStatus status, const char *message)
         complain(EXIT_FAILURE, "%s", message);
 }
 
-static int run(const Invocation *call)
+static void report_as_json(void *context, VfsStatus status, const char *message)
 {
-    if (vfs_check(call->vfs, report, NULL) != VFS_OK)
-        return EXIT_FAILURE;
+    (void)context;
+    json_open(NULL, '{');
+    json_text("level", status == VFS_OK ? "warning" : "error");
+    json_text("message", message);
+    json_close('}');
+}
+
+static bool passes(const Invocation *call, VfsReportFunction *report_to)
+{
+    if (vfs_check(call->vfs, report_to, NULL) != VFS_OK)
+        return false;
     VfsStat root;
     VfsStatus status = call->devices ? vfs_stat(call->vfs, call->devices, "", &root) : VFS_OK;
-    if (status == VFS_OK)
-        say("The configuration is ok");
-    return exit_status_of(status);
+    if (status != VFS_OK)
+        report_to(NULL, status, vfs_last_error());
+    return status == VFS_OK;
+}
+
+static int run_as_json(const Invocation *call)
+{
+    json_open(NULL, '{');
+    json_open("findings", '[');
+    bool is_ok = passes(call, report_as_json);
+    json_close(']');
+    json_bool("ok", is_ok);
+    json_close('}');
+    return is_ok ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static int run(const Invocation *call)
+{
+    if (option_given(call, OPTION_JSON))
+        return run_as_json(call);
+    if (!passes(call, report))
+        return EXIT_FAILURE;
+    say("The configuration is ok");
+    return EXIT_SUCCESS;
 }
 
 const Command check_command = {
     .name = "check",
     .operands = "",
     .summary = "check the configuration, and open all that it names",
+    .options = OPTION_BIT(OPTION_JSON),
     .run = run,
 };

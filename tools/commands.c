@@ -11,14 +11,25 @@ void print_commands(const Command *const *commands)
                (*commands)->summary);
 }
 
+const Command *find_command(const Command *const *commands, const char *name)
+{
+    while (*commands && strcmp((*commands)->name, name) != 0)
+        commands++;
+    return *commands;
+}
+
 int take_command(const Command *const *commands, Invocation *call, const Command **out)
 {
-    while (*commands && strcmp((*commands)->name, call->operands[0]) != 0)
-        commands++;
-    if (!(*out = *commands))
-        return complain(EXIT_WRONG_CALL, "unknown command \"%s\"", call->operands[0]);
-    drop_first_operand(call);
-    return EXIT_SUCCESS;
+    const char *typed = call->operands[0];
+    *out = find_command(commands, typed);
+    if (*out) {
+        drop_first_operand(call);
+        return EXIT_SUCCESS;
+    }
+    const char *meant = suggest_command(commands, typed);
+    if (!meant)
+        return complain(EXIT_WRONG_CALL, "unknown command \"%s\"", typed);
+    return complain(EXIT_WRONG_CALL, "unknown command \"%s\"; did you mean \"%s\"?", typed, meant);
 }
 
 void drop_first_operand(Invocation *call)

@@ -148,7 +148,7 @@ static size_t start_batch(Extraction *extraction, size_t first)
         bytes += items[count].size;
         loads[count] = (VfsRequest){.operation = VFS_OP_LOAD,
                                     .devices = extraction->call->devices,
-                                    .path = items[count].path,
+                                    .path = items[count].source_path,
                                     .done = on_loaded,
                                     .context = &items[count]};
     } while (++count < BATCH_FILES && first + count < extraction->item_count &&
@@ -213,8 +213,8 @@ static void stream_file(Extraction *extraction, const Item *item)
     uint64_t bytes_before = extraction->done_bytes;
     VfsFile *from = NULL;
     VfsFile *to = NULL;
-    VfsStatus status =
-        vfs_open(vfs, extraction->call->devices, item->path, VFS_READ | VFS_DEFER_CHECKS, &from);
+    VfsStatus status = vfs_open(vfs, extraction->call->devices, item->source_path,
+                                VFS_READ | VFS_DEFER_CHECKS, &from);
     if (status == VFS_OK)
         status = vfs_open(vfs, TARGET, item->path, VFS_WRITE | write_flags(item), &to);
     bool is_whole = extraction_check(extraction, item->path, status) && copy_pieces(item, from, to);
@@ -250,7 +250,6 @@ static void copy_items(Extraction *extraction)
 static VfsStatus extract(Extraction *extraction)
 {
     const Invocation *call = extraction->call;
-    const char *top = call->operand_count > 1 ? call->operands[1] : "";
     VfsStatus status = vfs_set_option(call->vfs, TARGET, "type", "disk");
     if (status == VFS_OK)
         status = vfs_set_option(call->vfs, TARGET, "root", extraction->folder);
@@ -258,39 +257,44 @@ static VfsStatus extract(Extraction *extraction)
         status = vfs_queue_create(call->vfs, &extraction->queue);
     if (status != VFS_OK)
         return status;
-    status = extraction_plan(extraction, top);
+    status = extraction_plan(extraction);
     if (status != VFS_OK)
         return extraction->has_stopped ? VFS_OK : status;
-    if (make_folder(extraction, top))
+    if (make_folder(extraction, ""))
         copy_items(extraction);
     return VFS_OK;
 }
 
 static int run(const Invocation *call)
 {
+    if (call->operand_count == 0)
+        return complain(EXIT_WRONG_CALL, "name a folder to extract into, after the archive");
     char scratch[VFS_MAX_PATH_BYTES];
     Extraction extraction = {.call = call,
                              .folder = host_path_expanded(call->vfs, call->operands[0], scratch),
                              .may_replace = option_given(call, OPTION_FORCE)};
     int exit_status = exit_status_of(extract(&extraction));
     vfs_queue_destroy(extraction.queue);
+    if (extraction.item_count == 0)
+        note_if_nothing_is_mounted(call);
     if (exit_status == EXIT_SUCCESS && !extraction.has_stopped)
         say("Extracted %s%" PRIu64 " file%s (%s) into %s", extraction.has_failed ? "only " : "",
             extraction.done_files, plural(extraction.done_files),
             size_text(extraction.done_bytes).text, extraction.folder);
     for (size_t i = 0; i < extraction.item_count; i++)
-        free(extraction.items[i].path);
+        free(extraction.items[i].source_path);
     free(extraction.items);
     return extraction.has_failed ? EXIT_FAILURE : exit_status;
 }
 
 const Command extract_command = {
     .name = "extract",
-    .operands = "DIR [FOLDER]",
-    .summary = "copy everything, or one folder, out into DIR",
+    .operands = "[ARCHIVE] DIR [PATH]...",
+    .summary = "copy everything, or some paths or patterns, into DIR",
     .least_operands = 1,
-    .most_operands = 2,
+    .most_operands = SIZE_MAX,
     .options = OPTION_BIT(OPTION_FORCE),
     .cleans_up = true,
+    .names_archive = names_host_file,
     .run = run,
 };

@@ -1,4 +1,4 @@
-/* `vfs extract` copies everything out through a `disk` rooted at the target, so no name or link
+/* `vfs extract` copies files out through a `disk` rooted at the target, so no name or link
  * leads elsewhere. All is listed and checked first: a clash writes nothing, and a target inside a
  * mounted folder is not copied into itself. */
 #ifndef VFS_TOOL_EXTRACT_H
@@ -12,7 +12,8 @@
 
 typedef struct Item {
     struct Extraction *extraction;
-    char *path;
+    char *source_path;
+    const char *path; /* in the target: the end of `source_path` */
     VfsKind kind;
     size_t walk_order;
     VfsPosition position;
@@ -51,7 +52,7 @@ bool extraction_check(Extraction *extraction, const char *path, VfsStatus status
 /* False once it has stopped or been interrupted. */
 bool extraction_goes_on(Extraction *extraction);
 
-/* extract_plan.c: fills in the items under `top`, in the order to copy them in. */
-VfsStatus extraction_plan(Extraction *extraction, const char *top);
+/* extract_plan.c: fills in the items that the operands choose, in the order to copy them in. */
+VfsStatus extraction_plan(Extraction *extraction);
 
 #endif

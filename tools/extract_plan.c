@@ -97,8 +97,9 @@ static VfsStatus check_replacements(Extraction *extraction)
 
 /* ---- The items ---- */
 
-static VfsStatus add_item(Extraction *extraction, Item item, const char *path)
+static VfsStatus add_item(Extraction *extraction, Item item, const char *source_path)
 {
+    const char *path = path_as_shown(extraction->call, source_path);
     if (extraction->item_count == extraction->item_capacity) {
         size_t capacity = extraction->item_capacity * 2 + FIRST_ITEM_CAPACITY;
         Item *items = realloc(extraction->items, capacity * sizeof item);
@@ -107,9 +108,10 @@ static VfsStatus add_item(Extraction *extraction, Item item, const char *path)
         extraction->items = items;
         extraction->item_capacity = capacity;
     }
-    item.path = strdup(path);
-    if (!item.path)
+    item.source_path = strdup(source_path);
+    if (!item.source_path)
         return extraction_stop(extraction, path, "out of memory");
+    item.path = item.source_path + (path - source_path);
     extraction->items[extraction->item_count++] = item;
     extraction->total_bytes += item.size;
     return VFS_OK;
@@ -124,15 +126,16 @@ static void forget_folder_above(Extraction *extraction, const char *path)
     size_t folder_bytes = strlen(last->path);
     if (last->kind == VFS_KIND_FOLDER && strncmp(path, last->path, folder_bytes) == 0 &&
         path[folder_bytes] == '/') {
-        free(last->path);
+        free(last->source_path);
         extraction->item_count--;
     }
 }
 
-static VfsStatus plan_item(void *context, const char *path, VfsKind kind)
+static VfsStatus plan_item(void *context, const char *source_path, VfsKind kind)
 {
     Extraction *extraction = context;
     const Invocation *call = extraction->call;
+    const char *path = path_as_shown(call, source_path);
     if (!extraction_goes_on(extraction))
         return VFS_ERROR_CANCELLED;
     Item item = {.extraction = extraction, .kind = kind};
@@ -141,16 +144,115 @@ static VfsStatus plan_item(void *context, const char *path, VfsKind kind)
         return status;
     if (kind == VFS_KIND_FILE) {
         VfsStat stat;
-        if (!extraction_check(extraction, path, vfs_stat(call->vfs, call->devices, path, &stat)))
+        status = vfs_stat(call->vfs, call->devices, source_path, &stat);
+        if (!extraction_check(extraction, path, status))
             return extraction->has_stopped ? VFS_ERROR_CANCELLED : VFS_OK;
         item.size = stat.size;
         item.identity = stat.identity;
-        (void)vfs_locate(call->vfs, call->devices, path, &item.position);
+        (void)vfs_locate(call->vfs, call->devices, source_path, &item.position);
     }
     forget_folder_above(extraction, path);
     item.walk_order = extraction->item_count;
-    return add_item(extraction, item, path);
+    return add_item(extraction, item, source_path);
 }
+
+/* ---- What the operands choose ---- */
+
+/* A file, or a folder with all that is in it. */
+static VfsStatus plan_whole(Extraction *extraction, const char *source_path, VfsKind kind)
+{
+    const Invocation *call = extraction->call;
+    const char *path = path_as_shown(call, source_path);
+    VfsStatus status = check_no_link_to(extraction, path);
+    if (status == VFS_OK && path[0] != '\0')
+        status = plan_item(extraction, source_path, kind);
+    if (status != VFS_OK || kind != VFS_KIND_FOLDER)
+        return status;
+    return vfs_walk(call->vfs, call->devices, source_path, plan_item, extraction);
+}
+
+static VfsStatus plan_matches(Extraction *extraction, const char *pattern)
+{
+    const Invocation *call = extraction->call;
+    VfsListing matches;
+    VfsStatus status = vfs_glob(call->vfs, call->devices, pattern, &matches);
+    if (status == VFS_OK && matches.count == 0) {
+        complain(EXIT_FAILURE, "nothing matches %s", pattern);
+        extraction->has_failed = extraction->has_stopped = true;
+        status = VFS_ERROR_CANCELLED;
+    }
+    for (size_t i = 0; i < matches.count && status == VFS_OK; i++)
+        status = plan_whole(extraction, matches.entries[i].name, matches.entries[i].kind);
+    vfs_listing_free(&matches);
+    return status;
+}
+
+/* Spells a path as a walk does, so that links are found and repeats are seen. What is too long
+ * stays so, and what leads out of the top is refused. */
+static bool tidy_path(const char *typed, char *out)
+{
+    size_t used = 0;
+    while (*typed != '\0' && used < VFS_MAX_PATH_BYTES) {
+        size_t bytes = strcspn(typed, "/\\");
+        if (bytes == 2 && strncmp(typed, "..", 2) == 0) {
+            if (used == 0)
+                return false;
+            used--;
+            while (used > 0 && out[used] != '/')
+                used--;
+        } else if (bytes > 1 || (bytes == 1 && typed[0] != '.')) {
+            if (used > 0)
+                out[used++] = '/';
+            size_t kept = bytes < VFS_MAX_PATH_BYTES ? bytes : VFS_MAX_PATH_BYTES;
+            memcpy(out + used, typed, kept);
+            used += kept;
+        }
+        typed += bytes + (typed[bytes] != '\0');
+    }
+    out[used] = '\0';
+    return true;
+}
+
+static VfsStatus plan_operand(Extraction *extraction, const char *typed)
+{
+    const Invocation *call = extraction->call;
+    char tidy[MESSAGE_BYTES + 1];
+    if (!tidy_path(typed, tidy))
+        return extraction_stop(extraction, typed, "leads out of the folder");
+    char scratch[MESSAGE_BYTES];
+    const char *path = path_in_stack(call, tidy, scratch);
+    VfsStat stat;
+    VfsStatus status = vfs_stat(call->vfs, call->devices, path, &stat);
+    if (status == VFS_ERROR_NOT_FOUND && is_pattern(path))
+        return plan_matches(extraction, path);
+    if (status != VFS_OK)
+        return status;
+    return plan_whole(extraction, path, stat.kind);
+}
+
+static int compare_paths(const void *left, const void *right)
+{
+    return strcmp(((const Item *)left)->path, ((const Item *)right)->path);
+}
+
+/* Two operands may choose one file, and a pattern may match both it and its folder. */
+static void drop_repeats(Extraction *extraction)
+{
+    Item *items = extraction->items;
+    qsort(items, extraction->item_count, sizeof(Item), compare_paths);
+    size_t kept = 1;
+    for (size_t i = 1; i < extraction->item_count; i++) {
+        if (compare_paths(&items[i], &items[kept - 1]) != 0) {
+            items[kept++] = items[i];
+            continue;
+        }
+        extraction->total_bytes -= items[i].size;
+        free(items[i].source_path);
+    }
+    extraction->item_count = kept;
+}
+
+/* ---- The plan ---- */
 
 /* Folders come first. One batch of everything would be sorted for us, but its loads could run ahead
  * of the saves until memory ran out. */
@@ -166,7 +268,7 @@ static int compare_items(const void *left_item, const void *right_item)
     return (left->walk_order > right->walk_order) - (left->walk_order < right->walk_order);
 }
 
-VfsStatus extraction_plan(Extraction *extraction, const char *top)
+VfsStatus extraction_plan(Extraction *extraction)
 {
     const Invocation *call = extraction->call;
     VfsStat stat;
@@ -175,9 +277,11 @@ VfsStatus extraction_plan(Extraction *extraction, const char *top)
         return status;
     extraction->target_exists = status == VFS_OK;
 
-    status = check_no_link_to(extraction, top);
-    if (status == VFS_OK)
-        status = vfs_walk(call->vfs, call->devices, top, plan_item, extraction);
+    status = call->operand_count == 1 ? plan_operand(extraction, "") : VFS_OK;
+    for (size_t i = 1; i < call->operand_count && status == VFS_OK; i++)
+        status = plan_operand(extraction, call->operands[i]);
+    if (status == VFS_OK && call->operand_count > 1 && extraction->item_count > 0)
+        drop_repeats(extraction);
     if (status == VFS_OK && extraction->target_exists && extraction->may_replace)
         status = check_replacements(extraction);
     if (status == VFS_OK && extraction->item_count > 0)

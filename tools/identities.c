@@ -47,6 +47,14 @@ static VfsStatus add_host_files(Vfs *vfs)
     return vfs_set_option(vfs, HOST_FILES, "type", "disk");
 }
 
+bool is_host_file(Vfs *vfs, const char *host_path)
+{
+    VfsStat stat;
+    if (add_host_files(vfs) != VFS_OK || vfs_stat(vfs, HOST_FILES, host_path, &stat) != VFS_OK)
+        return false;
+    return stat.kind == VFS_KIND_FILE;
+}
+
 static void copy_path(void *out, const VfsSupplier *supplier)
 {
     (void)snprintf(out, VFS_MAX_PATH_BYTES, "%s", supplier->path);

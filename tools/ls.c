@@ -7,34 +7,61 @@
 typedef struct Lister {
     const Invocation *call;
     bool shows_sizes;
+    bool is_json;
     bool has_failed;
 } Lister;
 
-static void print_size(Lister *lister, const char *path, VfsKind kind)
+static bool find_size(Lister *lister, const char *path, uint64_t *out)
 {
     VfsStat stat;
-    if (kind != VFS_KIND_FILE) {
-        printf("%12s  ", "-");
-    } else if (exit_status_of(vfs_stat(lister->call->vfs, lister->call->devices, path, &stat)) ==
-               EXIT_SUCCESS) {
-        printf("%12" PRIu64 "  ", stat.size);
-    } else {
-        printf("%12s  ", "?");
+    VfsStatus status = vfs_stat(lister->call->vfs, lister->call->devices, path, &stat);
+    if (exit_status_of(status) != EXIT_SUCCESS) {
         lister->has_failed = true;
+        return false;
     }
+    *out = stat.size;
+    return true;
+}
+
+static void print_size(Lister *lister, const char *path, VfsKind kind)
+{
+    uint64_t size = 0;
+    if (kind != VFS_KIND_FILE)
+        printf("%12s  ", "-");
+    else if (find_size(lister, path, &size))
+        printf("%12" PRIu64 "  ", size);
+    else
+        printf("%12s  ", "?");
+}
+
+static void print_json_entry(Lister *lister, const char *path, VfsKind kind)
+{
+    uint64_t size = 0;
+    bool has_size = kind == VFS_KIND_FILE && find_size(lister, path, &size);
+    json_open(NULL, '{');
+    json_text("path", path_as_shown(lister->call, path));
+    json_kind(kind);
+    if (has_size)
+        json_number("size", size);
+    json_close('}');
 }
 
 static void print_entry(Lister *lister, const char *path, const char *shown, VfsKind kind)
 {
+    if (lister->is_json) {
+        print_json_entry(lister, path, kind);
+        return;
+    }
     if (lister->shows_sizes)
         print_size(lister, path, kind);
     print_text(stdout, shown);
     puts(kind == VFS_KIND_FOLDER ? "/" : "");
 }
 
-static VfsStatus print_walked(void *context, const char *path, VfsKind kind)
+static VfsStatus print_path(void *context, const char *path, VfsKind kind)
 {
-    print_entry(context, path, path, kind);
+    Lister *lister = context;
+    print_entry(lister, path, path_as_shown(lister->call, path), kind);
     return VFS_OK;
 }
 
@@ -42,14 +69,15 @@ static VfsStatus print_folder(Lister *lister, const char *folder)
 {
     VfsListing listing;
     VfsStatus status = vfs_list(lister->call->vfs, lister->call->devices, folder, &listing);
+    bool needs_slash = folder[0] != '\0' && folder[strlen(folder) - 1] != '/';
     for (size_t i = 0; i < listing.count; i++) {
         const VfsEntry *entry = &listing.entries[i];
         char path[2 * VFS_MAX_PATH_BYTES];
-        (void)snprintf(path, sizeof path, "%s%s%s", folder, folder[0] ? "/" : "", entry->name);
+        (void)snprintf(path, sizeof path, "%s%s%s", folder, needs_slash ? "/" : "", entry->name);
         print_entry(lister, path, entry->name, entry->kind);
     }
-    if (status == VFS_OK && listing.count == 0 && lister->call->option_count == 0 && !folder[0])
-        say("note: nothing is here; \"vfs -m SOURCE ls\" looks into a pak or a folder");
+    if (status == VFS_OK && listing.count == 0 && folder[0] == '\0')
+        note_if_nothing_is_mounted(lister->call);
     vfs_listing_free(&listing);
     return status;
 }
@@ -59,37 +87,60 @@ static VfsStatus print_matches(Lister *lister, const char *pattern)
     VfsListing matches;
     VfsStatus status = vfs_glob(lister->call->vfs, lister->call->devices, pattern, &matches);
     for (size_t i = 0; i < matches.count; i++)
-        print_walked(lister, matches.entries[i].name, matches.entries[i].kind);
+        print_path(lister, matches.entries[i].name, matches.entries[i].kind);
     if (status == VFS_OK && matches.count == 0)
         lister->has_failed = complain(EXIT_FAILURE, "nothing matches %s", pattern);
     vfs_listing_free(&matches);
     return status;
 }
 
-static int run(const Invocation *call)
+static VfsStatus list(Lister *lister, const char *path)
 {
-    Lister lister = {.call = call, .shows_sizes = option_given(call, OPTION_LONG)};
-    const char *path = call->operand_count > 0 ? call->operands[0] : "";
+    const Invocation *call = lister->call;
     VfsStat stat;
     VfsStatus status = vfs_stat(call->vfs, call->devices, path, &stat);
-    if (status == VFS_ERROR_NOT_FOUND && strpbrk(path, "*?["))
-        status = print_matches(&lister, path);
-    else if (status != VFS_OK)
-        return exit_status_of(status);
-    else if (stat.kind == VFS_KIND_FILE)
-        print_entry(&lister, path, path, stat.kind);
-    else if (option_given(call, OPTION_RECURSIVE))
-        status = vfs_walk(call->vfs, call->devices, path, print_walked, &lister);
-    else
-        status = print_folder(&lister, path);
-    return status == VFS_OK && lister.has_failed ? EXIT_FAILURE : exit_status_of(status);
+    if (status == VFS_ERROR_NOT_FOUND && is_pattern(path))
+        return print_matches(lister, path);
+    if (status != VFS_OK)
+        return status;
+    if (stat.kind == VFS_KIND_FILE)
+        return print_path(lister, path, stat.kind);
+    if (option_given(call, OPTION_RECURSIVE))
+        return vfs_walk(call->vfs, call->devices, path, print_path, lister);
+    return print_folder(lister, path);
+}
+
+static int run(const Invocation *call)
+{
+    if (call->operand_count > 1)
+        return complain(EXIT_WRONG_CALL, "ls takes one PATH, which may follow an archive's file");
+    Lister lister = {.call = call,
+                     .shows_sizes = option_given(call, OPTION_LONG),
+                     .is_json = option_given(call, OPTION_JSON)};
+    const char *typed = call->operand_count > 0 ? call->operands[0] : "";
+    char scratch[MESSAGE_BYTES];
+    if (lister.is_json)
+        json_open(NULL, '[');
+    VfsStatus status = list(&lister, path_in_stack(call, typed, scratch));
+    if (lister.is_json)
+        json_close(']');
+    int exit_status = exit_status_of(status);
+    if (status != VFS_OK)
+        note_if_nothing_is_mounted(call);
+    return lister.has_failed ? EXIT_FAILURE : exit_status;
+}
+
+static bool names_archive(const Invocation *call)
+{
+    return call->operand_count > 1 ? names_host_file(call) : names_file_outside_tree(call);
 }
 
 const Command ls_command = {
     .name = "ls",
-    .operands = "[-r] [-l] [PATH]",
+    .operands = "[-rl] [ARCHIVE] [PATH]",
     .summary = "list a folder, or what a pattern matches",
-    .most_operands = 1,
-    .options = OPTION_BIT(OPTION_RECURSIVE) | OPTION_BIT(OPTION_LONG),
+    .most_operands = 2,
+    .options = OPTION_BIT(OPTION_RECURSIVE) | OPTION_BIT(OPTION_LONG) | OPTION_BIT(OPTION_JSON),
+    .names_archive = names_archive,
     .run = run,
 };

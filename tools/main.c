@@ -61,7 +61,8 @@ static int print_help(const Command *command)
     if (!command)
         puts("\nExamples:\n"
              "  vfs pack assets game.vfs\n"
-             "  vfs -m game.vfs ls -rl\n"
+             "  vfs ls -rl game.vfs\n"
+             "  vfs extract game.vfs out '**/*.png'\n"
              "  vfs -m game.vfs -m my-mod cat maps/e1m1.txt");
     return EXIT_SUCCESS;
 }
@@ -131,6 +132,19 @@ static VfsStatus set_up(Invocation *call)
     return status;
 }
 
+static int prepare(Invocation *call, const Command *command)
+{
+    VfsStatus status = set_up(call);
+    if (status == VFS_OK && command->names_archive && command->names_archive(call))
+        status = mount_archive_operand(call);
+    if (status != VFS_OK && option_given(call, OPTION_JSON)) {
+        json_open(NULL, '{');
+        json_text("error", vfs_last_error());
+        json_close('}');
+    }
+    return exit_status_of(status);
+}
+
 static int run(Invocation *call)
 {
     if (option_given(call, OPTION_VERSION))
@@ -153,7 +167,7 @@ static int run(Invocation *call)
     if (exit_status == EXIT_SUCCESS)
         exit_status = check_mount_switches(call);
     if (exit_status == EXIT_SUCCESS)
-        exit_status = exit_status_of(set_up(call));
+        exit_status = prepare(call, command);
     if (exit_status == EXIT_SUCCESS)
         exit_status = run_command(call, command);
     vfs_destroy(call->vfs);

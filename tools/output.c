@@ -10,7 +10,6 @@
 
 #define BAR_CELLS 30
 #define REDRAW_SECONDS 0.1
-#define MESSAGE_BYTES (2 * VFS_MAX_PATH_BYTES)
 
 static struct {
     bool quiet;
@@ -36,16 +35,20 @@ void output_set_help(const char *command)
     terminal.help = command;
 }
 
+const char *without_secrets(const char *text, char *scratch)
+{
+    if (!strstr(text, "://"))
+        return text;
+    (void)snprintf(scratch, MESSAGE_BYTES, "%s", text);
+    vfs_hide_url_secrets(scratch);
+    return scratch;
+}
+
 void print_text(FILE *stream, const char *text)
 {
-    char without_secrets[MESSAGE_BYTES];
+    char scratch[MESSAGE_BYTES];
     char escaped[VFS_ESCAPE_GROWTH * MESSAGE_BYTES];
-    if (strstr(text, "://")) {
-        (void)snprintf(without_secrets, sizeof without_secrets, "%s", text);
-        vfs_hide_url_secrets(without_secrets);
-        text = without_secrets;
-    }
-    vfs_escape(escaped, sizeof escaped, text);
+    vfs_escape(escaped, sizeof escaped, without_secrets(text, scratch));
     (void)fputs(escaped, stream);
 }
 

@@ -63,6 +63,7 @@ int run_packer(const Invocation *call, VfsPackOptions options, PackerCall *packe
     options.struct_size = sizeof options;
     options.devices = option_value(call, OPTION_DEVICES);
     options.keep_version_control = option_given(call, OPTION_KEEP_VCS);
+    options.keep_litter = option_given(call, OPTION_KEEP_LITTER);
     options.allows_plain = option_given(call, OPTION_PLAIN);
     options.progress = progress;
     options.notice = notice;

@@ -7,7 +7,8 @@
 
 #define ENCODING_OPTIONS                                                                           \
     (OPTION_BIT(OPTION_CODEC) | OPTION_BIT(OPTION_EXCLUDE) | OPTION_BIT(OPTION_KEEP_VCS) |         \
-     OPTION_BIT(OPTION_MIN_SAVING) | OPTION_BIT(OPTION_THREADS) | OPTION_BIT(OPTION_PLAIN))
+     OPTION_BIT(OPTION_MIN_SAVING) | OPTION_BIT(OPTION_THREADS) | OPTION_BIT(OPTION_PLAIN) |       \
+     OPTION_BIT(OPTION_KEEP_LITTER))
 
 typedef VfsStatus PackerCall(Vfs *vfs, const VfsPackOptions *options, VfsPackSummary *summary);
 typedef void Summariser(const VfsPackOptions *options, const VfsPackSummary *summary,

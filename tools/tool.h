@@ -5,11 +5,14 @@
 #include "platform.h"
 #include "vfs.h"
 
+#include <string.h>
+
 enum {
     EXIT_WRONG_CALL = 2
 };
 
 #define COPY_BUFFER_BYTES ((size_t)1 << 20)
+#define MESSAGE_BYTES ((size_t)2 * VFS_MAX_PATH_BYTES)
 
 /* Those before OPTION_FIRST_OWN go with every command. */
 typedef enum OptionId {
@@ -31,11 +34,13 @@ typedef enum OptionId {
     OPTION_PLAIN,
     OPTION_EXCLUDE,
     OPTION_KEEP_VCS,
+    OPTION_KEEP_LITTER,
     OPTION_BLOCK_SIZE,
     OPTION_MIN_SAVING,
     OPTION_THREADS,
     OPTION_RECURSIVE,
     OPTION_LONG,
+    OPTION_JSON,
     OPTION_FORCE,
     OPTION_APPEND,
     OPTION_NEW,
@@ -74,6 +79,7 @@ typedef struct Invocation {
     size_t operand_count;
     Vfs *vfs;
     const char *devices; /* -d, or else "tree" after a mount, or else NULL */
+    char root[256];      /* the folder of the tree that an ARCHIVE operand is mounted at, or "" */
     bool is_in_shell;
 } Invocation;
 
@@ -86,6 +92,8 @@ typedef struct Command {
     uint64_t options; /* an OPTION_BIT for each of its own */
     /* An interruption waits until it has taken back its unfinished work: see platform.h. */
     bool cleans_up;
+    /* Optional. Whether the first operand is an archive, which is then mounted and dropped. */
+    bool (*names_archive)(const Invocation *call);
     int (*run)(const Invocation *call);
 } Command;
 
@@ -99,11 +107,33 @@ extern const Command set_command, mount_command, unmount_command, shell_put_comm
 
 /* commands.c. A list of commands ends with NULL. */
 void print_commands(const Command *const *commands);
+const Command *find_command(const Command *const *commands, const char *name); /* or NULL */
 /* Finds the one that the first operand names, and drops that operand. */
 int take_command(const Command *const *commands, Invocation *call, const Command **out);
 void drop_first_operand(Invocation *call);
 int check_call(const Invocation *call, const Command *command, uint64_t common_options);
 int run_command(const Invocation *call, const Command *command);
+
+/* suggest.c. NULL if no command is like the word. */
+const char *suggest_command(const Command *const *commands, const char *typed);
+
+/* archive_operand.c. The first two ask about the first operand, and are false after -m, -w or -d.
+ * A URL counts as a host file. */
+bool names_host_file(const Invocation *call);
+bool names_file_outside_tree(const Invocation *call);
+VfsStatus mount_archive_operand(Invocation *call);
+/* These two add and drop `root`. `scratch` holds MESSAGE_BYTES. */
+const char *path_in_stack(const Invocation *call, const char *typed, char *scratch);
+const char *path_as_shown(const Invocation *call, const char *path);
+void note_if_nothing_is_mounted(const Invocation *call);
+
+/* json.c. `key` is NULL outside an object. A bracket is one of "[]{}". */
+void json_open(const char *key, char bracket);
+void json_close(char bracket);
+void json_text(const char *key, const char *text);
+void json_number(const char *key, uint64_t number);
+void json_bool(const char *key, bool truth);
+void json_kind(VfsKind kind); /* under the key "kind" */
 
 /* identities.c. An identity is VfsStat's, and so the same by any spelling of a path or any link. */
 typedef struct Identities {
@@ -121,6 +151,7 @@ size_t identities_count(const Identities *sorted, uint64_t identity);
 void identities_free(Identities *identities);
 /* 0 if there is no such file. Call identities_add_mounted first. */
 uint64_t host_file_identity(Vfs *vfs, const char *host_path);
+bool is_host_file(Vfs *vfs, const char *host_path);
 /* Spells a file or folder that exists as the system needs it, with no ${user_data}. Gives `typed`
  * for anything else. `scratch` holds VFS_MAX_PATH_BYTES. */
 const char *host_path_expanded(Vfs *vfs, const char *typed, char *scratch);
@@ -130,6 +161,7 @@ VfsStatus mount_by_name(Vfs *vfs, const char *source, const VfsMountOptions *opt
 
 /* which.c */
 VfsStatus print_suppliers(const Invocation *call, const char *path);
+VfsStatus print_json_suppliers(const Invocation *call, const char *key, const char *path);
 
 /* options.c */
 extern const OptionSpec option_specs[OPTION_COUNT];
@@ -148,6 +180,8 @@ int option_size(const Invocation *call, OptionId id, size_t *out);
 void output_start(void);
 void output_be_quiet(void);
 void output_set_help(const char *command); /* what a wrong call is told to try */
+/* Gives `text`, or a copy in `scratch`, which holds MESSAGE_BYTES. */
+const char *without_secrets(const char *text, char *scratch);
 void print_text(FILE *stream, const char *text);
 void say(const char *format, ...) VFS_PRINTF(1, 2); /* to standard error, unless quiet */
 int complain(int exit_status, const char *format, ...) VFS_PRINTF(2, 3);
@@ -162,6 +196,11 @@ typedef struct SizeText {
 } SizeText;
 
 SizeText size_text(uint64_t bytes);
+
+static inline bool is_pattern(const char *path)
+{
+    return strpbrk(path, "*?[") != NULL;
+}
 
 static inline const char *plural(uint64_t count)
 {

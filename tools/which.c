@@ -23,13 +23,33 @@ VfsStatus print_suppliers(const Invocation *call, const char *path)
     return vfs_which(call->vfs, call->devices, path, print_supplier, &(size_t){0});
 }
 
+static void print_json_supplier(void *context, const VfsSupplier *supplier)
+{
+    (void)context;
+    json_open(NULL, '{');
+    json_text("source", supplier->source);
+    json_text("path", supplier->path);
+    json_kind(supplier->kind);
+    json_bool("hidden", supplier->is_hidden);
+    json_close('}');
+}
+
+VfsStatus print_json_suppliers(const Invocation *call, const char *key, const char *path)
+{
+    json_open(key, '[');
+    VfsStatus status = vfs_which(call->vfs, call->devices, path, print_json_supplier, NULL);
+    json_close(']');
+    return status;
+}
+
 /* Fails unless the path is there, so that a script can ask. */
 static int run(const Invocation *call)
 {
     VfsStat stat;
-    VfsStatus status = print_suppliers(call, call->operands[0]);
-    if (status == VFS_OK &&
-        vfs_stat(call->vfs, call->devices, call->operands[0], &stat) == VFS_ERROR_NOT_FOUND)
+    const char *path = call->operands[0];
+    VfsStatus status = option_given(call, OPTION_JSON) ? print_json_suppliers(call, NULL, path)
+                                                       : print_suppliers(call, path);
+    if (status == VFS_OK && vfs_stat(call->vfs, call->devices, path, &stat) == VFS_ERROR_NOT_FOUND)
         status = VFS_ERROR_NOT_FOUND;
     return exit_status_of(status);
 }
@@ -40,5 +60,6 @@ const Command which_command = {
     .summary = "show which layer supplies a file, and what it hides",
     .least_operands = 1,
     .most_operands = 1,
+    .options = OPTION_BIT(OPTION_JSON),
     .run = run,
 };

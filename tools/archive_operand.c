@@ -1,0 +1,80 @@
+/* `vfs ls game.vfs` and its like, which name an archive in place of -m. The archive is mounted in a
+ * folder of its own, so that the mounts of vfs.conf do not show through it. */
+#include "tool.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define ROOT_NAME_BYTES 200
+
+bool names_host_file(const Invocation *call)
+{
+    if (call->devices || call->operand_count == 0)
+        return false;
+    return strstr(call->operands[0], "://") || is_host_file(call->vfs, call->operands[0]);
+}
+
+bool names_file_outside_tree(const Invocation *call)
+{
+    VfsStat stat;
+    return names_host_file(call) && vfs_stat(call->vfs, NULL, call->operands[0], &stat) != VFS_OK;
+}
+
+/* Messages show the folder, so it is called after the archive, with nothing special to a pattern.
+ */
+static void choose_root(Invocation *call, const char *source)
+{
+    char scratch[MESSAGE_BYTES];
+    const char *name = without_secrets(source, scratch);
+    for (const char *letter = name; *letter != '\0'; letter++)
+        if (strchr("/\\:", *letter))
+            name = letter + 1;
+    if (strlen(name) > ROOT_NAME_BYTES || name[strspn(name, ".")] == '\0')
+        name = "archive";
+    size_t bytes = 0;
+    for (; name[bytes] != '\0'; bytes++) {
+        call->root[bytes] = name[bytes];
+        if (strchr("*?[", name[bytes]))
+            call->root[bytes] = '_';
+    }
+    VfsStat stat;
+    while (bytes + 2 < sizeof call->root &&
+           vfs_stat(call->vfs, "tree", call->root, &stat) == VFS_OK)
+        call->root[bytes++] = '~';
+}
+
+VfsStatus mount_archive_operand(Invocation *call)
+{
+    const char *source = call->operands[0];
+    choose_root(call, source);
+    drop_first_operand(call);
+    call->devices = "tree";
+    VfsMountOptions options = {.struct_size = sizeof options, .at = call->root};
+    return vfs_mount(call->vfs, source, &options, NULL);
+}
+
+const char *path_in_stack(const Invocation *call, const char *typed, char *scratch)
+{
+    if (call->root[0] == '\0')
+        return typed;
+    (void)snprintf(scratch, MESSAGE_BYTES, "%s%s%s", call->root, typed[0] ? "/" : "", typed);
+    return scratch;
+}
+
+const char *path_as_shown(const Invocation *call, const char *path)
+{
+    size_t root_bytes = strlen(call->root);
+    if (root_bytes == 0 || strncmp(path, call->root, root_bytes) != 0)
+        return path;
+    return path + root_bytes + (path[root_bytes] == '/');
+}
+
+void note_if_nothing_is_mounted(const Invocation *call)
+{
+    if (call->devices || call->is_in_shell)
+        return;
+    VfsListing top;
+    if (vfs_list(call->vfs, NULL, "", &top) == VFS_OK && top.count == 0)
+        say("note: nothing is mounted; name an archive that exists, or give -m SOURCE");
+    vfs_listing_free(&top);
+}
