@@ -30,9 +30,8 @@ static const char *const texts[] = {
     "",
     "plain",
     "PLAIN",
-    "Stra\xC3\x9F"
-    "e",
-    "STRASSE",
+    "Ma\xC3\x9F",
+    "MASS",
     "\xCE\xA3\xE2\x82\xAC",
     "\xCF\x83\xE2\x82\xAC",
     "a\x80z",
