@@ -200,16 +200,22 @@ typedef struct VfsMountOptions {
     bool writable;       /* a missing folder is then made at the first write */
     const char *only;    /* "maps, sounds/level1": it supplies, hides and takes nothing else */
 
-    /* These two count only if `struct_size` is set. */
+    /* The rest count only if `struct_size` is set. */
     /* Takes archives with no signature, and folders, although "signed" has a public key. */
     bool allows_unsigned;
     /* The patches that match beside their base are add-ons, not versions of which one is newest. */
     bool has_independent_patches;
+    /* The folder of the source to mount. "auto" steps into a lone top folder. */
+    const char *from;
+    const char *except; /* "*.bak, old-*": matches of the source's pattern to leave out */
+    bool is_optional;   /* a source or a match that is missing or cannot be opened is skipped */
+    bool follows_links; /* links may lead out of a mounted folder; only for trusted data */
 } VfsMountOptions;
 
 /* Adds a folder, an archive, or all that a pattern matches, to the device "tree". A missing source
  * or a pattern with no match is VFS_ERROR_NOT_FOUND. "tree://maps/e1.vfs" is an archive in
- * the mounts made so far. `options` and `out` may be NULL. */
+ * the mounts made so far. A match that is no archive by its content or its name is skipped: see
+ * vfs_each_skipped. `options` and `out` may be NULL. */
 VFS_API VfsStatus vfs_mount(Vfs *vfs, const char *source, const VfsMountOptions *options,
                             VfsMount **out);
 
@@ -230,6 +236,35 @@ VFS_API VfsStatus vfs_mount_memory(Vfs *vfs, const VfsMemoryArchive *archive,
 
 /* Files that are open in the mount stay usable. */
 VFS_API VfsStatus vfs_unmount(Vfs *vfs, VfsMount *mount);
+
+typedef struct VfsMountInfo {
+    size_t struct_size;
+    VfsMount *mount;
+    const char *source; /* as it was given */
+    const char *at;     /* "" for the root */
+    int priority;
+    bool writable;
+    const char *const *opened; /* the folders and archives that the source gave, from the top */
+    size_t opened_count;
+} VfsMountInfo;
+
+typedef void VfsMountFunction(void *context, const VfsMountInfo *info);
+
+/* Visits the mounts from the top, those of vfs.conf too. Strings last until `visit` returns. */
+VFS_API VfsStatus vfs_each_mount(Vfs *vfs, VfsMountFunction *visit, void *context);
+
+typedef struct VfsSkipped {
+    size_t struct_size;
+    VfsMount *mount;
+    const char *path;
+    VfsStatus status;   /* of opening it, or VFS_OK if its name alone ruled it out */
+    const char *reason; /* for people */
+} VfsSkipped;
+
+typedef void VfsSkippedFunction(void *context, const VfsSkipped *skipped);
+
+/* Visits what the present mounts have skipped. Strings last until `visit` returns. */
+VFS_API VfsStatus vfs_each_skipped(Vfs *vfs, VfsSkippedFunction *visit, void *context);
 
 typedef struct VfsSupplier {
     const char *source; /* the archive or the mounted folder */

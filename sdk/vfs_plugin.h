@@ -73,6 +73,8 @@ struct VfsLayer {
 
     /* The core sets this before vfs_verify reads an archive's files, in the order of storage. */
     bool is_being_verified;
+    /* Set before `create`, for a source with a `location`: links may lead out of that root. */
+    bool follows_links;
 };
 
 /* Goes with a mode in `host->open`, and reaches the device in `hints`. */

@@ -31,6 +31,7 @@ VfsStatus location_start_source(const Location *location, const char *root, Laye
     VfsStatus status = layer_new(location->vfs, name, NULL, out);
     if (status != VFS_OK)
         return status;
+    (*out)->public.follows_links = location->follows_links;
     if ((*out)->table->claim)
         return layer_start(*out, root, NULL);
     if (root[0] != '\0')
@@ -67,9 +68,7 @@ static VfsStatus find_path(Location *location, const char *typed, const char *ba
 VfsStatus location_begin(Location *location, Vfs *vfs, const char *devices, const char *typed,
                          const char *base)
 {
-    location->vfs = vfs;
-    location->source = NULL;
-    location->path = typed;
+    *location = (Location){.vfs = vfs, .path = typed};
     DeviceList *list = &location->list;
     VfsStatus status = devices ? alias_expand(vfs, devices, 0, list) : choose_source(location);
     if (status == VFS_OK)
@@ -82,10 +81,7 @@ VfsStatus location_begin(Location *location, Vfs *vfs, const char *devices, cons
 VfsStatus location_begin_in(Location *location, Layer *source, const char *devices,
                             const char *path)
 {
-    location->vfs = source->vfs;
-    location->source = layer_retain(source);
-    location->path = path;
-    location->list.count = 0;
+    *location = (Location){.vfs = source->vfs, .source = layer_retain(source), .path = path};
     VfsStatus status = devices ? alias_expand(source->vfs, devices, 0, &location->list) : VFS_OK;
     return status == VFS_OK ? device_list_append(&location->list, &source->name, 0) : status;
 }

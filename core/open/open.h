@@ -10,8 +10,9 @@
 typedef struct Location {
     Vfs *vfs;
     DeviceList list;
-    Layer *source;    /* of the list's last device */
-    const char *path; /* the location as a path in `source` */
+    Layer *source;      /* of the list's last device */
+    const char *path;   /* the location as a path in `source` */
+    bool follows_links; /* out of a folder that is opened; false at first */
     char scratch[VFS_MAX_PATH_BYTES];
 } Location;
 

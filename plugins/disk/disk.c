@@ -7,6 +7,7 @@ static VfsStatus disk_create(VfsLayer *layer)
     Disk *disk = layer->state;
     const char *root = layer->location ? layer->location : layer->host->option(layer, "root");
     disk->host = layer->host;
+    disk->follows_links = layer->follows_links;
     disk->shared = layer->plugin->context;
     layer->takes_host_paths = !root || root[0] == '\0';
     VfsStatus status = layer->takes_host_paths ? VFS_OK : disk_set_root(disk, root);

@@ -23,7 +23,8 @@ typedef struct Disk {
     Shared *shared;
     char *root; /* absolute; NULL when paths are host paths and nothing confines them */
     bool root_was_missing;
-    struct Pin *pin; /* what the platform keeps to reach the root quickly, or NULL */
+    bool follows_links; /* out of the root too */
+    struct Pin *pin;    /* what the platform keeps to reach the root quickly, or NULL */
 } Disk;
 
 typedef struct Facts {

@@ -2,7 +2,8 @@
  *
  * The core has removed "..", so only a symbolic link can lead out. The kernel is first asked to
  * open the path with no link at all. If it meets one, the path is resolved, checked to be inside,
- * and opened a name at a time with links forbidden, so that swapping one in meanwhile fails. */
+ * and opened a name at a time with links forbidden, so that swapping one in meanwhile fails. Where
+ * a mount lets links lead out, the resolved path may start with "..". */
 #include "posix.h"
 
 #include <limits.h>
@@ -81,6 +82,41 @@ VfsStatus path_anchor(const Disk *disk, const char *path, char *out)
     return path_join(disk, current, path, out);
 }
 
+/* If `path` is the first `folder_bytes` of `folder` or lies under that, the rest of it; or NULL. */
+static const char *rest_under(const char *path, const char *folder, size_t folder_bytes)
+{
+    if (strncmp(path, folder, folder_bytes) != 0)
+        return NULL;
+    const char *rest = path + folder_bytes;
+    if (*rest == '/')
+        return rest + 1;
+    return *rest == '\0' ? rest : NULL;
+}
+
+/* Makes `path` start at `root`. Both are absolute and have no links, so ".." means what it says. */
+static VfsStatus make_relative(const Disk *disk, const char *root, char *path)
+{
+    size_t shared_bytes = root[1] ? strlen(root) : 0;
+    const char *rest = rest_under(path, root, shared_bytes);
+    if (!rest && !disk->follows_links)
+        return vfs_fail(disk->host, VFS_ERROR_BAD_PATH, "a link leads out of %s", root);
+    size_t climb_bytes = 0;
+    while (!rest) {
+        do
+            shared_bytes--;
+        while (root[shared_bytes] != '/');
+        climb_bytes += strlen("../");
+        rest = rest_under(path, root, shared_bytes);
+    }
+    size_t rest_bytes = strlen(rest) + 1;
+    if (climb_bytes + rest_bytes > VFS_MAX_PATH_BYTES)
+        return vfs_fail(disk->host, VFS_ERROR_LIMIT, "a link leads to too long a path");
+    memmove(path + climb_bytes, rest, rest_bytes);
+    for (size_t i = 0; i < climb_bytes; i++)
+        path[i] = "../"[i % 3];
+    return VFS_OK;
+}
+
 VfsStatus path_resolve(const Disk *disk, const char *path, char *out)
 {
     if (!disk->root)
@@ -92,14 +128,7 @@ VfsStatus path_resolve(const Disk *disk, const char *path, char *out)
         return status;
     if (!realpath(typed, out) || !realpath(disk->root, root))
         return lookup_error(disk, errno, path);
-
-    size_t root_bytes = root[1] ? strlen(root) : 0;
-    const char *inside = out + root_bytes;
-    if (strncmp(out, root, root_bytes) != 0 || (*inside != '/' && *inside != '\0'))
-        return vfs_fail(disk->host, VFS_ERROR_BAD_PATH, "a link leads out of %s", root);
-    inside += *inside == '/';
-    memmove(out, inside, strlen(inside) + 1);
-    return VFS_OK;
+    return make_relative(disk, root, out);
 }
 
 int open_in(const Disk *disk, int folder, const char *name, int flags)

@@ -101,6 +101,8 @@ static DWORD check_names(const Disk *disk, wchar_t *path, bool *has_link)
 /* The root may itself have become a link. */
 static DWORD check_inside(const Disk *disk, const wchar_t *own)
 {
+    if (disk->follows_links)
+        return 0;
     wchar_t root[VFS_WIDE_PATH_UNITS];
     HANDLE folder = NULL;
     DWORD error = widen(disk, "", root);

@@ -7,7 +7,7 @@
 
 typedef struct Glob {
     VfsLayer *layer;
-    GlobSkip *skip; /* set when finding sources */
+    const GlobJudge *judge; /* set when finding sources */
     bool ignores_case;
     size_t root_bytes; /* of a host path; after "C:" there must be no separator */
     const char *rest;  /* of the pattern, from the name that is being matched */
@@ -40,7 +40,7 @@ static bool name_has_wildcard(const Glob *glob)
 
 static bool is_at_double_star(const Glob *glob)
 {
-    return !glob->skip && glob->name_bytes == 2 && memcmp(glob->rest, "**", 2) == 0;
+    return !glob->judge && glob->name_bytes == 2 && memcmp(glob->rest, "**", 2) == 0;
 }
 
 /* VFS_ERROR_NOT_FOUND if there is nothing of that very name. A plain name that is not the last is
@@ -56,6 +56,28 @@ static VfsStatus add_literal(Glob *glob)
     return status == VFS_OK ? listing_add_path(glob->found, glob->path, stat.kind) : status;
 }
 
+/* Passes over such names as macOS's "._base.vfs". */
+static bool is_candidate(const Glob *glob, const VfsEntry *entry)
+{
+    if (!glob->judge)
+        return entry_is_shown(entry);
+    return entry->name[0] != '.' || glob->rest[0] == '.';
+}
+
+static VfsStatus add_entry(Glob *glob, const VfsEntry *entry)
+{
+    if (!enter_name(glob, entry->name, strlen(entry->name)))
+        return VFS_OK;
+    const GlobJudge *judge = glob->judge;
+    if (judge) {
+        bool takes_any_ending = glob->rest[glob->name_bytes - 1] == '*';
+        VfsStatus status = judge->admit(judge->context, glob->path, entry, takes_any_ending);
+        if (status != VFS_OK)
+            return ignore_absence(status);
+    }
+    return listing_add_path(glob->found, glob->path, entry->kind);
+}
+
 static VfsStatus add_listed(Glob *glob)
 {
     VfsListing listing;
@@ -63,15 +85,9 @@ static VfsStatus add_listed(Glob *glob)
     VfsStatus status = listing_make(glob->layer, glob->path, true, &listing);
     for (size_t i = 0; i < listing.count && status == VFS_OK; i++) {
         const VfsEntry *entry = &listing.entries[i];
-        bool is_wanted =
-            glob->skip ? !glob->skip(glob->rest, glob->name_bytes, entry) : entry_is_shown(entry);
-        if (!is_wanted || !pattern_matches_name(glob->rest, entry->name, glob->ignores_case))
-            continue;
-        /* Skipping a patch that cannot be opened would serve the files that it replaces. */
-        if (entry->kind == VFS_KIND_UNUSABLE)
-            status = fail(VFS_ERROR_BAD_PATH, "%s %s", entry->name, entry->problem);
-        else if (enter_name(glob, entry->name, strlen(entry->name)))
-            status = listing_add_path(glob->found, glob->path, entry->kind);
+        if (is_candidate(glob, entry) &&
+            pattern_matches_name(glob->rest, entry->name, glob->ignores_case))
+            status = add_entry(glob, entry);
     }
     vfs_listing_free(&listing);
     return status;
@@ -103,7 +119,7 @@ static VfsStatus match_in_folder(Glob *glob, const char *folder)
     if (is_at_double_star(glob))
         return add_walked(glob);
     VfsStatus status = VFS_ERROR_NOT_FOUND;
-    if (glob->skip || !name_has_wildcard(glob))
+    if (glob->judge || !name_has_wildcard(glob))
         status = add_literal(glob);
     if (status == VFS_ERROR_NOT_FOUND && name_has_wildcard(glob))
         status = add_listed(glob);
@@ -135,10 +151,11 @@ static bool stack_ignores_case(Layer *layer)
     return layer != bottom;
 }
 
-VfsStatus glob_find(Layer *layer, const char *pattern, GlobSkip *skip, VfsListing *out)
+VfsStatus glob_find(Layer *layer, const char *pattern, const GlobJudge *judge, VfsListing *out)
 {
-    Glob glob = {
-        .layer = &layer->public, .skip = skip, .ignores_case = skip || stack_ignores_case(layer)};
+    Glob glob = {.layer = &layer->public,
+                 .judge = judge,
+                 .ignores_case = judge || stack_ignores_case(layer)};
     size_t start_bytes = layer->public.takes_host_paths ? vfs_url_origin_bytes(pattern) : 0;
     if (layer->public.takes_host_paths && start_bytes == 0) {
         glob.root_bytes = path_root_bytes(pattern);

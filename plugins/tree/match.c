@@ -1,6 +1,9 @@
 /* Matches and their sets as objects: making them, holding them and freeing them. */
 #include "tree.h"
+#include "vfs_text.h"
 #include "vfs_url.h"
+
+#include <string.h>
 
 static const char *origin_of(const Layer *layer)
 {
@@ -60,12 +63,39 @@ VfsStatus match_set_add(Vfs *vfs, MatchSet *set, Match *match)
     return VFS_OK;
 }
 
+VfsStatus match_set_skip(Vfs *vfs, MatchSet *set, const char *path, VfsStatus status,
+                         const char *reason)
+{
+    char shown[ERROR_TEXT_BYTES];
+    vfs_escape(shown, sizeof shown, reason ? reason : error_text(status));
+    error_reset();
+    size_t path_bytes = strlen(path) + 1;
+    size_t reason_bytes = strlen(shown) + 1;
+    Skip *skip = memory_zeroed(vfs, sizeof *skip + path_bytes + reason_bytes);
+    if (!skip)
+        return VFS_ERROR_NO_MEMORY;
+    skip->status = status;
+    skip->reason = memcpy(skip->path + path_bytes, shown, reason_bytes);
+    memcpy(skip->path, path, path_bytes);
+    vfs_url_redact(skip->path);
+    if (set->last_skip)
+        set->last_skip->next = skip;
+    else
+        set->skips = skip;
+    set->last_skip = skip;
+    return VFS_OK;
+}
+
 void match_set_release(Vfs *vfs, MatchSet *set)
 {
     if (!set || atomic_fetch_sub(&set->references, 1) > 1)
         return;
     for (size_t i = 0; i < set->count; i++)
         match_release(set->matches[i]);
+    for (Skip *skip = set->skips, *next; skip; skip = next) {
+        next = skip->next;
+        memory_free(vfs, skip);
+    }
     layer_release(set->source);
     path_list_free(vfs, &set->patterns);
     mount_release(vfs, set->mount);

@@ -1,5 +1,6 @@
 /* Adding mounts to the tree, opening them again, and taking them out. */
 #include "tree.h"
+#include "vfs_text.h"
 
 #include <string.h>
 
@@ -31,21 +32,50 @@ static VfsStatus add_subtree(Vfs *vfs, VfsMount *mount, const char *typed)
     return VFS_OK;
 }
 
-static VfsStatus limit_to_subtrees(Vfs *vfs, VfsMount *mount, const char *only)
+/* It is kept as a pattern for whole paths, which may start in any folder. */
+static VfsStatus add_exception(Vfs *vfs, VfsMount *mount, const char *typed)
 {
-    char *copy = memory_copy_text(vfs, only);
+    char scratch[VFS_MAX_PATH_BYTES];
+    const char *pattern = NULL;
+    VfsStatus status = path_normalise(typed, false, scratch, &pattern);
+    if (status == VFS_OK && pattern[0] == '\0')
+        status = fail(VFS_ERROR_ARGUMENT, "it names nothing");
+    if (status == VFS_OK)
+        status = path_list_add(vfs, &mount->exceptions, "**", pattern);
+    return explain(status, "except %s", typed);
+}
+
+typedef VfsStatus ItemFunction(Vfs *vfs, VfsMount *mount, const char *typed);
+
+static VfsStatus add_items(Vfs *vfs, VfsMount *mount, const char *list, ItemFunction *add)
+{
+    if (!list)
+        return VFS_OK;
+    char *copy = memory_copy_text(vfs, list);
     VfsStatus status = copy ? VFS_OK : VFS_ERROR_NO_MEMORY;
     char *rest = copy;
     while (status == VFS_OK) {
         const char *item = text_next_item(&rest);
         if (!item)
             break;
-        status = add_subtree(vfs, mount, item);
+        status = add(vfs, mount, item);
     }
     memory_free(vfs, copy);
-    if (status == VFS_OK && mount->subtrees.count == 0)
-        return fail(VFS_ERROR_ARGUMENT, "\"only\" names no folder");
     return status;
+}
+
+/* Says which parts of the source the mount takes. */
+static VfsStatus limit_mount(Vfs *vfs, VfsMount *mount, const VfsMountOptions *options)
+{
+    VfsStatus status = add_items(vfs, mount, options->only, add_subtree);
+    if (status == VFS_OK && options->only && mount->subtrees.count == 0)
+        return fail(VFS_ERROR_ARGUMENT, "\"only\" names no folder");
+    if (status == VFS_OK)
+        status = add_items(vfs, mount, options->except, add_exception);
+    if (status != VFS_OK || !options->from)
+        return status;
+    mount->from = memory_copy_text(vfs, options->from);
+    return mount->from ? VFS_OK : VFS_ERROR_NO_MEMORY;
 }
 
 VfsStatus mount_new(Tree *tree, const char *source, const VfsMountOptions *options, VfsMount **out)
@@ -64,13 +94,15 @@ VfsStatus mount_new(Tree *tree, const char *source, const VfsMountOptions *optio
     mount->writable = options->writable;
     mount->allows_unsigned = options->allows_unsigned;
     mount->has_independent_patches = options->has_independent_patches;
+    mount->is_optional = options->is_optional;
+    mount->follows_links = options->follows_links;
     mount->source = memory_copy_text(vfs, source);
     mount->at = memory_copy_text(vfs, at);
     if (options->devices)
         mount->devices = memory_copy_text(vfs, options->devices);
     if (!mount->source || !mount->at || (options->devices && !mount->devices))
         return VFS_ERROR_NO_MEMORY;
-    return options->only ? limit_to_subtrees(vfs, mount, options->only) : VFS_OK;
+    return limit_mount(vfs, mount, options);
 }
 
 void mount_release(Vfs *vfs, VfsMount *mount)
@@ -78,10 +110,61 @@ void mount_release(Vfs *vfs, VfsMount *mount)
     if (!mount || atomic_fetch_sub(&mount->references, 1) > 1)
         return;
     path_list_free(vfs, &mount->subtrees);
+    path_list_free(vfs, &mount->exceptions);
     memory_free(vfs, mount->source);
+    memory_free(vfs, mount->from);
     memory_free(vfs, mount->devices);
     memory_free(vfs, mount->at);
     memory_free(vfs, mount);
+}
+
+static VfsStatus skip_baseless(Vfs *vfs, MatchSet *set, VfsStatus failure)
+{
+    Match *patch = set->baseless;
+    size_t kept = 0;
+    for (size_t i = 0; i < set->count; i++)
+        if (set->matches[i] != patch)
+            set->matches[kept++] = set->matches[i];
+    set->count = kept;
+    set->baseless = NULL;
+    VfsStatus status = match_set_skip(vfs, set, patch->origin, failure, NULL);
+    match_release(patch);
+    return status;
+}
+
+/* An optional mount goes in without the patches whose bases are missing. */
+static VfsStatus put_in_overlay(Tree *tree, OverlaySlot *slot, MatchSet *set)
+{
+    VfsStatus status = overlay_change(tree, slot, set->mount, set);
+    if (!set->baseless || !set->mount->is_optional)
+        return status;
+    /* The base may be in a section that still waits for the tree's first use. */
+    status = sections_mount_all(tree);
+    while (status == VFS_OK) {
+        set->baseless = NULL;
+        status = overlay_change(tree, slot, set->mount, set);
+        if (!set->baseless)
+            return status;
+        status = skip_baseless(tree->vfs, set, status);
+    }
+    return status;
+}
+
+static void log_skips(Tree *tree, const MatchSet *set)
+{
+    os_mutex_lock(&tree->vfs->build_lock);
+    bool is_checking = tree->is_checking;
+    os_mutex_unlock(&tree->vfs->build_lock);
+    const VfsHost *host = &tree->vfs->host;
+    for (const Skip *skip = set->skips; skip && !is_checking; skip = skip->next) {
+        if (skip->status == VFS_OK)
+            continue;
+        char path[VFS_MAX_PATH_BYTES];
+        char line[VFS_MAX_PATH_BYTES + ERROR_TEXT_BYTES];
+        vfs_escape(path, sizeof path, skip->path);
+        (void)snprintf(line, sizeof line, SKIP_FORMAT, path, skip->reason);
+        host->log(host, line);
+    }
 }
 
 VfsStatus mount_open(Tree *tree, VfsMount *mount, const MatchRequest *request, bool *is_empty)
@@ -92,9 +175,11 @@ VfsStatus mount_open(Tree *tree, VfsMount *mount, const MatchRequest *request, b
         if (!set->matches[i]->layer->archive && layer_is_overlay(set->source))
             status = fail(VFS_ERROR_UNSUPPORTED, "the tree cannot be mounted in itself");
     if (status == VFS_OK) {
-        *is_empty = set->count == 0;
-        status = overlay_change(tree, &tree->current, mount, set);
+        *is_empty = set->count == 0 && !set->skips;
+        status = put_in_overlay(tree, &tree->current, set);
     }
+    if (status == VFS_OK)
+        log_skips(tree, set);
     match_set_release(tree->vfs, set);
     return status;
 }
@@ -167,7 +252,7 @@ VfsStatus mount_refresh(Layer *layer, const MatchSet *set, const PathList *touch
                                               : sources_open(vfs, &request, fresh);
     os_mutex_lock(&vfs->build_lock);
     if (status == VFS_OK && is_current(layer, set)) /* and not unmounted meanwhile */
-        status = overlay_change(tree_of(vfs), overlay_slot(layer), set->mount, fresh);
+        status = put_in_overlay(tree_of(vfs), overlay_slot(layer), fresh);
     os_mutex_unlock(&vfs->build_lock);
     match_set_release(vfs, fresh);
     return status;

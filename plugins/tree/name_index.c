@@ -41,7 +41,7 @@ static size_t indexable_names(const Overlay *overlay, size_t rank)
     if (rank + 1 == overlay->member_count)
         return 0;
     while (layer->public.below && !layer->public.container &&
-           (layer->table->flags & VFS_KEEPS_NAMES))
+           ((layer->table->flags & VFS_KEEPS_NAMES) || subfolder_of(layer)[0] != '\0'))
         layer = layer_below(layer);
     uint64_t count = layer->public.listed_count;
     return count <= MAX_NAMES_PER_LAYER ? (size_t)count : 0;

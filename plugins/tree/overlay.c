@@ -68,9 +68,8 @@ OverlaySlot *overlay_slot(const Layer *layer)
 
 /* Every lookup does this, so it takes no lock. The overlay may be retired, and even used again,
  * before it is counted here. That is safe since the struct itself lasts as long as the Vfs. */
-Overlay *overlay_acquire(const Layer *layer)
+Overlay *overlay_acquire_from(OverlaySlot *slot)
 {
-    OverlaySlot *slot = overlay_slot(layer);
     for (;;) {
         Overlay *overlay = *slot;
         size_t count = atomic_load_explicit(&overlay->references, memory_order_relaxed);
@@ -80,6 +79,11 @@ Overlay *overlay_acquire(const Layer *layer)
             return overlay;
         overlay_release(overlay);
     }
+}
+
+Overlay *overlay_acquire(const Layer *layer)
+{
+    return overlay_acquire_from(overlay_slot(layer));
 }
 
 static size_t members_per_match(const VfsMount *mount)

@@ -1,11 +1,16 @@
 /* Changing files through an overlay. A change goes to the top writable mount that covers its path,
- * and fails if a higher layer would hide the result. Whatever that mount answers is final. */
+ * and fails if a higher layer would hide the result. Whatever that mount answers is final.
+ *
+ * A game may mount its write folder a second time, or a folder around it. The very folder that a
+ * writable mount would change is writable through any mount, since that one shows the result. */
 #include "tree.h"
 
 #include <string.h>
 
 typedef struct TreeChange {
     VfsLayer *tree;
+    const Overlay *overlay; /* that is being searched... */
+    const char *searched;   /* ...for this path */
     const char *path;
     VfsHandle *file;   /* for a write */
     const char *to;    /* for a rename, as is... */
@@ -37,6 +42,8 @@ static VfsStatus search_places(TreeChange *change, const char *path, Visit *visi
     Layer *tree = layer_of(change->tree);
     Overlay *overlay = overlay_acquire(tree);
     Search search = {.visit = visit, .context = change};
+    change->overlay = overlay;
+    change->searched = path;
     VfsStatus status = overlay_search(overlay, path, &search);
     if (status == VFS_ERROR_NOT_FOUND && needs_place)
         status = explain_no_place(tree, &search);
@@ -84,9 +91,77 @@ static VfsStatus check_folders_above(VfsLayer *layer, const char *path)
     return VFS_OK;
 }
 
-static bool is_writable(const Place *place)
+/* A place as a path from the root of its source, whatever the mount's `from`. */
+typedef struct Spot {
+    Layer *layer;
+    char path[VFS_MAX_PATH_BYTES];
+} Spot;
+
+static bool find_spot(const Place *place, Spot *out)
 {
-    return place->layer && place->member->mount->writable;
+    Layer *layer = place->member->layer;
+    if (!place->layer || layer->archive)
+        return false;
+    const char *subfolder = subfolder_of(layer);
+    out->layer = subfolder[0] ? layer_below(layer) : layer;
+    return path_join(out->path, subfolder, place->path) == VFS_OK;
+}
+
+/* 0 if it is not known. */
+static uint64_t folder_identity(Layer *layer, const char *path)
+{
+    VfsStat stat;
+    VfsStatus status = layer_stat(&layer->public, path, VFS_STAT_STORED, &stat);
+    error_reset();
+    return status == VFS_OK ? stat.identity : 0;
+}
+
+/* Whether the root of `inner` is the folder of `outer` from which both paths go on alike. */
+static bool leads_into(const Spot *outer, const Spot *inner)
+{
+    size_t outer_bytes = strlen(outer->path);
+    size_t inner_bytes = strlen(inner->path);
+    if (inner_bytes > outer_bytes)
+        return false;
+    const char *rest = outer->path + outer_bytes - inner_bytes;
+    if (strcmp(rest, inner->path) != 0 || (rest > outer->path && rest[-1] != '/'))
+        return false;
+    if (outer->layer == inner->layer)
+        return rest == outer->path;
+    char folder[VFS_MAX_PATH_BYTES];
+    int folder_bytes = rest > outer->path ? (int)(rest - outer->path) - 1 : 0;
+    (void)snprintf(folder, sizeof folder, "%.*s", folder_bytes, outer->path);
+    uint64_t identity = folder_identity(inner->layer, "");
+    return identity != 0 && identity == folder_identity(outer->layer, folder);
+}
+
+/* Whether two places are one name in one stored folder, read through the same devices. */
+static bool is_same_place(const Place *place, const Place *other)
+{
+    Spot one;
+    Spot two;
+    if (!find_spot(place, &one) || !find_spot(other, &two))
+        return false;
+    if (strcmp(one.layer->label, two.layer->label) != 0)
+        return false;
+    if (strlen(one.path) < strlen(two.path))
+        return leads_into(&two, &one);
+    return leads_into(&one, &two);
+}
+
+static bool is_writable(const TreeChange *change, const Place *place)
+{
+    if (!place->layer || place->member->mount->writable)
+        return place->layer != NULL;
+    const Overlay *overlay = change->overlay;
+    for (size_t i = 0; i < overlay->loose_count && !place->member->layer->archive; i++) {
+        uint32_t rank = overlay->loose_ranks[i];
+        Place other;
+        if (overlay->members[rank].mount->writable &&
+            place_find(overlay, rank, change->searched, &other) && is_same_place(place, &other))
+            return true;
+    }
+    return false;
 }
 
 /* Lets a change pass a read-only place only if nothing there would hide its result. */
@@ -102,7 +177,7 @@ static VfsStatus pass_read_only(const Place *place)
 static VfsStatus write_at(const Place *place, void *context)
 {
     TreeChange *change = context;
-    if (!is_writable(place))
+    if (!is_writable(change, place))
         return pass_read_only(place);
     VfsHandle *file = change->file;
     return conclude(change, handle_open(place->layer, place->path, file->mode, &file->below));
@@ -111,7 +186,7 @@ static VfsStatus write_at(const Place *place, void *context)
 /* A file in a mount below the writable one cannot be edited in place: the core copies it up. */
 static VfsStatus edit_at(const Place *place, void *context)
 {
-    if (is_writable(place) && exists_at(place) == VFS_ERROR_NOT_FOUND)
+    if (is_writable(context, place) && exists_at(place) == VFS_ERROR_NOT_FOUND)
         return VFS_ERROR_UNSUPPORTED;
     return write_at(place, context);
 }
@@ -140,7 +215,7 @@ VfsStatus overlay_open_for_writing(VfsHandle *file, const char *path)
 
 static VfsStatus make_folder_at(const Place *place, void *context)
 {
-    if (!is_writable(place))
+    if (!is_writable(context, place))
         return VFS_ERROR_NOT_FOUND;
     return conclude(context, layer_make_folder(place->layer, place->path));
 }
@@ -174,7 +249,7 @@ static VfsStatus check_empty_elsewhere(const TreeChange *change, const Place *pl
 /* The layer is asked even for what it does not seem to have, which may be a broken link. */
 static VfsStatus remove_at(const Place *place, void *context)
 {
-    if (!is_writable(place))
+    if (!is_writable(context, place))
         return pass_read_only(place);
     VfsStat stat;
     VfsStatus found = place_stat(place, VFS_STAT_STORED, &stat);
@@ -201,7 +276,7 @@ static VfsStatus refuse_merged(const Place *place, void *context)
     VfsStatus status = place_stat(place, VFS_STAT_STORED, &stat);
     if (status != VFS_OK || stat.kind != VFS_KIND_FOLDER)
         return status;
-    if (place->rank == from->rank)
+    if (place->rank == from->rank || is_same_place(place, from))
         return VFS_ERROR_NOT_FOUND;
     return fail(VFS_ERROR_UNSUPPORTED, "it is merged from %s and %s, which cannot be moved as one",
                 from->member->match->origin, place->member->match->origin);
@@ -210,7 +285,7 @@ static VfsStatus refuse_merged(const Place *place, void *context)
 static VfsStatus move_to(const Place *place, void *context)
 {
     TreeChange *change = context;
-    if (place->layer == change->from->layer)
+    if (place->layer == change->from->layer && is_writable(change, place))
         return conclude(change, layer_rename(place->layer, change->from->path, place->path));
     VfsStatus status = exists_at(place);
     if (status != VFS_OK)
@@ -221,7 +296,7 @@ static VfsStatus move_to(const Place *place, void *context)
 static VfsStatus move_from(const Place *place, void *context)
 {
     TreeChange *change = context;
-    VfsStatus status = is_writable(place) ? exists_at(place) : pass_read_only(place);
+    VfsStatus status = is_writable(change, place) ? exists_at(place) : pass_read_only(place);
     if (status != VFS_OK)
         return status;
     change->from = place;

@@ -123,7 +123,8 @@ VfsStatus patches_check_versions(const MatchSet *set, size_t first)
 
 static bool is_base_at(const Member *member, const Member *patch, const VfsBase *base)
 {
-    return has_id(member->match, &base->id) && strcmp(member->mount->at, patch->mount->at) == 0;
+    return has_id(member->match, &base->id) && strcmp(member->mount->at, patch->mount->at) == 0 &&
+           strcmp(subfolder_of(member->layer), subfolder_of(patch->layer)) == 0;
 }
 
 /* Those archives that no patch accounts for: one of them is likely the wrong base. */
@@ -150,12 +151,19 @@ static void list_unrelated_paks(const Overlay *overlay, const Member *patch, cha
 static VfsStatus missing_base(const Overlay *overlay, const Member *patch, const VfsBase *base)
 {
     const char *name = patch->match->origin;
-    for (size_t i = 0; i < overlay->member_count; i++)
-        if (has_id(overlay->members[i].match, &base->id))
+    for (size_t i = 0; i < overlay->member_count; i++) {
+        const Match *other = overlay->members[i].match;
+        if (!has_id(other, &base->id))
+            continue;
+        if (strcmp(subfolder_of(other->layer), subfolder_of(patch->layer)) != 0)
             return fail(VFS_ERROR_CONFIG,
-                        "the patch %s needs %s below it at the same mount point, and its bases in "
-                        "the order that \"vfs info\" shows",
-                        name, overlay->members[i].match->origin);
+                        "the patch %s and its base %s need \"from\" to name the same folder", name,
+                        other->origin);
+        return fail(VFS_ERROR_CONFIG,
+                    "the patch %s needs %s below it at the same mount point, and its bases in "
+                    "the order that \"vfs info\" shows",
+                    name, other->origin);
+    }
     char id[ID_TEXT_BYTES];
     char unrelated[VFS_MAX_PATH_BYTES] = "";
     vfs_to_hex(base->id.bytes, sizeof base->id, id);
@@ -193,7 +201,7 @@ static bool relies_on(const Match *patch, const MatchSet *set)
     return false;
 }
 
-VfsStatus patches_link(const Overlay *overlay, const MatchSet *added, const MatchSet *replaced)
+VfsStatus patches_link(const Overlay *overlay, MatchSet *added, const MatchSet *replaced)
 {
     VfsStatus status = VFS_OK;
     for (size_t rank = overlay->member_count; rank-- > 0 && status == VFS_OK;) {
@@ -202,6 +210,8 @@ VfsStatus patches_link(const Overlay *overlay, const MatchSet *added, const Matc
         if (is_patch(member->match) &&
             (is_added || (replaced && relies_on(member->match, replaced))))
             status = link_patch(overlay, rank);
+        if (status != VFS_OK && is_added)
+            added->baseless = member->match;
     }
     return status;
 }

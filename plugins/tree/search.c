@@ -27,8 +27,12 @@ bool place_find(const Overlay *overlay, size_t rank, const char *path, Place *ou
     return out->path != NULL;
 }
 
-static VfsStatus find_in_bases(const VfsLayer *patch, const char *path)
+static VfsStatus find_in_bases(const Member *member, const char *subtree)
 {
+    const VfsLayer *patch = &member->layer->archive->public;
+    char path[VFS_MAX_PATH_BYTES];
+    if (path_join(path, subfolder_of(member->layer), subtree) != VFS_OK)
+        return VFS_ERROR_NOT_FOUND;
     VfsStatus status = VFS_ERROR_NOT_FOUND;
     for (size_t i = 0; i < patch->base_count && status == VFS_ERROR_NOT_FOUND; i++)
         status = layer_stat(patch->bases[i].layer, path, VFS_STAT_STORED, &(VfsStat){0});
@@ -48,7 +52,7 @@ static VfsStatus stat_missing_subtree(const Member *member, VfsStat *out)
             return status;
         if (out->kind != VFS_KIND_FOLDER) {
             *out = (VfsStat){.kind = VFS_KIND_DELETED};
-            return find_in_bases(&member->layer->archive->public, subtree);
+            return find_in_bases(member, subtree);
         }
     }
     return VFS_ERROR_NOT_FOUND;

@@ -71,6 +71,14 @@ static VfsStatus keep_value(const Tree *tree, const ConfigLine *line, const char
     return *out ? VFS_OK : VFS_ERROR_NO_MEMORY;
 }
 
+static VfsStatus keep_list(const Tree *tree, const ConfigLine *line, const char **out)
+{
+    if (text_unquote(line->value) != line->value && strchr(line->value, ','))
+        return fail(VFS_ERROR_CONFIG, "the quotes make one path of this list; quote each path, "
+                                      "or if it is one, put a comma after it");
+    return keep_value(tree, line, out);
+}
+
 static VfsStatus set_mount_key(void *context, const ConfigLine *line)
 {
     enum {
@@ -81,20 +89,27 @@ static VfsStatus set_mount_key(void *context, const ConfigLine *line)
         WRITABLE,
         ONLY,
         UNSIGNED,
-        PATCHES
+        PATCHES,
+        IS_OPTIONAL,
+        FROM,
+        EXCEPT,
+        LINKS
     };
     static const char *const keys[] = {"source", "devices",  "at",      "priority", "writable",
-                                       "only",   "unsigned", "patches", NULL};
+                                       "only",   "unsigned", "patches", "optional", "from",
+                                       "except", "links",    NULL};
     static const char *const switches[] = {"no", "yes", "false", "true", "off",
                                            "on", "0",   "1",     NULL};
     static const char *const patch_kinds[] = {"versions", "independent", NULL};
+    static const char *const link_rules[] = {"inside", "follow", NULL};
     const Tree *tree = context;
     MountSection *section = last_section(tree);
     VfsMountOptions *options = &section->options;
     size_t key = 0;
     VfsStatus status = config_choose(line->key, keys, "key", &key);
+    bool is_list = key == ONLY || key == EXCEPT;
     if (status == VFS_OK)
-        status = config_expand(line, key == ONLY ? line->value : text_unquote(line->value));
+        status = config_expand(line, is_list ? line->value : text_unquote(line->value));
     if (status != VFS_OK)
         return status;
     if (line->expanded[0] == '\0' && key != AT)
@@ -107,11 +122,11 @@ static VfsStatus set_mount_key(void *context, const ConfigLine *line)
         section->devices_line = line->number;
         return keep_value(tree, line, &options->devices);
     case AT: return keep_value(tree, line, &options->at);
-    case ONLY:
-        if (text_unquote(line->value) != line->value && strchr(line->value, ','))
-            return fail(VFS_ERROR_CONFIG, "the quotes make one path of this list; quote each path, "
-                                          "or if it is one, put a comma after it");
-        return keep_value(tree, line, &options->only);
+    case ONLY: return keep_list(tree, line, &options->only);
+    case EXCEPT: return keep_list(tree, line, &options->except);
+    case FROM: return keep_value(tree, line, &options->from);
+    case IS_OPTIONAL: return parse_either(line->expanded, switches, &options->is_optional);
+    case LINKS: return parse_either(line->expanded, link_rules, &options->follows_links);
     case PRIORITY: return parse_priority(line->expanded, &section->order.priority);
     case UNSIGNED: return parse_either(line->expanded, switches, &options->allows_unsigned);
     case PATCHES:
@@ -183,8 +198,10 @@ VfsStatus sections_mount_all(Tree *tree)
 static void check_sections(void *context, Report *report)
 {
     Tree *tree = context;
+    tree->is_checking = true;
     for (MountSection *each = next_higher(tree, NULL); each; each = next_higher(tree, each))
         report_error(report, mount_section(tree, each));
+    tree->is_checking = false;
 }
 
 static bool reaches_tree(Vfs *vfs, const char *alias)
@@ -192,6 +209,15 @@ static bool reaches_tree(Vfs *vfs, const char *alias)
     DeviceList list;
     return alias_expand(vfs, alias, 0, &list) == VFS_OK &&
            name_is(&list.names[list.count - 1], TREE_NAME);
+}
+
+/* 0 for a mount that was made from code. */
+static int source_line_of(const Tree *tree, const VfsMount *mount)
+{
+    for (const MountSection *each = tree->sections; each; each = each->next)
+        if (each->order.serial == mount->order.serial)
+            return each->source_line;
+    return 0;
 }
 
 static void warn_of_sections(void *context, Report *report)
@@ -211,6 +237,11 @@ static void warn_of_sections(void *context, Report *report)
             report_warning(
                 report, each->source_line,
                 fail(VFS_ERROR_CONFIG, "the pattern \"%s\" matches nothing", each->source));
+    }
+    const Overlay *overlay = tree->current;
+    for (size_t i = overlay->set_count; i-- > 0;) {
+        const MatchSet *set = overlay->sets[i];
+        mount_warn(overlay, set, report, source_line_of(tree, set->mount));
     }
 }
 
@@ -235,6 +266,8 @@ void sections_destroy(Tree *tree)
         memory_free(tree->vfs, vfs_unconst(section->options.devices));
         memory_free(tree->vfs, vfs_unconst(section->options.at));
         memory_free(tree->vfs, vfs_unconst(section->options.only));
+        memory_free(tree->vfs, vfs_unconst(section->options.from));
+        memory_free(tree->vfs, vfs_unconst(section->options.except));
         memory_free(tree->vfs, section);
     }
 }

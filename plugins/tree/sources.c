@@ -11,6 +11,7 @@ typedef struct Scan {
     const Location *location; /* says how to open them; or else... */
     const char *device;       /* ...each is an archive for this device */
     bool is_pattern;
+    bool takes_any_ending; /* the pattern does not say how an archive's name ends */
 } Scan;
 
 static uint64_t fingerprint_of(const char *path, const VfsStat *stat)
@@ -60,40 +61,137 @@ static VfsStatus open_stack_of(const Scan *scan, const char *path, VfsStatus fou
     return open_archive(scan->location, path, !mount->allows_unsigned, out);
 }
 
-static VfsStatus add_match(const Scan *scan, const char *path)
+static bool may_skip_failure(const VfsMount *mount, VfsStatus status)
 {
-    VfsStat stat;
-    VfsStatus status = layer_stat(&scan->source->public, path, VFS_STAT_STORED, &stat);
-    if (status == VFS_ERROR_NOT_FOUND && scan->request->previous)
-        return VFS_OK;
-    Match *match = status == VFS_OK ? find_unchanged(scan, path, &stat) : NULL;
-    if (match)
-        return match_set_add(scan->source->vfs, scan->into, match);
-    Layer *top = NULL;
-    status = open_stack_of(scan, path, status, &stat, &top);
-    if (status != VFS_OK)
-        return explain(status, "%s", path);
-    match = match_new(top);
-    if (match)
-        match->fingerprint = fingerprint_of(path, &stat);
-    return match_set_add(scan->source->vfs, scan->into, match);
+    return mount->is_optional && status != VFS_ERROR_NO_MEMORY && status != VFS_ERROR_CANCELLED;
 }
 
-/* What systems and people leave among mods, such as macOS's "._base.vfs". It goes by name, since a
- * file that no plugin can read may as well be a damaged patch. */
-static bool is_clutter(const char *pattern, size_t name_bytes, const VfsEntry *entry)
+/* Takes the result of opening `path`. */
+static VfsStatus skip_if_optional(Vfs *vfs, MatchSet *into, const char *path, VfsStatus status)
 {
-    static const char *const notes[] = {"*.txt", "*.md", "readme", "desktop.ini", "thumbs.db"};
-    bool takes_any_ending = entry->kind == VFS_KIND_FILE && pattern[name_bytes - 1] == '*';
-    for (size_t i = 0; takes_any_ending && i < sizeof notes / sizeof *notes; i++)
-        if (pattern_matches_name(notes[i], entry->name, true))
+    if (status != VFS_OK && may_skip_failure(into->mount, status))
+        return match_set_skip(vfs, into, path, status, NULL);
+    return explain(status, "%s", path);
+}
+
+/* Only a mount can tell the game what it has skipped, so an `archives` option skips no failure. */
+static bool may_be_stray(const Scan *scan, bool takes_any_ending)
+{
+    return takes_any_ending && !scan->device;
+}
+
+/* Skips a file that failed to open if it is no archive by its content. `check_strays` looks at its
+ * name, once the other matches are known. */
+static VfsStatus skip_if_stray(const Scan *scan, const char *path, const VfsStat *stat,
+                               VfsStatus failure)
+{
+    Vfs *vfs = scan->source->vfs;
+    char reason[ERROR_TEXT_BYTES];
+    (void)snprintf(reason, sizeof reason, "%s", error_text(failure));
+    if (stat->size == 0 && stray_awaits_download(scan->source, path))
+        return match_set_skip(vfs, scan->into, path, VFS_OK, "it is still being downloaded");
+    bool is_unknown = false;
+    VfsStatus status = stray_check_content(scan->source, path, &is_unknown);
+    if (status != VFS_OK)
+        return skip_if_optional(vfs, scan->into, path, status);
+    if (!is_unknown)
+        return skip_if_optional(vfs, scan->into, path, fail(failure, "%s", reason));
+    bool has_no_reader = failure == VFS_ERROR_FORMAT && !stray_has_archive_name(scan->into, path);
+    return match_set_skip(vfs, scan->into, path, failure,
+                          has_no_reader ? "it is no archive, by its content or its name" : reason);
+}
+
+/* Release `*out` whatever the result. */
+static VfsStatus open_match(const Scan *scan, const char *path, VfsStatus found,
+                            const VfsStat *stat, Layer **out)
+{
+    const VfsMount *mount = scan->into->mount;
+    VfsStatus status = VFS_OK;
+    if (found == VFS_OK && stat->kind == VFS_KIND_FOLDER && mount->is_optional)
+        status = stray_check_folder(scan->source, path);
+    if (status == VFS_OK)
+        status = open_stack_of(scan, path, found, stat, out);
+    return status == VFS_OK ? subfolder_enter(mount, scan->is_pattern, out) : status;
+}
+
+static VfsStatus add_match(const Scan *scan, const char *path)
+{
+    Vfs *vfs = scan->source->vfs;
+    VfsStat stat;
+    VfsStatus found = layer_stat(&scan->source->public, path, VFS_STAT_STORED, &stat);
+    if (found == VFS_ERROR_NOT_FOUND && scan->request->previous && !scan->into->mount->is_optional)
+        return VFS_OK;
+    Match *match = found == VFS_OK ? find_unchanged(scan, path, &stat) : NULL;
+    if (match)
+        return match_set_add(vfs, scan->into, match);
+    Layer *top = NULL;
+    VfsStatus status = open_match(scan, path, found, &stat, &top);
+    if (status == VFS_OK) {
+        match = match_new(top);
+        if (match)
+            match->fingerprint = fingerprint_of(path, &stat);
+        return match_set_add(vfs, scan->into, match);
+    }
+    layer_release(top);
+    bool is_file = found == VFS_OK && stat.kind == VFS_KIND_FILE;
+    if (is_file && !vfs_is_trouble(status) && may_be_stray(scan, scan->takes_any_ending))
+        return skip_if_stray(scan, path, &stat, status);
+    return skip_if_optional(vfs, scan->into, path, status);
+}
+
+/* A name with brackets may be meant as it is typed. */
+static bool is_excepted(const VfsMount *mount, const char *path)
+{
+    for (size_t i = 0; i < mount->exceptions.count; i++) {
+        const char *pattern = mount->exceptions.paths[i];
+        if (pattern_matches_path(pattern, path, true) ||
+            strcmp(path_inside(pattern, "**"), path_last_name(path)) == 0)
             return true;
-    return entry->name[0] == '.' && pattern[0] != '.';
+    }
+    return false;
+}
+
+static VfsStatus check_usable(const Scan *scan, const char *path, const VfsEntry *entry)
+{
+    if (entry->kind == VFS_KIND_UNUSABLE)
+        return fail(VFS_ERROR_BAD_PATH, "%s %s", entry->name, entry->problem);
+    return entry->kind == VFS_KIND_FOLDER ? stray_check_folder(scan->source, path) : VFS_OK;
+}
+
+/* GlobJudge has the contract. */
+static VfsStatus admit_entry(void *context, const char *path, const VfsEntry *entry,
+                             bool takes_any_ending)
+{
+    const Scan *scan = context;
+    const VfsMount *mount = scan->into->mount;
+    if (is_excepted(mount, path))
+        return VFS_ERROR_NOT_FOUND;
+    const char *reason = takes_any_ending ? stray_reason_by_name(entry->name, entry->kind) : NULL;
+    VfsStatus status = reason ? VFS_OK : check_usable(scan, path, entry);
+    if (!reason && status == VFS_OK)
+        return VFS_OK;
+    bool is_stray = may_be_stray(scan, takes_any_ending) && !vfs_is_trouble(status);
+    if (!reason && !is_stray && !may_skip_failure(mount, status))
+        return entry->kind == VFS_KIND_FOLDER ? explain(status, "%s", path) : status;
+    status = match_set_skip(scan->source->vfs, scan->into, path, status, reason);
+    return status == VFS_OK ? VFS_ERROR_NOT_FOUND : status;
+}
+
+/* What could not be opened and has an archive's name may be a damaged patch. */
+static VfsStatus check_strays(const MatchSet *set)
+{
+    if (set->mount->is_optional)
+        return VFS_OK;
+    for (const Skip *skip = set->skips; skip; skip = skip->next)
+        if (skip->status != VFS_OK && stray_has_archive_name(set, skip->path))
+            return fail(skip->status, "%s: %s", skip->path, skip->reason);
+    return VFS_OK;
 }
 
 /* In natural order. */
-static VfsStatus find_paths(Layer *source, const char *pattern, PathList *out)
+static VfsStatus find_paths(Scan *scan, const char *pattern, PathList *out)
 {
+    Layer *source = scan->source;
     VfsStat stat;
     VfsStatus status = layer_stat(&source->public, pattern, VFS_STAT_STORED, &stat);
     if (status == VFS_OK)
@@ -101,9 +199,10 @@ static VfsStatus find_paths(Layer *source, const char *pattern, PathList *out)
     if (status != VFS_ERROR_NOT_FOUND)
         return status;
     VfsListing found;
-    status = glob_find(source, pattern, is_clutter, &found);
+    status = glob_find(source, pattern, &(GlobJudge){admit_entry, scan}, &found);
     for (size_t i = 0; i < found.count && status == VFS_OK; i++)
-        status = path_list_add(source->vfs, out, "", found.entries[i].name);
+        if (!is_excepted(scan->into->mount, found.entries[i].name))
+            status = path_list_add(source->vfs, out, "", found.entries[i].name);
     vfs_listing_free(&found);
     path_list_sort(out);
     if (status == VFS_OK)
@@ -112,19 +211,27 @@ static VfsStatus find_paths(Layer *source, const char *pattern, PathList *out)
 }
 
 /* `shown` is the pattern as messages name it. */
-static VfsStatus add_matches(const Scan *scan, const char *pattern, const char *shown)
+static VfsStatus add_matches(Scan *scan, const char *pattern, const char *shown)
 {
     if (!scan->is_pattern)
         return add_match(scan, pattern);
     PathList paths = {0};
     size_t first = scan->into->count;
-    VfsStatus status = find_paths(scan->source, pattern, &paths);
-    if (status == VFS_OK && paths.count == 0 && !scan->request->may_be_empty)
+    size_t bytes = strlen(pattern);
+    scan->takes_any_ending = bytes > 0 && pattern[bytes - 1] == '*';
+    VfsStatus status = find_paths(scan, pattern, &paths);
+    bool has_matched = paths.count > 0 || scan->into->skips;
+    if (status == VFS_OK && !has_matched && !scan->request->may_be_empty)
         status = fail(VFS_ERROR_NOT_FOUND, "nothing matches");
-    error_add_context(status, "%s", shown);
+    if (status != VFS_OK) {
+        path_list_free(scan->source->vfs, &paths);
+        return skip_if_optional(scan->source->vfs, scan->into, shown, status);
+    }
     for (size_t i = 0; i < paths.count && status == VFS_OK; i++)
         status = add_match(scan, paths.paths[i]);
     path_list_free(scan->source->vfs, &paths);
+    if (status == VFS_OK)
+        status = check_strays(scan->into);
     return status == VFS_OK ? patches_check_versions(scan->into, first) : status;
 }
 
@@ -155,11 +262,13 @@ VfsStatus sources_open(Vfs *vfs, const MatchRequest *request, MatchSet *into)
         status = location_begin(&location, vfs, mount->devices, request->location, request->base);
     if (status == VFS_OK)
         status = remember_source(&location, into);
-    error_add_context(status, "%s", request->location);
+    location.follows_links = mount->follows_links;
     Scan scan = {request, into, location.source, .location = &location};
     scan.is_pattern = !request->source && !mount->writable && pattern_has_wildcard(mount->source);
     if (status == VFS_OK)
         status = add_matches(&scan, location.path, location.path);
+    else
+        status = skip_if_optional(vfs, into, request->location, status);
     location_end(&location);
     return status;
 }

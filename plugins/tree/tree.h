@@ -15,6 +15,7 @@
 #include "vfs_hash.h"
 
 #define TREE_NAME "tree"
+#define SKIP_FORMAT "skipped %s: %s" /* the path and the reason */
 
 /* Stands for a VFS_REPLACE_SUFFIX marker. A finished listing has it only as a `cut_rank`. */
 #define KIND_REPLACING ((VfsKind)(VFS_KIND_UNUSABLE + 1))
@@ -38,6 +39,7 @@ typedef struct Tree {
     ConfigSection config;
     struct MountSection *sections;
     bool is_mounting_section;
+    bool is_checking; /* vfs_check reports what is skipped, so the log need not */
     bool sections_are_mounted;
 
     OsMutex lock; /* guards the rest */
@@ -62,10 +64,14 @@ struct VfsMount {
     bool writable;
     bool allows_unsigned;
     bool has_independent_patches;
-    char *source;      /* as typed */
-    char *devices;     /* NULL to probe */
-    char *at;          /* normalised */
-    PathList subtrees; /* the paths of the tree that it is limited to, if it is */
+    bool is_optional;
+    bool follows_links;
+    char *source;        /* as typed */
+    char *from;          /* as typed, or NULL */
+    PathList exceptions; /* patterns for the ends of paths */
+    char *devices;       /* NULL to probe */
+    char *at;            /* normalised */
+    PathList subtrees;   /* the paths of the tree that it is limited to, if it is */
 };
 
 typedef struct Match {
@@ -79,6 +85,14 @@ typedef struct Match {
     char origin[];                    /* the archive or the folder, for people */
 } Match;
 
+/* A source or a match that was left out. */
+typedef struct Skip {
+    struct Skip *next;
+    VfsStatus status; /* VFS_OK if its name ruled it out */
+    const char *reason;
+    char path[];
+} Skip;
+
 typedef struct MatchSet {
     atomic_size_t references;
     VfsMount *mount;
@@ -87,6 +101,9 @@ typedef struct MatchSet {
     Match **matches;   /* lowest first */
     size_t count;
     size_t capacity;
+    Skip *skips;
+    Skip *last_skip;
+    Match *baseless; /* the patch for which `patches_link` has just failed, if it is one of these */
 } MatchSet;
 
 typedef struct Member {
@@ -247,6 +264,9 @@ INTERNAL VfsStatus mount_add(Vfs *vfs, const MatchRequest *request, const VfsMou
 /* Opens a set's source again, in the overlay of `layer`. */
 INTERNAL VfsStatus mount_refresh(Layer *layer, const MatchSet *set, const PathList *touched);
 
+/* mount_list.c: warns of what a set has skipped, and of its matches that supply nothing. */
+INTERNAL void mount_warn(const Overlay *overlay, const MatchSet *set, Report *report, int line);
+
 /* sections.c: the [mount] sections of vfs.conf. */
 INTERNAL void sections_register(Tree *tree);
 INTERNAL VfsStatus sections_mount_all(Tree *tree); /* does nothing the second time */
@@ -257,6 +277,9 @@ INTERNAL Match *match_new(Layer *layer); /* owns `layer`, whatever the result */
 INTERNAL MatchSet *match_set_new(Vfs *vfs, VfsMount *mount);
 /* Owns `match`, and takes NULL as a failure to make it. */
 INTERNAL VfsStatus match_set_add(Vfs *vfs, MatchSet *set, Match *match);
+/* Notes that `path` is left out. NULL `reason` takes the message that goes with `status`. */
+INTERNAL VfsStatus match_set_skip(Vfs *vfs, MatchSet *set, const char *path, VfsStatus status,
+                                  const char *reason);
 INTERNAL void match_release(Match *match);
 INTERNAL void match_set_release(Vfs *vfs, MatchSet *set);
 
@@ -264,6 +287,24 @@ INTERNAL void match_set_release(Vfs *vfs, MatchSet *set);
 INTERNAL VfsStatus sources_open(Vfs *vfs, const MatchRequest *request, MatchSet *into);
 /* The source is an `archives` option, whose files `model` is to read in the layer below it. */
 INTERNAL VfsStatus sources_open_archives(Layer *model, const MatchRequest *request, MatchSet *into);
+
+/* strays.c */
+/* Why a name alone rules a match out, or NULL. */
+INTERNAL const char *stray_reason_by_name(const char *name, VfsKind kind);
+/* Whether a browser is still downloading the file for which this empty one keeps the name. */
+INTERNAL bool stray_awaits_download(Layer *source, const char *path);
+/* VFS_ERROR_DENIED for a folder that may not be read. */
+INTERNAL VfsStatus stray_check_folder(Layer *source, const char *path);
+/* Finds whether a file may not be read, or has content that no archive device recognises. */
+INTERNAL VfsStatus stray_check_content(Layer *source, const char *path, bool *is_unknown);
+/* Whether the name ends as archives usually do, or as one in the set does. */
+INTERNAL bool stray_has_archive_name(const MatchSet *set, const char *path);
+
+/* subfolder.c */
+/* Does what the mount's `from` asks, and moves the caller's reference up if that adds a layer. */
+INTERNAL VfsStatus subfolder_enter(const VfsMount *mount, bool is_pattern, Layer **top);
+/* The folder of the layer below that this one shows; "" if `subfolder_enter` did not make it. */
+INTERNAL const char *subfolder_of(const Layer *layer);
 
 /* unmounted.c: overlays outside the tree. ArchiveHooks and VfsHost have the contracts. */
 INTERNAL VfsStatus archives_start(Layer *layer);
@@ -278,6 +319,7 @@ INTERNAL VfsStatus overlay_of_sources(const VfsHost *host, const char *devices,
 INTERNAL Overlay *overlay_new(Tree *tree, size_t set_room, size_t member_room);
 INTERNAL OverlaySlot *overlay_slot(const Layer *layer);
 INTERNAL Overlay *overlay_acquire(const Layer *layer);
+INTERNAL Overlay *overlay_acquire_from(OverlaySlot *slot);
 INTERNAL void overlay_release(Overlay *overlay); /* takes NULL */
 /* Adds a mount's matches, replaces them, or with NULL `set` removes them. */
 INTERNAL VfsStatus overlay_change(Tree *tree, OverlaySlot *slot, const VfsMount *mount,
@@ -332,15 +374,21 @@ INTERNAL VfsStatus patches_order(MatchSet *set);
 /* Fails if the matches from `first` on, which are of one pattern, hold two versions of one game. */
 INTERNAL VfsStatus patches_check_versions(const MatchSet *set, size_t first);
 /* Gives the patches of `added` their bases, and checks those that `replaced` served. */
-INTERNAL VfsStatus patches_link(const Overlay *overlay, const MatchSet *added,
-                                const MatchSet *replaced);
+INTERNAL VfsStatus patches_link(const Overlay *overlay, MatchSet *added, const MatchSet *replaced);
 
 /* glob.c */
-/* Whether a wildcard passes over an entry. `pattern` starts at the name that is being matched. */
-typedef bool GlobSkip(const char *pattern, size_t name_bytes, const VfsEntry *entry);
-/* With `skip` it finds sources: ASCII case is ignored, a name that exists as typed is no pattern,
- * `**` is `*`, and a match that cannot be opened is an error. */
-INTERNAL VfsStatus glob_find(Layer *layer, const char *pattern, GlobSkip *skip, VfsListing *out);
+typedef struct GlobJudge {
+    /* Is asked about each entry that a wildcard matches, also one that cannot be opened. Returns
+     * VFS_ERROR_NOT_FOUND to leave it out. `takes_any_ending` if that name of the pattern ends in
+     * a star. */
+    VfsStatus (*admit)(void *context, const char *path, const VfsEntry *entry,
+                       bool takes_any_ending);
+    void *context;
+} GlobJudge;
+/* With a `judge` it finds sources: ASCII case is ignored, a name that exists as typed is no
+ * pattern, `**` is `*`, and a wildcard passes over names that start with a dot. */
+INTERNAL VfsStatus glob_find(Layer *layer, const char *pattern, const GlobJudge *judge,
+                             VfsListing *out);
 
 /* pattern.c */
 INTERNAL bool pattern_has_wildcard(const char *pattern);

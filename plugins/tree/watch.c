@@ -82,9 +82,12 @@ static bool may_have_file(Layer *layer, const char *path, const char *suffix)
     return status == VFS_OK ? stat.kind == VFS_KIND_FILE : status != VFS_ERROR_NOT_FOUND;
 }
 
-static VfsStatus note_in_mounted_folder(VfsWatch *watch, const Watched *watched, const char *path,
-                                        VfsKind was)
+static VfsStatus note_in_mounted_folder(VfsWatch *watch, const Watched *watched,
+                                        const char *source_path, VfsKind was)
 {
+    const char *path = path_inside(source_path, subfolder_of(watched->mounted));
+    if (!path || path[0] == '\0')
+        return VFS_OK;
     char in_tree[VFS_MAX_PATH_BYTES];
     if (path_join(in_tree, watched->mount->at, path) != VFS_OK)
         return VFS_OK;

@@ -21,6 +21,7 @@ typedef struct Mount {
     const char *sources[MAX_VERSIONS];
     size_t layer_count;
     const char *at;
+    const char *from; /* the folder, with its slash, that all the items are stored in; or "" */
     const char *const *only; /* two, of which the second or both may be NULL */
 } Mount;
 
@@ -84,10 +85,15 @@ static size_t files_of(Trial *trial, Items *items, Form form, ZipItem *out)
     return count;
 }
 
-static const char *store(Trial *trial, Items *items, Form form, const char *name)
+static const char *store(Trial *trial, Items *items, const Mount *mount, const char *name)
 {
-    ZipItem *files = scratch(3 * items->count * sizeof *files);
+    Form form = mount->form;
+    ZipItem *files = scratch((3 * items->count + 1) * sizeof *files);
     size_t count = files_of(trial, items, form, files);
+    for (size_t i = 0; i < count; i++)
+        files[i].name = text("%s%s", mount->from, files[i].name);
+    if (mount->from[0])
+        files[count++] = (ZipItem){.name = "b", .text = "outside the mount"};
     if (form != FOLDER) {
         Bytes zip = build_zip(files, count, (ZipLayout){0});
         put_bytes(text("%s.zip", name), zip.data, zip.size);
@@ -104,7 +110,7 @@ static const char *store(Trial *trial, Items *items, Form form, const char *name
 
 static void add_layer(Trial *trial, Mount *mount, Items *items, const char *name)
 {
-    const char *source = store(trial, items, mount->form, name);
+    const char *source = store(trial, items, mount, name);
     if (mount->form >= PAK) {
         VfsPackOptions options = {.struct_size = sizeof options,
                                   .source = source,
@@ -138,6 +144,8 @@ static void make_mount(Trial *trial, Mount *mount, const char *name)
 {
     static const char *const points[] = {"", "", "", "", "a", "A", "b/a"};
     static const char *const subtrees[][2] = {{NULL}, {"a"}, {"b/a"}, {"a/b", "b"}, {"a/a", "a/b"}};
+    static const char *const tops[] = {"", "", "", "a/", "top/a/"};
+    mount->from = tops[random_below(&trial->seed, COUNT(tops))];
     mount->form = (Form)random_below(&trial->seed, trial->has_nameless ? 5 : 4);
     mount->at = points[random_below(&trial->seed, COUNT(points))];
     mount->only = subtrees[one_in(trial, 3) ? random_below(&trial->seed, COUNT(subtrees)) : 0];
@@ -153,7 +161,7 @@ static void make_mount(Trial *trial, Mount *mount, const char *name)
            (mount->layer_count == 1 || one_in(trial, 2)))
         add_patch(trial, mount, &items, letters, text("%s-%zu", name, mount->layer_count));
 
-    VfsMountOptions options = {.struct_size = sizeof options, .at = mount->at};
+    VfsMountOptions options = {.struct_size = sizeof options, .at = mount->at, .from = mount->from};
     options.only = mount->only[1] ? text("%s, %s", mount->only[0], mount->only[1]) : mount->only[0];
     const char *source = mount->layer_count > 1 ? text("%s-*.vfs", name) : mount->sources[0];
     OK(vfs_mount(trial->vfs, source, &options, NULL));

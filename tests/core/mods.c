@@ -1,0 +1,282 @@
+/* Mounts as players and ports make them: stray files, wrapped mods, and folders mounted twice. */
+#include "../plugins/zip_builder.h"
+#include "test.h"
+
+#define WITH(...) (&(VfsMountOptions){.struct_size = sizeof(VfsMountOptions), __VA_ARGS__})
+#define MODS "[mount mods]\nsource = mods/*\n"
+
+static void put_pak(const char *output, const char *path, const char *content, const char *base)
+{
+    remove_tree("staging");
+    put_text(text("staging/%s", path), content);
+    VfsPackOptions options = {.source = "staging",
+                              .output = output,
+                              .codec = "none",
+                              .bases = &base,
+                              .base_count = base != NULL};
+    OK(vfs_pack(start(""), &options, NULL));
+}
+
+static void note_skipped(void *context, const VfsSkipped *skipped)
+{
+    const char **all = context;
+    *all = text("%s%s: %s\n", *all, skipped->path, skipped->reason);
+}
+
+static const char *skipped_by(Vfs *vfs)
+{
+    const char *all = "";
+    OK(vfs_each_skipped(vfs, note_skipped, &all));
+    return all;
+}
+
+static void note_finding(void *context, VfsStatus status, const char *message)
+{
+    const char **all = context;
+    OK(status);
+    *all = text("%s%s\n", *all, message);
+}
+
+static void check_changes_work(Vfs *vfs, const char *folder)
+{
+    const char *slot = text("%sslots/1", folder);
+    OK(save(vfs, NULL, slot, "first"));
+    OK(save(vfs, NULL, slot, "second"));
+    VfsFile *file = NULL;
+    OK(vfs_open(vfs, NULL, slot, VFS_APPEND, &file));
+    OK(vfs_write(file, "!", 1));
+    OK(vfs_close(file));
+    OK(vfs_rename(vfs, NULL, slot, text("%sslots/2", folder)));
+    OK(vfs_rename(vfs, NULL, text("%sslots", folder), text("%sold", folder)));
+    CHECK_TEXT(get_text("home/user/old/2"), "second!");
+    OK(vfs_remove(vfs, NULL, text("%sold/2", folder)));
+    OK(vfs_remove(vfs, NULL, text("%sold", folder)));
+    CHECK(!exists("home/user/old"));
+}
+
+TEST(the_write_folder_mounted_again_still_takes_changes)
+{
+    put_text("home/user/settings", "old");
+    put_text("game/settings", "default");
+    put_text("game/asset", "");
+    for (int priority = -1; priority <= 1; priority += 2) {
+        Vfs *vfs = start("");
+        OK(vfs_mount(vfs, "home/user", WITH(.writable = true), NULL));
+        OK(vfs_mount(vfs, "./home/user/", WITH(.priority = priority), NULL));
+        check_changes_work(vfs, "");
+    }
+    Vfs *vfs = start("");
+    VfsMount *writable = NULL;
+    OK(vfs_mount(vfs, "home/user", WITH(.writable = true), &writable));
+    OK(vfs_mount(vfs, "game", NULL, NULL));
+    OK(vfs_mount(vfs, "home", WITH(.from = "user"), NULL));
+    OK(save(vfs, NULL, "settings", "new"));
+    CHECK_TEXT(load(vfs, NULL, "settings"), "new");
+    CHECK_TEXT(get_text("game/settings"), "default");
+    OK(vfs_unmount(vfs, writable));
+    FAILS(save(vfs, NULL, "settings", "newer"), READ_ONLY, "read-only");
+}
+
+TEST(a_folder_around_the_write_folder_stays_read_only_outside_it)
+{
+    put_text("home/asset", "kept");
+    Vfs *vfs = start("");
+    OK(vfs_mount(vfs, "home/user", WITH(.writable = true, .at = "user"), NULL));
+    OK(vfs_mount(vfs, "home", NULL, NULL));
+    check_changes_work(vfs, "user/");
+    OK(save(vfs, NULL, "user/slot", ""));
+    FAILS(save(vfs, NULL, "asset", ""), READ_ONLY, "read-only");
+    CHECK(vfs_rename(vfs, NULL, "user/slot", "asset") != VFS_OK);
+    CHECK(vfs_rename(vfs, NULL, "user/slot", "moved") != VFS_OK);
+    CHECK_TEXT(names_in("home"), "asset\nuser\n");
+    CHECK_TEXT(get_text("home/asset"), "kept");
+}
+
+TEST(stray_files_among_mods_are_skipped_and_reported)
+{
+    put_pak("mods/good.vfs", "good", "", NULL);
+    put_pak("mods/off.vfs.disabled", "off", "", NULL);
+    put_pak("mods/new.vfs.part", "new", "", NULL);
+    put_text("mods/new.vfs", "");
+    put_text("mods/loose.disabled/loose", "");
+    put_text("mods/preview.png", "\x89PNG picture");
+    put_text("mods/list.json", "");
+    put_folder("mods/hollow");
+    Vfs *vfs = start(MODS);
+    const char *words = "off.vfs.disabled: its name|new.vfs.part: its name|new.vfs: it is still|"
+                        "loose.disabled|preview.png: it is no archive|list.json";
+    CHECK_MENTIONS(skipped_by(vfs), words);
+    CHECK_TEXT(walk(vfs, NULL), "good");
+    const char *findings = "";
+    OK(vfs_check(vfs, note_finding, &findings));
+    CHECK_MENTIONS(findings, text("%s|vfs.conf:6: skipped|hollow supplies nothing", words));
+    CHECK(!strstr(findings, "good.vfs"));
+}
+
+TEST(dead_links_and_unreadable_folders_among_mods_are_skipped)
+{
+    put_text("mods/good/data/file", "good");
+    SHELL("cd mods && ln -s gone dead && mkfifo pipe && mkdir -m 0 locked && mkdir -m 600 shut");
+    const char *const sources[] = {"mods/*", "mods/*/data"};
+    for (size_t i = 0; i < COUNT(sources); i++) {
+        Vfs *vfs = start("");
+        OK(vfs_mount(vfs, sources[i], NULL, NULL));
+        CHECK_TEXT(load(vfs, NULL, i == 0 ? "data/file" : "file"), "good");
+        CHECK_MENTIONS(skipped_by(vfs), "dead is a dangling link|mods/pipe");
+        if (shell("ls mods/locked").status != 0)
+            CHECK_MENTIONS(skipped_by(vfs), "mods/locked|mods/shut");
+    }
+    SHELL("rmdir mods/locked mods/shut && ln -s gone mods/update.vfs");
+    FAILS(vfs_mount(start(""), "mods/*", NULL, NULL), BAD_PATH, "update.vfs is a dangling link");
+}
+
+TEST(a_damaged_patch_is_never_taken_for_a_stray_file)
+{
+    put_pak("mods/base.dat", "file", "old", NULL);
+    put_pak("patch", "file", "new", "mods/base.dat");
+    Bytes patch = get_bytes("patch");
+    Bytes zeroes = {memset(scratch(patch.size), 0, patch.size), patch.size};
+    const Bytes damaged[] = {{patch.data, 0}, {patch.data, 3}, {patch.data, 40}, zeroes};
+    const char *const names[] = {"mods/a.dat", "mods/z.DAT", "mods/z.vfs", "mods/z.vfs.2"};
+    for (size_t i = 0; i < COUNT(names) * COUNT(damaged); i++) {
+        const char *name = names[i % COUNT(names)];
+        put_bytes(name, damaged[i / COUNT(names)].data, damaged[i / COUNT(names)].size);
+        CHECK_MENTIONS(load(start(MODS), NULL, "file"), name);
+        remove_tree(name);
+    }
+    put_bytes("mods/z.png", patch.data, 40);
+    CHECK_MENTIONS(load(start(MODS), NULL, "file"), "z.png");
+}
+
+TEST(an_optional_mount_skips_what_is_missing_or_cannot_be_opened)
+{
+    put_pak("base.vfs", "file", "old", NULL);
+    put_pak("other.vfs", "file", "other", NULL);
+    put_pak("mods/fits.vfs", "file", "new", "base.vfs");
+    put_pak("mods/stale.vfs", "file", "stale", "other.vfs");
+    put_text("mods/broken.vfs", "<html>");
+    Vfs *vfs = start("[mount base]\nsource = base.vfs\n"
+                     "[mount extra]\nsource = extra.vfs\noptional = yes\n");
+    OK(vfs_mount(vfs, "mods/*.vfs", WITH(.is_optional = true), NULL));
+    OK(vfs_mount(vfs, "none/*", WITH(.is_optional = true), NULL));
+    CHECK_TEXT(load(vfs, NULL, "file"), "new");
+    CHECK_MENTIONS(skipped_by(vfs), "extra.vfs: not found|broken.vfs: it is not an archive|"
+                                    "stale.vfs needs its base|none/*: nothing matches");
+}
+
+TEST(with_a_public_key_skipping_lets_nothing_unsigned_in)
+{
+    NEEDS("crypto");
+    start_with_filters();
+    put_pak("mods/plain.png", "file", "unsigned", NULL);
+    const char *key = "[device signed]\nkey_file = sign.key.pub\n";
+    FAILS(vfs_mount(start(key), "mods/*", NULL, NULL), DENIED, "plain.png|not signed");
+    put_text("mods/loose/file", "unsigned");
+    Vfs *vfs = start(text("%s" MODS "optional = yes\n", key));
+    CHECK_MENTIONS(load(vfs, NULL, "file"), "not found");
+    CHECK_MENTIONS(skipped_by(vfs), "plain.png|loose|not signed");
+}
+
+TEST(except_leaves_matches_out)
+{
+    put_text("mods/kept/a", "");
+    put_text("mods/Old-1/b", "");
+    put_text("mods/[wip] x/c", "");
+    put_text("mods/broken.vfs", "");
+    Vfs *vfs = start(MODS "except = old-*, mods/broken.vfs, [wip] x\n");
+    CHECK_TEXT(walk(vfs, NULL), "a");
+    CHECK_TEXT(skipped_by(vfs), "");
+}
+
+TEST(from_auto_steps_into_a_lone_top_folder)
+{
+    NEEDS("zip");
+    const ZipItem items[] = {{.name = "Mod-main/maps/a", .text = "a"},
+                             {.name = "__MACOSX/Mod-main/._a", .text = ""},
+                             {.name = ".DS_Store", .text = ""}};
+    Bytes zip = build_zip(items, COUNT(items), (ZipLayout){0});
+    put_bytes("mods/wrapped.zip", zip.data, zip.size);
+    put_text("mods/plain/maps/b", "");
+    put_text("mods/two/maps/c", "");
+    put_text("mods/two/sounds/d", "");
+    CHECK_TEXT(walk(start(MODS "from = auto\nonly = maps\n"), NULL), "maps/ maps/a maps/b maps/c");
+    CHECK_TEXT(list(start(MODS "from = auto\n"), NULL, ""), "b maps/ sounds/");
+    CHECK_TEXT(walk(start(MODS "from = Mod-main\n"), NULL), "maps/ maps/a");
+    const char *findings = "";
+    OK(vfs_check(start(MODS "only = maps\n"), note_finding, &findings));
+    CHECK_MENTIONS(findings, "wrapped.zip supplies nothing|\"from\"");
+    Vfs *vfs = start("");
+    FAILS(vfs_mount(vfs, "mods/wrapped.zip", WITH(.from = "Mod"), NULL), NOT_FOUND, "from Mod");
+    FAILS(vfs_mount(vfs, "mods/two", WITH(.from = "../plain"), NULL), BAD_PATH, "from ../plain");
+}
+
+TEST(from_never_shows_what_a_patch_has_replaced)
+{
+    put_pak("data/base.vfs", "top/file", "old", NULL);
+    put_pak("data/patch.vfs", "top/file", "new", "data/base.vfs");
+    Vfs *vfs = start("");
+    FAILS(vfs_mount(vfs, "data/*", WITH(.from = "auto"), NULL), CONFIG, "the same folder");
+    OK(vfs_mount(vfs, "data/*", WITH(.from = "top"), NULL));
+    CHECK_TEXT(load(vfs, NULL, "file"), "new");
+    destroy_adopted();
+    put_pak("data/patch.vfs", "moved/file", "new", "data/base.vfs");
+    FAILS(vfs_mount(start(""), "data/*", WITH(.from = "top"), NULL), CONFIG, "removes the folder");
+}
+
+TEST(a_folder_mounted_with_from_can_be_written_and_watched)
+{
+    put_text("home/outside", "");
+    Vfs *vfs = start("[mount saves]\nsource = home\nfrom = user\nwritable = yes\n");
+    check_changes_work(vfs, "");
+    NEEDS_POSIX("a change that is reported at once");
+    VfsWatch *watch = NULL;
+    OK(vfs_watch(vfs, NULL, &watch));
+    put_text("home/outside", "changed");
+    put_text("home/user/inside", "changed");
+    VfsListing changed;
+    OK(vfs_watch_poll(watch, &changed));
+    CHECK_EQUAL(changed.count, 1);
+    CHECK_TEXT(changed.entries[0].name, "inside");
+    vfs_listing_free(&changed);
+}
+
+TEST(links_lead_out_of_a_mount_only_where_it_says_so)
+{
+    put_text("share/fonts/sans", "font");
+    SHELL("mkdir -p share/games/ours && cd share/games/ours && ln -s ../../fonts/sans sans && "
+          "ln -s \"$PWD/../../fonts\" all && ln -s .. up");
+    const char *mount = "[mount game]\nsource = share/games/ours\nwritable = yes\n";
+    Vfs *vfs = start(mount);
+    CHECK_MENTIONS(load(vfs, NULL, "sans"), "leads out");
+    FAILS(vfs_mount(vfs, "share/games/ours", WITH(.from = "all"), NULL), BAD_PATH, "leads out");
+    vfs = start(text("%slinks = follow\n", mount));
+    CHECK_TEXT(list(vfs, NULL, ""), "all/ sans up/");
+    CHECK_TEXT(list(vfs, NULL, "up/ours"), "all/ sans");
+    CHECK_TEXT(load(vfs, NULL, "sans"), "font");
+    OK(save(vfs, NULL, "sans", "saved"));
+    CHECK_TEXT(load(vfs, NULL, "all/sans"), "saved");
+    CHECK_MENTIONS(load(vfs, NULL, "../../fonts/sans"), "tree: ../../fonts/sans");
+}
+
+static void note_mount(void *context, const VfsMountInfo *info)
+{
+    const char **all = context;
+    *all = text("%s%s at '%s' %d%s", *all, info->source, info->at, info->priority,
+                info->writable ? " writable" : "");
+    for (size_t i = 0; i < info->opened_count; i++)
+        *all = text("%s, %s", *all, info->opened[i]);
+    *all = text("%s\n", *all);
+}
+
+TEST(the_mounts_are_listed_from_the_top)
+{
+    put_text("mods/a/file", "");
+    put_text("mods/b/file", "");
+    Vfs *vfs = start("[mount none]\nsource = none/*\npriority = 2\n");
+    OK(vfs_mount(vfs, "mods/*", NULL, NULL));
+    OK(vfs_mount(vfs, "saves", WITH(.at = "user/", .writable = true, .priority = 5), NULL));
+    const char *all = "";
+    OK(vfs_each_mount(vfs, note_mount, &all));
+    CHECK_TEXT(all, "saves at 'user' 5 writable, saves\nnone/* at '' 2\n"
+                    "mods/* at '' 0, mods/b, mods/a\n");
+}
