@@ -133,7 +133,10 @@ enum {
     /* A filter has the very paths that the layer below it has. */
     VFS_KEEPS_NAMES = 1 << 2,
     /* A filter takes names in any letter case, so a glob through it ignores ASCII case too. */
-    VFS_IGNORES_CASE = 1 << 3
+    VFS_IGNORES_CASE = 1 << 3,
+    /* A file that is edited in place may be written and committed again after a commit. It then
+     * stays open across vfs_flush, where another is closed and opened anew. */
+    VFS_COMMITS_REPEATEDLY = 1 << 4
 };
 
 typedef enum VfsStatDetail {

@@ -11,15 +11,16 @@
 typedef struct Flushed {
     VfsLayer *store; /* the layer that has the file, at `path` */
     char *path;
-    VfsStat stat; /* as the last flush left it */
+    VfsLayer *source; /* the bottom layer that it was first written to */
+    VfsStat stat;     /* as the last flush left it */
     uint64_t flushed_size;
     uint64_t size;
     char *tail; /* the bytes between those two sizes, unless `editor` has them */
     size_t tail_capacity;
     VfsHandle *editor; /* the file, opened again; NULL until that is needed */
-    uint64_t shift;    /* what other appenders have added before our bytes */
-    bool is_changed;   /* since the last flush */
-    bool needs_sync;
+    bool keeps_editor; /* it edits in place, and stays open from one flush to the next */
+    bool may_keep_editor;
+    bool is_changed; /* since the last flush */
 } Flushed;
 
 /* Below the layers that only find the file, such as the tree, whose mounts may change. */
@@ -33,36 +34,61 @@ static Handle *find_storing_handle(VfsHandle *file)
     }
 }
 
-/* An edit in place need not wait for the drive to outlive the process. A replacement does wait, or
- * a power cut could take the old file too. Returns whether the wait is left for the close. */
-static bool skip_sync_if_in_place(VfsHandle *file)
+static VfsLayer *find_source(const VfsHandle *file)
 {
-    for (const VfsHandle *each = file; each; each = each->below)
-        if (each->mode & (VFS_WRITE | VFS_NO_SYNC))
+    while (file->below)
+        file = file->below;
+    return file->layer;
+}
+
+/* Whether the devices that `file` goes through could do so, in another mode if need be. */
+static bool could_stay_open(VfsHandle *file)
+{
+    for (; file; file = file->below) {
+        const VfsFileDevice *table = handle_of(file)->table;
+        if (table == rewrite_device())
+            continue;
+        if (table->write && !(table->flags & VFS_EDITS_IN_PLACE))
             return false;
-    for (VfsHandle *each = file; each; each = each->below)
-        each->mode |= VFS_NO_SYNC;
+        if (table->commit && !(table->flags & VFS_COMMITS_REPEATEDLY))
+            return false;
+    }
     return true;
 }
 
-/* Several programs may append to one log, so there it is enough that the file is still in place. */
-static VfsStatus check_still_ours(const VfsHandle *file)
+static bool can_stay_open(VfsHandle *file)
 {
-    const Flushed *flushed = file->state;
+    for (const VfsHandle *each = file; each; each = each->below)
+        if (each->mode & VFS_WRITE)
+            return false;
+    return could_stay_open(file);
+}
+
+static void close_editor(Flushed *flushed)
+{
+    handle_close(flushed->editor);
+    flushed->editor = NULL;
+    flushed->keeps_editor = false;
+}
+
+static VfsStatus check_still_ours(const Flushed *flushed)
+{
     VfsStat now;
     VfsStatus status = layer_stat(flushed->store, flushed->path, VFS_STAT_STORED, &now);
     if (status != VFS_OK && status != VFS_ERROR_NOT_FOUND)
         return status;
-    bool is_there = status == VFS_OK && now.kind == VFS_KIND_FILE;
-    if (is_there && ((file->mode & VFS_APPEND) || is_same_version(&now, &flushed->stat)))
-        return VFS_OK;
-    return fail(VFS_ERROR_BUSY, "another writer changed or removed it since it was flushed");
+    if (status != VFS_OK || !is_same_version(&now, &flushed->stat))
+        return fail(VFS_ERROR_BUSY, "another writer changed or removed it since it was flushed");
+    if (flushed->editor && find_source(flushed->editor) != flushed->source)
+        return fail(VFS_ERROR_BUSY, "the mounts have changed since it was flushed");
+    return VFS_OK;
 }
 
 /* `mode` is VFS_APPEND or VFS_UPDATE, or VFS_WRITE for a copy that will replace the file. */
 static VfsStatus open_editor(VfsHandle *file, uint32_t mode)
 {
     Flushed *flushed = file->state;
+    close_editor(flushed);
     mode |= file->mode & VFS_NO_SYNC;
     VfsStatus opened = mode & VFS_WRITE
                            ? handle_open_copy(flushed->store, flushed->path, mode, &flushed->editor)
@@ -70,16 +96,28 @@ static VfsStatus open_editor(VfsHandle *file, uint32_t mode)
     if (opened != VFS_OK && opened != VFS_ERROR_NOT_FOUND)
         return opened;
     /* In this order, a change that comes after the check fails the editor's commit. */
-    VfsStatus status = check_still_ours(file);
+    VfsStatus status = check_still_ours(flushed);
     if (status == VFS_OK)
         status = opened;
-    if (status != VFS_OK) {
-        handle_close(flushed->editor);
-        flushed->editor = NULL;
-        return status;
-    }
-    flushed->shift = handle_of(flushed->editor)->written_bytes - flushed->flushed_size;
-    return handle_write(flushed->editor, flushed->flushed_size + flushed->shift, flushed->tail,
+    if (status != VFS_OK)
+        close_editor(flushed);
+    return status;
+}
+
+static uint32_t edit_mode(const VfsHandle *file)
+{
+    return file->mode & VFS_UPDATE ? VFS_UPDATE : VFS_APPEND;
+}
+
+static bool holds_tail(const VfsHandle *file)
+{
+    const Flushed *flushed = file->state;
+    return !(file->mode & VFS_UPDATE) && (!flushed->editor || flushed->keeps_editor);
+}
+
+static VfsStatus write_tail(const Flushed *flushed)
+{
+    return handle_write(flushed->editor, flushed->flushed_size, flushed->tail,
                         (size_t)(flushed->size - flushed->flushed_size));
 }
 
@@ -101,19 +139,23 @@ static VfsStatus add_to_tail(VfsHandle *file, size_t start, const void *buffer, 
 static VfsStatus write_to_editor(VfsHandle *file, uint64_t offset, const void *buffer, size_t size)
 {
     const Flushed *flushed = file->state;
-    uint32_t mode = file->mode & VFS_UPDATE ? VFS_UPDATE : VFS_WRITE;
-    VfsStatus status = flushed->editor ? VFS_OK : open_editor(file, mode);
-    if (status != VFS_OK)
-        return status;
-    return handle_write(flushed->editor, offset + flushed->shift, buffer, size);
+    VfsStatus status = VFS_OK;
+    if (holds_tail(file)) {
+        status = open_editor(file, VFS_WRITE);
+        if (status == VFS_OK)
+            status = write_tail(flushed);
+    } else if (!flushed->editor) {
+        status = open_editor(file, VFS_UPDATE);
+    }
+    return status == VFS_OK ? handle_write(flushed->editor, offset, buffer, size) : status;
 }
 
 static VfsStatus flushed_write(VfsHandle *file, uint64_t offset, const void *buffer, size_t size)
 {
     Flushed *flushed = file->state;
     uint64_t start = offset - flushed->flushed_size;
-    bool fits_tail = !flushed->editor && !(file->mode & VFS_UPDATE) &&
-                     offset >= flushed->flushed_size && start + size <= MAX_TAIL_BYTES;
+    bool fits_tail =
+        holds_tail(file) && offset >= flushed->flushed_size && start + size <= MAX_TAIL_BYTES;
     VfsStatus status = fits_tail ? add_to_tail(file, (size_t)start, buffer, size)
                                  : write_to_editor(file, offset, buffer, size);
     if (status != VFS_OK)
@@ -138,36 +180,83 @@ static VfsStatus flushed_size(VfsHandle *file, uint64_t *out)
     return VFS_OK;
 }
 
-/* Commits `editor`, which is closed if that succeeds, and notes how it left the file. */
-static VfsStatus commit_editor(Flushed *flushed, bool is_last)
+/* An edit in place need not wait for the drive to outlive the process. A replacement does wait, or
+ * a power cut could take the old file too. */
+static VfsStatus commit_and_stay_open(VfsHandle *editor)
 {
-    flushed->needs_sync = !is_last && skip_sync_if_in_place(flushed->editor);
-    VfsStatus status = handle_commit(flushed->editor);
-    if (status != VFS_OK)
-        return status;
-    handle_close(flushed->editor);
-    flushed->editor = NULL;
-    flushed->flushed_size = flushed->size;
-    flushed->is_changed = false;
-    if (is_last)
-        return VFS_OK;
-    /* If the file is gone already, the next check says so. */
-    status = layer_stat(flushed->store, flushed->path, VFS_STAT_STORED, &flushed->stat);
-    return status == VFS_ERROR_NOT_FOUND ? VFS_OK : status;
+    uint32_t added_flag = ~editor->mode & VFS_NO_SYNC;
+    for (VfsHandle *each = editor; each; each = each->below)
+        each->mode |= added_flag;
+    VfsStatus status = handle_commit(editor);
+    for (VfsHandle *each = editor; each; each = each->below) {
+        each->mode &= ~added_flag;
+        handle_of(each)->is_committed = false;
+    }
+    return status;
 }
 
-static VfsStatus commit_changes(VfsHandle *file, bool is_last)
+/* Opens the file again at once where that is cheap. It is then held as any appender holds it, and
+ * nothing that happens to the mounts matters. If that fails, the next flush tries and says why. */
+static void try_to_keep_editor(VfsHandle *file)
 {
     Flushed *flushed = file->state;
-    if (!flushed->is_changed && !(is_last && flushed->needs_sync))
+    if (!flushed->may_keep_editor)
+        return;
+    if (open_editor(file, edit_mode(file)) != VFS_OK) {
+        error_reset();
+        return;
+    }
+    flushed->keeps_editor = flushed->may_keep_editor = can_stay_open(flushed->editor);
+    if (!flushed->keeps_editor)
+        close_editor(flushed);
+}
+
+static VfsStatus commit_editor(VfsHandle *file)
+{
+    Flushed *flushed = file->state;
+    VfsStatus status = flushed->keeps_editor ? commit_and_stay_open(flushed->editor)
+                                             : handle_commit(flushed->editor);
+    if (status != VFS_OK)
+        return status;
+    flushed->flushed_size = flushed->size;
+    flushed->is_changed = false;
+    if (!flushed->keeps_editor)
+        close_editor(flushed);
+    /* If the file is gone already, the next check says so. */
+    status = layer_stat(flushed->store, flushed->path, VFS_STAT_STORED, &flushed->stat);
+    if (status != VFS_OK && status != VFS_ERROR_NOT_FOUND)
+        return status;
+    error_reset();
+    if (!flushed->keeps_editor)
+        try_to_keep_editor(file);
+    return VFS_OK;
+}
+
+static VfsStatus hand_changes_to_editor(VfsHandle *file)
+{
+    const Flushed *flushed = file->state;
+    if (!holds_tail(file))
         return VFS_OK;
     VfsStatus status = flushed->editor ? VFS_OK : open_editor(file, VFS_APPEND);
-    return status == VFS_OK ? commit_editor(flushed, is_last) : status;
+    return status == VFS_OK ? write_tail(flushed) : status;
+}
+
+static VfsStatus flush_changes(VfsHandle *file)
+{
+    const Flushed *flushed = file->state;
+    if (!flushed->is_changed)
+        return VFS_OK;
+    VfsStatus status = hand_changes_to_editor(file);
+    return status == VFS_OK ? commit_editor(file) : status;
 }
 
 static VfsStatus flushed_commit(VfsHandle *file)
 {
-    return commit_changes(file, true);
+    const Flushed *flushed = file->state;
+    if (!flushed->is_changed)
+        return flushed->keeps_editor ? handle_sync(flushed->editor) : VFS_OK;
+    VfsStatus status = hand_changes_to_editor(file);
+    return status == VFS_OK ? handle_commit(flushed->editor) : status;
 }
 
 static void flushed_close(VfsHandle *file)
@@ -177,6 +266,7 @@ static void flushed_close(VfsHandle *file)
     handle_close(flushed->editor);
     memory_free(vfs, flushed->tail);
     memory_free(vfs, flushed->path);
+    layer_release(layer_of(flushed->source));
     layer_release(layer_of(flushed->store));
 }
 
@@ -202,8 +292,12 @@ static VfsStatus take_over(VfsHandle **file, uint64_t size)
     Flushed *flushed = handle->public.state;
     *flushed = (Flushed){.store = &layer_retain(layer_of(storing->public.layer))->public,
                          .path = memory_copy_text(host_vfs(first->host), storing->written_path),
+                         .source = &layer_retain(layer_of(find_source(first)))->public,
+                         .flushed_size = size,
                          .size = size,
                          .editor = first,
+                         .keeps_editor = can_stay_open(first),
+                         .may_keep_editor = could_stay_open(first),
                          .is_changed = true};
     *file = &handle->public;
     return flushed->path ? VFS_OK : VFS_ERROR_NO_MEMORY;
@@ -216,5 +310,5 @@ VfsStatus handle_flush(VfsHandle **file, uint64_t size)
         return status;
     Handle *handle = handle_of(*file);
     handle_enter(handle);
-    return handle_leave(handle, commit_changes(*file, false));
+    return handle_leave(handle, flush_changes(*file));
 }

@@ -1,21 +1,32 @@
 /* Opening and closing one layer's file. */
 #include "handle.h"
+#include "vfs_url.h"
 
 #include <string.h>
 
 #define HINTS ((uint32_t)VFS_STAYS_OPEN)
 
+/* A flush opens the file again, perhaps after the program has changed its current folder. */
+NOINLINE static char *copy_anchored(const Layer *layer, const char *path)
+{
+    char anchored[VFS_MAX_PATH_BYTES];
+    bool is_relative =
+        layer->public.takes_host_paths && path_root_bytes(path) == 0 && !vfs_is_url(path);
+    if (is_relative && os_current_folder(anchored) && path_join(anchored, anchored, path) == VFS_OK)
+        path = anchored;
+    return memory_copy_text(layer->vfs, path);
+}
+
 Handle *handle_new(Layer *layer, const VfsFileDevice *table, uint32_t mode, const char *path)
 {
-    size_t path_bytes = mode & VFS_READ ? 0 : strlen(path) + 1;
-    Handle *handle =
-        memory_resize(layer->vfs, NULL, sizeof *handle + table->handle_bytes + path_bytes);
+    Handle *handle = memory_resize(layer->vfs, NULL, sizeof *handle + table->handle_bytes);
     if (!handle)
         return NULL;
-    handle->written_path = NULL;
-    if (path_bytes > 0)
-        handle->written_path =
-            memcpy((char *)handle->state + table->handle_bytes, path, path_bytes);
+    handle->written_path = mode & VFS_READ ? NULL : copy_anchored(layer, path);
+    if (!(mode & VFS_READ) && !handle->written_path) {
+        memory_free(layer->vfs, handle);
+        return NULL;
+    }
     handle->public = (VfsHandle){.struct_size = sizeof(VfsHandle),
                                  .mode = mode & ~HINTS,
                                  .hints = mode & HINTS,
@@ -124,8 +135,10 @@ void handle_close(VfsHandle *file)
         handle->table->close(file);
         handle_leave(handle, VFS_OK);
     }
-    if (file->mode != VFS_READ)
+    if (file->mode != VFS_READ) {
         atomic_fetch_add(&layer->vfs->change_count, 1);
+        memory_free(layer->vfs, handle->written_path);
+    }
     handle_close(file->below);
     if (handle->guard == &handle->own_lock)
         os_mutex_destroy(handle->guard);

@@ -11,7 +11,7 @@ typedef struct Handle {
     OsMutex *guard; /* NULL, the layer's lock, or `own_lock` */
     OsMutex own_lock;
     _Atomic(ReadShortcut *) shortcut;
-    const char *written_path; /* NULL if it is only read */
+    char *written_path; /* NULL if it is only read */
     uint64_t written_bytes;
     bool write_failed;
     bool is_committed;

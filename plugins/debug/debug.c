@@ -139,7 +139,7 @@ static VfsStatus add_with_slots(VfsPlugin *plugin, VfsFileDevice device)
 {
     device.struct_size = sizeof device;
     device.roles = VFS_ROLE_FILTER;
-    device.flags = VFS_EDITS_IN_PLACE | VFS_KEEPS_NAMES;
+    device.flags = VFS_EDITS_IN_PLACE | VFS_COMMITS_REPEATEDLY | VFS_KEEPS_NAMES;
     device.threading = VFS_THREADING_FULL;
     device.handle_bytes = VFS_MAX_PATH_BYTES;
     device.open = observed_open;

@@ -1,6 +1,8 @@
 /* What is particular to a flush. modes.c compares flushes with a model on every stack. */
 #include "test.h"
 
+#include <unistd.h>
+
 static VfsFile *open_flushed(Vfs *vfs, const char *devices, unsigned mode, const char *content)
 {
     VfsFile *file = NULL;
@@ -112,4 +114,52 @@ TEST(flushing_a_file_that_is_read_does_nothing)
     OK(vfs_flush(file));
     OK(vfs_close(file));
     FAILS(vfs_flush(NULL), ARGUMENT, "vfs_flush");
+}
+
+TEST(a_flushed_file_stays_where_it_is_when_the_current_folder_changes)
+{
+    Vfs *vfs = start("");
+    put_text("other/log", "other");
+    VfsFile *file = open_flushed(vfs, "disk", VFS_WRITE, "..body");
+    CHECK(chdir("other") == 0);
+    VfsStatus status = vfs_seek(file, 0, SEEK_SET);
+    (void)vfs_write(file, "hd", 2);
+    if (status == VFS_OK)
+        status = vfs_close(file);
+    CHECK(chdir("..") == 0);
+    OK(status);
+    CHECK_TEXT(get_text("log"), "hdbody");
+    CHECK_TEXT(get_text("other/log"), "other");
+}
+
+TEST(a_flush_above_the_tree_never_moves_to_another_mount)
+{
+    const VfsMountOptions writable = {.writable = true};
+    Vfs *vfs = start("");
+    OK(vfs_load_plugin(vfs, "nocase"));
+    OK(vfs_mount(vfs, "first", &writable, NULL));
+    VfsFile *kept = open_flushed(vfs, "nocase:tree", VFS_APPEND, "1");
+    OK(vfs_mount(vfs, "second", &writable, NULL));
+    OK(vfs_write(kept, "2", 1));
+    OK(vfs_close(kept));
+    CHECK_TEXT(get_text("first/log"), "12");
+
+    VfsFile *copied = open_flushed(vfs, "nocase:tree", VFS_WRITE, "3");
+    OK(vfs_mount(vfs, "third", &writable, NULL));
+    OK(vfs_seek(copied, 0, SEEK_SET));
+    OK(vfs_write(copied, "4", 1));
+    FAILS(vfs_close(copied), BUSY, "the mounts have changed");
+    CHECK_TEXT(get_text("second/log"), "3");
+    CHECK(!exists("third/log"));
+}
+
+TEST(a_second_appender_cannot_end_a_log_that_is_flushed)
+{
+    Vfs *vfs = start("");
+    VfsFile *file = open_flushed(vfs, "disk", VFS_APPEND, "1");
+    VfsFile *second = NULL;
+    FAILS(vfs_open(vfs, "disk", "log", VFS_APPEND, &second), BUSY, "another writer");
+    OK(vfs_write(file, "2", 1));
+    OK(vfs_close(file));
+    CHECK_TEXT(get_text("log"), "12");
 }

@@ -329,13 +329,16 @@ static void check_flushes(Vfs *vfs, const char *devices)
 
     file = open_and_write(vfs, devices, VFS_APPEND, " 1");
     OK(vfs_flush(file));
-    OK(vfs_close(open_and_write(vfs, devices, VFS_APPEND, " 2")));
-    OK(vfs_write(file, " 3", 2));
+    OK(vfs_rename(vfs, devices, "log", "rotated"));
+    OK(vfs_close(file));
+    CHECK_TEXT(load(vfs, devices, "rotated"), "another's 1");
+    OK(vfs_remove(vfs, devices, "rotated"));
+
+    file = open_and_write(vfs, devices, VFS_APPEND, "new");
     OK(vfs_flush(file));
-    CHECK_TEXT(load(vfs, devices, "log"), "another's 1 2 3");
     OK(vfs_remove(vfs, devices, "log"));
-    OK(vfs_write(file, " 4", 2));
-    FAILS(vfs_close(file), BUSY, "removed");
+    OK(vfs_write(file, "lost", 4));
+    FAILS(vfs_close(file), BUSY, "another writer");
     CHECK_TEXT(list(vfs, devices, ""), "");
 }
 
