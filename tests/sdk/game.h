@@ -1,7 +1,11 @@
 /* What the manual's fragments take a game to have. */
+#include <string.h>
 #include <vfs_async.h>
+#include <vfs_io.h>
 
 extern Vfs *vfs;
+extern VfsFile *script;
+extern VfsFile *table;
 extern char buffer[4096];
 extern int state;
 extern bool playing;
