@@ -89,9 +89,6 @@ static const char *change_mounts(Game *game)
         return text("%s is at %s in %s", source, result, joined_names(CALL(getSearchPath)()));
     }
     case 5: {
-        /* PhysicsFS leaks if the name is mounted already. */
-        if (CALL(getMountPoint)(source))
-            return "";
         int result = CALL(mountMemory)(game->zip.data, game->zip.size, NULL, source, point, flag);
         return text("mountMemory %s, %d: %s", call, flag, outcome(result));
     }
