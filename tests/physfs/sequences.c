@@ -249,6 +249,29 @@ static const char **play(const char *folder, uint64_t seed)
     return lines;
 }
 
+/* The real PhysicsFS leaks when PHYSFS_mountMemory mounts nothing, so its memory is the test's. */
+static void *lasting_malloc(PHYSFS_uint64 size)
+{
+    max_align_t *block = scratch(sizeof *block + (size_t)size);
+    memcpy(block, &size, sizeof size);
+    return block + 1;
+}
+
+static void *lasting_realloc(void *memory, PHYSFS_uint64 size)
+{
+    void *moved = lasting_malloc(size);
+    if (!memory)
+        return moved;
+    PHYSFS_uint64 old_size;
+    memcpy(&old_size, (max_align_t *)memory - 1, sizeof old_size);
+    return memcpy(moved, memory, (size_t)(old_size < size ? old_size : size));
+}
+
+static void keep_memory(void *memory)
+{
+    (void)memory;
+}
+
 TEST(random_calls_give_the_same_answers_and_files_as_physicsfs)
 {
     NEEDS("gzip");
@@ -257,6 +280,8 @@ TEST(random_calls_give_the_same_answers_and_files_as_physicsfs)
     uint64_t count = wanted ? strtoull(wanted, NULL, 10) : 15;
     for (uint64_t seed = 1; seed <= count; seed++) {
         use_real();
+        PHYSFS_Allocator lasting = {NULL, NULL, lasting_malloc, lasting_realloc, keep_memory};
+        CHECK(CALL(setAllocator)(&lasting));
         const char **expected = play("real", seed);
         use_drop_in();
         const char **got = play("ours", seed);
