@@ -84,11 +84,28 @@ static VfsStatus check_still_ours(const Flushed *flushed)
     return VFS_OK;
 }
 
+/* If the file is gone already, the next check says so. */
+static VfsStatus note_version(Flushed *flushed)
+{
+    VfsStatus status = layer_stat(flushed->store, flushed->path, VFS_STAT_STORED, &flushed->stat);
+    if (status != VFS_ERROR_NOT_FOUND)
+        return status;
+    error_reset();
+    return VFS_OK;
+}
+
+/* A device may give the file a new time when its editor closes. */
+static VfsStatus give_up_kept_editor(Flushed *flushed)
+{
+    VfsStatus status = check_still_ours(flushed);
+    close_editor(flushed);
+    return status == VFS_OK ? note_version(flushed) : status;
+}
+
 /* `mode` is VFS_APPEND or VFS_UPDATE, or VFS_WRITE for a copy that will replace the file. */
 static VfsStatus open_editor(VfsHandle *file, uint32_t mode)
 {
     Flushed *flushed = file->state;
-    close_editor(flushed);
     mode |= file->mode & VFS_NO_SYNC;
     VfsStatus opened = mode & VFS_WRITE
                            ? handle_open_copy(flushed->store, flushed->path, mode, &flushed->editor)
@@ -138,10 +155,13 @@ static VfsStatus add_to_tail(VfsHandle *file, size_t start, const void *buffer, 
 
 static VfsStatus write_to_editor(VfsHandle *file, uint64_t offset, const void *buffer, size_t size)
 {
-    const Flushed *flushed = file->state;
+    Flushed *flushed = file->state;
     VfsStatus status = VFS_OK;
     if (holds_tail(file)) {
-        status = open_editor(file, VFS_WRITE);
+        if (flushed->keeps_editor)
+            status = give_up_kept_editor(flushed);
+        if (status == VFS_OK)
+            status = open_editor(file, VFS_WRITE);
         if (status == VFS_OK)
             status = write_tail(flushed);
     } else if (!flushed->editor) {
@@ -222,14 +242,10 @@ static VfsStatus commit_editor(VfsHandle *file)
     flushed->is_changed = false;
     if (!flushed->keeps_editor)
         close_editor(flushed);
-    /* If the file is gone already, the next check says so. */
-    status = layer_stat(flushed->store, flushed->path, VFS_STAT_STORED, &flushed->stat);
-    if (status != VFS_OK && status != VFS_ERROR_NOT_FOUND)
-        return status;
-    error_reset();
-    if (!flushed->keeps_editor)
+    status = note_version(flushed);
+    if (status == VFS_OK && !flushed->keeps_editor)
         try_to_keep_editor(file);
-    return VFS_OK;
+    return status;
 }
 
 static VfsStatus hand_changes_to_editor(VfsHandle *file)

@@ -15,7 +15,9 @@ static VfsFile *open_flushed(Vfs *vfs, const char *devices, unsigned mode, const
 TEST(a_header_written_over_flushed_bytes_appears_only_at_the_next_commit)
 {
     Vfs *vfs = start("");
-    VfsFile *file = open_flushed(vfs, "disk", VFS_WRITE, "....body");
+    VfsFile *file = open_flushed(vfs, "disk", VFS_WRITE, "....");
+    OK(vfs_write(file, "body", 4));
+    OK(vfs_flush(file));
     OK(vfs_write(file, "tail", 4));
     OK(vfs_seek(file, 0, SEEK_SET));
     OK(vfs_write(file, "head", 4));

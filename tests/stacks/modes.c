@@ -304,6 +304,15 @@ static void check_flushes_in_mode(Vfs *vfs, const char *devices, unsigned mode, 
         if (mode != VFS_UPDATE || flushed.size == model.size)
             CHECK(holds(vfs, devices, "log", flushed));
     }
+    /* Flushes take nothing from a stack that can go back to fill in a header. */
+    if (mode == VFS_WRITE && !strchr(devices, ':')) {
+        OK(vfs_flush(file));
+        flushed = spliced(model, 0, 0, (Bytes){model.data, 0});
+        OK(vfs_seek(file, 0, SEEK_SET));
+        OK(vfs_write(file, noise.data + 1, 1));
+        OK(vfs_seek(file, 0, SEEK_END));
+        model.data[0] = noise.data[1];
+    }
     bool discards = random_below(&seed, 2) == 0;
     if (discards)
         vfs_discard(file);
