@@ -53,10 +53,37 @@ VfsStatus mount_archive_operand(Invocation *call)
     return vfs_mount(call->vfs, source, &options, NULL);
 }
 
+bool tidy_path(const char *typed, char *out)
+{
+    size_t used = 0;
+    while (*typed != '\0' && used < VFS_MAX_PATH_BYTES) {
+        size_t bytes = strcspn(typed, "/\\");
+        if (bytes == 2 && strncmp(typed, "..", 2) == 0) {
+            if (used == 0)
+                return false;
+            used--;
+            while (used > 0 && out[used] != '/')
+                used--;
+        } else if (bytes > 1 || (bytes == 1 && typed[0] != '.')) {
+            if (used > 0)
+                out[used++] = '/';
+            size_t kept = bytes < VFS_MAX_PATH_BYTES ? bytes : VFS_MAX_PATH_BYTES;
+            memcpy(out + used, typed, kept);
+            used += kept;
+        }
+        typed += bytes + (typed[bytes] != '\0');
+    }
+    out[used] = '\0';
+    return true;
+}
+
 const char *path_in_stack(const Invocation *call, const char *typed, char *scratch)
 {
     if (call->root[0] == '\0')
         return typed;
+    char tidy[MESSAGE_BYTES + 1];
+    if (!tidy_path(typed, tidy))
+        return typed; /* without the archive's folder in front, the library refuses it */
     (void)snprintf(scratch, MESSAGE_BYTES, "%s%s%s", call->root, typed[0] ? "/" : "", typed);
     return scratch;
 }

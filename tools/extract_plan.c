@@ -187,32 +187,6 @@ static VfsStatus plan_matches(Extraction *extraction, const char *pattern)
     return status;
 }
 
-/* Spells a path as a walk does, so that links are found and repeats are seen. What is too long
- * stays so, and what leads out of the top is refused. */
-static bool tidy_path(const char *typed, char *out)
-{
-    size_t used = 0;
-    while (*typed != '\0' && used < VFS_MAX_PATH_BYTES) {
-        size_t bytes = strcspn(typed, "/\\");
-        if (bytes == 2 && strncmp(typed, "..", 2) == 0) {
-            if (used == 0)
-                return false;
-            used--;
-            while (used > 0 && out[used] != '/')
-                used--;
-        } else if (bytes > 1 || (bytes == 1 && typed[0] != '.')) {
-            if (used > 0)
-                out[used++] = '/';
-            size_t kept = bytes < VFS_MAX_PATH_BYTES ? bytes : VFS_MAX_PATH_BYTES;
-            memcpy(out + used, typed, kept);
-            used += kept;
-        }
-        typed += bytes + (typed[bytes] != '\0');
-    }
-    out[used] = '\0';
-    return true;
-}
-
 static VfsStatus plan_operand(Extraction *extraction, const char *typed)
 {
     const Invocation *call = extraction->call;

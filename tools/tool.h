@@ -122,6 +122,9 @@ const char *suggest_command(const Command *const *commands, const char *typed);
 bool names_host_file(const Invocation *call);
 bool names_file_outside_tree(const Invocation *call);
 VfsStatus mount_archive_operand(Invocation *call);
+/* Spells a path as a walk does, so that links are found and repeats are seen. What is too long
+ * stays so, and what leads out of the top is refused. `out` holds MESSAGE_BYTES + 1. */
+bool tidy_path(const char *typed, char *out);
 /* These two add and drop `root`. `scratch` holds MESSAGE_BYTES. */
 const char *path_in_stack(const Invocation *call, const char *typed, char *scratch);
 const char *path_as_shown(const Invocation *call, const char *path);

@@ -98,7 +98,7 @@ static VfsStatus skip_if_stray(const Scan *scan, const char *path, const VfsStat
         return skip_if_optional(vfs, scan->into, path, fail(failure, "%s", reason));
     bool has_no_reader = failure == VFS_ERROR_FORMAT && !stray_has_archive_name(scan->into, path);
     return match_set_skip(vfs, scan->into, path, failure,
-                          has_no_reader ? "it is no archive, by its content or its name" : reason);
+                          has_no_reader ? "it is no archive that a loaded plugin reads" : reason);
 }
 
 /* Release `*out` whatever the result. */

@@ -65,10 +65,8 @@ VfsStatus stray_check_content(Layer *source, const char *path, bool *is_unknown)
     FoundArchive found = {0};
     VfsStatus status = probe_archive(path, &below, &found);
     bool has_no_reader = status == VFS_ERROR_FORMAT || status == VFS_ERROR_PLUGIN;
-    if (found.container)
-        *is_unknown = has_no_reader && !found.layer;
-    else
-        *is_unknown = status == VFS_ERROR_DENIED && below == source;
+    /* A file that may not be read could be anything. */
+    *is_unknown = found.container && has_no_reader && !found.layer;
     handle_close(found.container);
     layer_release(found.layer);
     layer_release(below);

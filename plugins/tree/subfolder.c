@@ -149,12 +149,18 @@ static bool is_litter(const char *name)
            pattern_matches_name("thumbs.db", name, true);
 }
 
-/* A folder that `only` names is the mod's content, and no wrapper around it. */
+/* A folder that `only` names is the mod's content, and no wrapper around it. Letter case does
+ * not count, since the mount's devices may ignore it. */
 static bool is_named_by_only(const VfsMount *mount, const char *name)
 {
-    for (size_t i = 0; i < mount->subtrees.count; i++)
-        if (path_inside(path_inside(mount->subtrees.paths[i], mount->at), name))
+    for (size_t i = 0; i < mount->subtrees.count; i++) {
+        const char *subtree = path_inside(mount->subtrees.paths[i], mount->at);
+        size_t at = 0;
+        while (name[at] != '\0' && vfs_ascii_lower(name[at]) == vfs_ascii_lower(subtree[at]))
+            at++;
+        if (name[at] == '\0' && (subtree[at] == '\0' || subtree[at] == '/'))
             return true;
+    }
     return false;
 }
 

@@ -148,6 +148,22 @@ TEST(a_damaged_patch_is_never_taken_for_a_stray_file)
     CHECK_MENTIONS(load(start(MODS), NULL, "file"), "z.png");
 }
 
+TEST(a_file_that_may_not_be_read_is_never_taken_for_a_stray_file)
+{
+    put_pak("mods/update.dat", "file", "new", NULL);
+    Vfs *vfs = start("[device fault]\noperations = open\nerror = denied\nat = 1\ncount = 0\n");
+    OK(vfs_load_plugin(vfs, "debug"));
+    FAILS(vfs_mount(vfs, "mods/*", WITH(.devices = "fault:disk"), NULL), DENIED, "update.dat");
+}
+
+TEST(auto_does_not_step_into_what_only_names_in_another_case)
+{
+    put_text("mods/mod/Maps/a", "map");
+    Vfs *vfs = start(MODS "from = auto\nonly = maps\ndevices = nocase:disk\n");
+    OK(vfs_load_plugin(vfs, "nocase"));
+    CHECK_TEXT(load(vfs, NULL, "maps/a"), "map");
+}
+
 TEST(an_optional_mount_skips_what_is_missing_or_cannot_be_opened)
 {
     put_pak("base.vfs", "file", "old", NULL);

@@ -139,11 +139,12 @@ static Bytes rar_4(unsigned main_flags, const Member *members, size_t count)
         append_fixed(&fields, 2, 1);
         append_fixed(&fields, crc_of(member->content), 4);
         append_fixed(&fields, 0x00210000, 4); /* the first of January 1980 */
-        append_fixed(&fields, member->is_compressed ? 0x331D : 0x301D, 2);
+        append_fixed(&fields, member->is_compressed ? 0x331D : 0x3014, 2);
         append_fixed(&fields, name.size + member->extra.size, 6);
         append(&fields, name);
         append(&fields, member->extra);
-        append_header_4(&out, 0x74, 0x8000 | member->flags, fields);
+        append_fixed(&fields, 0, 2); /* exact times, which the flag 0x1000 announces: none */
+        append_header_4(&out, 0x74, 0x9000 | member->flags, fields);
         append(&out, data);
     }
     append_header_4(&out, 0x7B, 0, LITERAL(""));
@@ -296,7 +297,7 @@ TEST(a_large_file_of_rar_4_that_decodes_wrongly_is_not_called_damaged)
     Bytes archive = rar_4(0, &member, 1);
     CHECK(holds(start_with_rar(archive), NULL, "a", member.content));
     /* The top bit of its first byte, after the headers and the tables. */
-    size_t bit = 8 * (7 + 13 + 33) + 2 + 4 * (20 + 404) + 1;
+    size_t bit = 8 * (7 + 13 + 35) + 2 + 4 * (20 + 404) + 1;
     archive.data[bit / 8] ^= (uint8_t)(0x80 >> bit % 8);
     FAILS(try_open(start_with_rar(archive), "a"), UNSUPPORTED, "libarchive|4 MiB");
 }

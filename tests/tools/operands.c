@@ -42,6 +42,8 @@ TEST(a_named_archive_is_seen_alone_and_never_replaced)
     CHECK_TEXT(SHELL("vfs ls game.vfs"), "intruder\n");
     CHECK_TEXT(SHELL("vfs ls game.vfs /"), "empty/\nmaps/\nreadme.txt\n");
     SHELL("vfs extract game.vfs out && diff -r assets out");
+    CHECK_EQUAL(shell("vfs cat game.vfs ../game.vfs/intruder").status, 1);
+    CHECK_EQUAL(shell("vfs ls game.vfs maps/../..").status, 1);
     CHECK_EQUAL(shell("vfs extract game.vfs new ../game.vfs").status, 1);
 
     put_text("twin/twin.vfs", "inner");
