@@ -143,9 +143,9 @@ exchange_with_linux() {
     windows_vfs "${stack[@]}" put save <linux.zip
     "$linux_vfs" "${stack[@]}" cat save | cmp - linux.zip
     for codec in zstd:zstd lz4:lz4 lzma:xz gzip:gzip bzip2:bzip2; do
-        "${codec#*:}" <game/code/vfs.h >theirs
+        "${codec#*:}" <game/code/create.c >theirs
         windows_vfs -d "${codec%:*}:disk" put -a theirs <game/line-ends
-        "${codec#*:}" -d <theirs | cmp - <(cat game/code/vfs.h game/line-ends)
+        "${codec#*:}" -d <theirs | cmp - <(cat game/code/create.c game/line-ends)
     done
 }
 
