@@ -105,7 +105,12 @@ PHYSFS_Io *stream_of_folder(uint64_t size);
 PHYSFS_Io *stream_of_memory(const void *data, uint64_t size);
 /* Destroys any Io, and says whether what was written to it is safe. */
 bool stream_close(PHYSFS_Io *io);
-bool is_being_written(const char *host_path);
+/* How much is written to a file that is still open, or -1 if it is not. */
+int64_t size_being_written(const char *host_path);
+/* After a fork, a file belongs to the process that last opened it or wrote to it. The other commits
+ * it only when the game says so. The first of these needs no lock. */
+bool has_this_process_written(void);
+bool leave_inherited_files(void); /* says whether there were any */
 /* A written file appears only when it is committed, but a game expects to find it at once. These
  * commit it early: the file at a host path, or the files that a folder does not show yet. */
 void reveal_file(const char *host_path);

@@ -53,7 +53,7 @@ bool folder_has_link(const void *folder, const char *path)
         return false;
     if (lstat(host_path, &facts) == 0)
         return S_ISLNK(facts.st_mode);
-    if (!is_being_written(host_path))
+    if (size_being_written(host_path) < 0)
         fail_with_errno();
     return false;
 }
@@ -61,8 +61,12 @@ bool folder_has_link(const void *folder, const char *path)
 static int folder_stat(void *folder, const char *path, PHYSFS_Stat *out)
 {
     char host_path[VFS_MAX_PATH_BYTES];
-    if (!find_on_host(folder, path, host_path))
+    if (!join_path(folder, path, host_path))
         return false;
+    /* Looking at a save that is half written must not cost the old one. */
+    int64_t written_size = size_being_written(host_path);
+    if (written_size >= 0 && access(host_path, F_OK) != 0)
+        reveal_file(host_path);
     struct stat facts;
     if (lstat(host_path, &facts) != 0)
         return fail_with_errno();
@@ -74,7 +78,9 @@ static int folder_stat(void *folder, const char *path, PHYSFS_Stat *out)
         .filetype = type_of(facts.st_mode),
         .readonly = access(host_path, W_OK) != 0,
     };
-    if (S_ISREG(facts.st_mode) && is_behind_write_stack(host_path)) {
+    if (S_ISREG(facts.st_mode) && written_size >= 0) {
+        out->filesize = written_size;
+    } else if (S_ISREG(facts.st_mode) && is_behind_write_stack(host_path)) {
         /* A file that the stack cannot decode still exists, and its size is unknown. */
         VfsStat decoded;
         out->filesize = -1;

@@ -11,7 +11,6 @@ bool permits_links;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Thread_local unsigned lock_depth;
-static _Atomic pid_t starting_process;
 
 int lock_library(void)
 {
@@ -95,7 +94,6 @@ int PHYSFS_init(const char *argv0)
     HOLD_LOCK();
     if (libvfs)
         return fail(PHYSFS_ERR_IS_INITIALIZED);
-    starting_process = getpid();
     VfsAllocator allocator;
     if (!allocator_start(&allocator))
         return false;
@@ -110,7 +108,10 @@ int PHYSFS_deinit(void)
     HOLD_LOCK();
     if (!check_initialised())
         return false;
+    bool has_left_files = leave_inherited_files();
     bool is_saved = close_all_files();
+    if (has_left_files)
+        libvfs = NULL; /* destroying it would discard what the parent is writing */
     stop();
     return is_saved;
 }
@@ -143,7 +144,7 @@ int PHYSFS_symbolicLinksPermitted(void)
  * commit its parent's files nor wait for a lock that one of the parent's threads held. */
 __attribute__((destructor)) static void commit_at_exit(void)
 {
-    if (starting_process != getpid())
+    if (!has_this_process_written())
         return;
     HOLD_LOCK();
     reveal_all_files();

@@ -1,6 +1,7 @@
 /* A file of libvfs, or some memory, as a PHYSFS_Io. */
 #include "drop_in.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct Stream {
@@ -15,11 +16,26 @@ typedef struct Stream {
     struct Stream *next_writer;
     VfsStatus reopening; /* after a failure there is no `file` */
     bool has_news;       /* since the last commit */
+    pid_t owner;
+    ino_t inode; /* as of the open or the last commit; 0 if there was no file */
 
     char path[];
 } Stream;
 
 static Stream *writers;
+static _Atomic pid_t last_writing_process;
+
+static void take_ownership(Stream *stream)
+{
+    stream->owner = getpid();
+    last_writing_process = stream->owner;
+}
+
+static ino_t inode_at(const char *host_path)
+{
+    struct stat facts;
+    return stat(host_path, &facts) == 0 ? facts.st_ino : 0;
+}
 
 static bool is_writer(const Stream *stream)
 {
@@ -90,7 +106,10 @@ static PHYSFS_sint64 stream_read(PHYSFS_Io *io, void *buffer, PHYSFS_uint64 size
 /* In PhysicsFS, appending only starts at the end: after a seek it writes anywhere. */
 static void reopen_to_update(Stream *stream)
 {
+    bool is_replaced = inode_at(stream->path) != stream->inode;
     stream->reopening = vfs_close(stream->file);
+    if (stream->reopening == VFS_OK && is_replaced)
+        stream->reopening = VFS_ERROR_BUSY;
     stream->file = NULL;
     stream->has_news = false;
     stream->source.mode = VFS_UPDATE;
@@ -112,6 +131,7 @@ static PHYSFS_sint64 stream_write(PHYSFS_Io *io, const void *buffer, PHYSFS_uint
     if (!succeeded(stream->reopening))
         return -1;
     stream->has_news = true;
+    take_ownership(stream);
     if (!move_cursor(stream) || !succeeded(vfs_write(stream->file, buffer, (size_t)size)))
         return -1;
     stream->position += size;
@@ -124,9 +144,12 @@ static int stream_flush(PHYSFS_Io *io)
 {
     HOLD_LOCK();
     Stream *stream = io->opaque;
-    if (stream->has_news && !succeeded(vfs_flush(stream->file)))
+    if (!stream->has_news)
+        return true;
+    if (!succeeded(vfs_flush(stream->file)))
         return false;
     stream->has_news = false;
+    stream->inode = inode_at(stream->path);
     return true;
 }
 
@@ -205,6 +228,8 @@ PHYSFS_Io *stream_open(const StreamSource *source)
         stream->size = size;
         stream->position = size;
         stream->has_news = true;
+        stream->inode = inode_at(stream->path);
+        take_ownership(stream);
         stream->next_writer = writers;
         writers = stream;
     }
@@ -231,20 +256,44 @@ PHYSFS_Io *stream_of_memory(const void *data, uint64_t size)
     return &stream->io;
 }
 
-bool is_being_written(const char *host_path)
+int64_t size_being_written(const char *host_path)
 {
     const Stream *stream = writers;
     while (stream && strcmp(stream->path, host_path) != 0)
         stream = stream->next_writer;
-    return stream != NULL;
+    return stream ? (int64_t)stream->size : -1;
+}
+
+bool has_this_process_written(void)
+{
+    return last_writing_process == getpid();
+}
+
+bool leave_inherited_files(void)
+{
+    bool has_any = false;
+    for (Stream *stream = writers; stream; stream = stream->next_writer) {
+        if (stream->owner == getpid())
+            continue;
+        stream->file = NULL;
+        stream->has_news = false;
+        has_any = true;
+    }
+    return has_any;
 }
 
 /* A failure here comes up again when the game closes the file. */
+static void reveal(Stream *stream)
+{
+    if (stream->owner == getpid())
+        stream_flush(&stream->io);
+}
+
 void reveal_file(const char *host_path)
 {
     for (Stream *stream = writers; stream; stream = stream->next_writer) {
         if (strcmp(stream->path, host_path) == 0)
-            stream_flush(&stream->io);
+            reveal(stream);
     }
 }
 
@@ -253,12 +302,12 @@ void reveal_new_files(const char *host_folder)
     for (Stream *stream = writers; stream; stream = stream->next_writer) {
         const char *name = path_below(host_folder, stream->path);
         if (name && !strchr(name, '/') && access(stream->path, F_OK) != 0)
-            stream_flush(&stream->io);
+            reveal(stream);
     }
 }
 
 void reveal_all_files(void)
 {
     for (Stream *stream = writers; stream; stream = stream->next_writer)
-        stream_flush(&stream->io);
+        reveal(stream);
 }

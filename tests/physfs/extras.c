@@ -59,6 +59,51 @@ TEST(a_file_that_is_open_at_exit_is_kept)
     CHECK_TEXT(get_text("log"), "last words");
 }
 
+TEST(a_forked_child_keeps_its_own_files_and_leaves_its_parents_alone)
+{
+    begin("");
+    PHYSFS_File *file = begin_writing("log", "1");
+    CHECK(CALL(flush)(file));
+    CHECK_EQUAL(CALL(writeBytes)(file, "2", 1), 1);
+    pid_t child = fork();
+    if (child == 0) {
+        begin_writing("childs", "own");
+        _exit(!CALL(deinit)());
+    }
+    int status = 1;
+    CHECK_EQUAL(waitpid(child, &status, 0), child);
+    CHECK_EQUAL(status, 0);
+    CHECK_TEXT(get_text("save/log"), "1");
+    CHECK_TEXT(get_text("save/childs"), "own");
+    CHECK(CALL(close)(file) && CALL(deinit)());
+    CHECK_TEXT(get_text("save/log"), "12");
+}
+
+TEST(looking_at_a_half_written_save_keeps_the_old_one)
+{
+    begin("");
+    put_text("save/slot", "old");
+    CHECK(CALL(mount)("save", NULL, true));
+    begin_writing("slot", "n");
+    PHYSFS_Stat facts;
+    CHECK(CALL(exists)("slot") && CALL(stat)("slot", &facts));
+    CHECK_EQUAL(facts.filesize, 1);
+    CHECK_TEXT(get_text("save/slot"), "old");
+    CHECK(CALL(deinit)());
+}
+
+TEST(a_stale_appender_never_writes_into_a_newer_save)
+{
+    begin("");
+    put_text("save/slot", "old");
+    PHYSFS_File *stale = CALL(openAppend)("slot");
+    CHECK(stale && CALL(close)(begin_writing("slot", "new")));
+    CHECK(CALL(seek)(stale, 0));
+    CHECK_EQUAL(CALL(writeBytes)(stale, "x", 1), -1);
+    CALL(deinit)();
+    CHECK_TEXT(get_text("save/slot"), "new");
+}
+
 TEST(a_pak_mounts_under_any_name_and_takes_a_patch)
 {
     put_text("old/kept", "kept");
