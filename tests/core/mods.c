@@ -158,6 +158,7 @@ TEST(a_file_that_may_not_be_read_is_never_taken_for_a_stray_file)
 
 TEST(auto_does_not_step_into_what_only_names_in_another_case)
 {
+    NEEDS("nocase");
     put_text("mods/mod/Maps/a", "map");
     Vfs *vfs = start(MODS "from = auto\nonly = maps\ndevices = nocase:disk\n");
     OK(vfs_load_plugin(vfs, "nocase"));

@@ -3,3 +3,5 @@ TEST_CPPFLAGS += $(PHYSFS_CFLAGS)
 tests_run_tests_SOURCES += \
     %D%/extras.c %D%/library.c %D%/library.h %D%/sequences.c %D%/text.c
 endif
+
+EXTRA_DIST += %D%/games.sh

@@ -136,6 +136,7 @@ TEST(a_flushed_file_stays_where_it_is_when_the_current_folder_changes)
 
 TEST(a_flush_above_the_tree_never_moves_to_another_mount)
 {
+    NEEDS("nocase");
     const VfsMountOptions writable = {.writable = true};
     Vfs *vfs = start("");
     OK(vfs_load_plugin(vfs, "nocase"));
