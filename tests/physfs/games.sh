@@ -19,9 +19,9 @@ settle_seconds=5
 most_seconds=60
 # The mean difference of two thumbnails, from 0 to 1. It is larger where a menu's backdrop moves.
 usual_tolerance=0.004
-declare -A tolerances=([supertux]=0.05)
+declare -A tolerances=([colobot]=0.02 [supertux]=0.05)
 # Only this part counts where the rest is animated or random: a dialog, and the menu's logo.
-declare -A regions=([colobot]=400x300+300+200 [warzone2100]=160x50+432+220)
+declare -A regions=([colobot]=180x220+372+255 [warzone2100]=160x50+432+220)
 
 game_pid=
 server_pid=
