@@ -48,6 +48,7 @@ void platform_allow_interruptions(void)
 
 bool platform_read(FILE *stream, void *buffer, size_t size, size_t *got)
 {
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the C runtime gives a handle as a number */
     being_read = (HANDLE)_get_osfhandle(_fileno(stream));
     SetLastError(ERROR_SUCCESS);
     *got = fread(buffer, 1, size, stream);

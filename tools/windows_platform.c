@@ -159,6 +159,7 @@ bool platform_read_line(char **line, size_t *capacity)
 
 uint64_t platform_bytes_left(FILE *stream)
 {
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the C runtime gives a handle as a number */
     HANDLE file = (HANDLE)_get_osfhandle(_fileno(stream));
     LARGE_INTEGER size;
     LARGE_INTEGER position;

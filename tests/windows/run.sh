@@ -189,7 +189,7 @@ use_a_server() {
 analyse() {
     say "clang-tidy"
     { make_here print-lint-flags && echo --target=$target; } >"$build/compile_flags.txt"
-    find "$sources"/{core,plugins,tools,tests} -name '*.c' \
+    find "$sources"/{core,async,plugins,tools,tests} -name '*.c' \
         \( -name 'windows*' -o -path '*/tests/windows/*' \) -print0 |
         quietly xargs -0 -P "$jobs" -n 1 clang-tidy --quiet --extra-arg=-fno-caret-diagnostics \
             --checks=-cert-dcl16-c -p "$build"
