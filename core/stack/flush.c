@@ -41,7 +41,8 @@ static VfsLayer *find_source(const VfsHandle *file)
     return file->layer;
 }
 
-/* Whether the devices that `file` goes through could do so, in another mode if need be. */
+/* Whether the devices that `file` goes through could edit it in place and commit it repeatedly,
+ * were it opened to append. */
 static bool could_stay_open(VfsHandle *file)
 {
     for (; file; file = file->below) {
@@ -73,12 +74,11 @@ static void close_editor(Flushed *flushed)
 
 static VfsStatus check_still_ours(const Flushed *flushed)
 {
-    VfsStat now;
-    VfsStatus status = layer_stat(flushed->store, flushed->path, VFS_STAT_STORED, &now);
-    if (status != VFS_OK && status != VFS_ERROR_NOT_FOUND)
+    VfsStatus status =
+        check_same_version(flushed->store, flushed->path, &flushed->stat,
+                           "another writer changed or removed it since it was flushed");
+    if (status != VFS_OK)
         return status;
-    if (status != VFS_OK || !is_same_version(&now, &flushed->stat))
-        return fail(VFS_ERROR_BUSY, "another writer changed or removed it since it was flushed");
     if (flushed->editor && find_source(flushed->editor) != flushed->source)
         return fail(VFS_ERROR_BUSY, "the mounts have changed since it was flushed");
     return VFS_OK;

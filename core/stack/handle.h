@@ -48,12 +48,6 @@ static inline VfsStatus no_file(void)
                                   "must call vfs_open_below");
 }
 
-static inline bool is_same_version(const VfsStat *left, const VfsStat *right)
-{
-    return left->identity == right->identity && left->size == right->size &&
-           left->modified_ns == right->modified_ns;
-}
-
 /* A handle whose device has not opened it. */
 INTERNAL Handle *handle_new(Layer *layer, const VfsFileDevice *table, uint32_t mode,
                             const char *path);
@@ -63,5 +57,9 @@ INTERNAL VfsStatus handle_open_copy(VfsLayer *layer, const char *path, uint32_t 
 
 /* rewrite.c: the slots of a handle that appends or updates by replacing the file. */
 INTERNAL const VfsFileDevice *rewrite_device(void);
+/* VFS_ERROR_BUSY, with `complaint`, if the file is gone or is no longer the one that `old` shows.
+ */
+INTERNAL VfsStatus check_same_version(VfsLayer *layer, const char *path, const VfsStat *old,
+                                      const char *complaint);
 
 #endif

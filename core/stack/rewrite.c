@@ -7,6 +7,7 @@
 
 #define PAGE_BYTES ((size_t)64 << 10)
 #define MAX_CHANGED_BYTES ((size_t)1 << 30)
+#define OVERTAKEN "another writer changed it while it was open"
 
 typedef struct Page {
     uint64_t number;
@@ -80,7 +81,7 @@ static VfsStatus copy_to_replacement(VfsHandle *file)
 
 static VfsStatus overtaken(void)
 {
-    return fail(VFS_ERROR_BUSY, "another writer changed it while it was open");
+    return fail(VFS_ERROR_BUSY, OVERTAKEN);
 }
 
 static VfsStatus rewrite_open(VfsHandle *file, const char *path)
@@ -169,24 +170,25 @@ static VfsStatus rewrite_write(VfsHandle *file, uint64_t offset, const void *buf
     return VFS_OK;
 }
 
-/* For a source that ignores VFS_IF_UNCHANGED. It misses a writer that commits just after it. */
-static VfsStatus check_unchanged(VfsHandle *file)
+VfsStatus check_same_version(VfsLayer *layer, const char *path, const VfsStat *old,
+                             const char *complaint)
 {
-    const Rewrite *rewrite = file->state;
     VfsStat now;
-    VfsStatus status = layer_stat(file->layer, rewrite->path, VFS_STAT_STORED, &now);
-    if (status == VFS_ERROR_NOT_FOUND ||
-        (status == VFS_OK && !is_same_version(&now, &rewrite->old_stat)))
-        return overtaken();
-    return status;
+    VfsStatus status = layer_stat(layer, path, VFS_STAT_STORED, &now);
+    if (status != VFS_OK && status != VFS_ERROR_NOT_FOUND)
+        return status;
+    bool is_same = status == VFS_OK && now.identity == old->identity && now.size == old->size &&
+                   now.modified_ns == old->modified_ns;
+    return is_same ? VFS_OK : fail(VFS_ERROR_BUSY, "%s", complaint);
 }
 
 static VfsStatus rewrite_commit(VfsHandle *file)
 {
     const Rewrite *rewrite = file->state;
     VfsStatus status = file->mode & VFS_UPDATE ? copy_to_replacement(file) : VFS_OK;
+    /* For a source that ignores VFS_IF_UNCHANGED. It misses a writer that commits just after it. */
     if (status == VFS_OK && rewrite->old)
-        status = check_unchanged(file);
+        status = check_same_version(file->layer, rewrite->path, &rewrite->old_stat, OVERTAKEN);
     if (status == VFS_OK)
         status = handle_commit(file->below);
     return status == VFS_ERROR_EXISTS ? overtaken() : status;
