@@ -103,6 +103,10 @@ PHYSFS_Io *stream_open(const StreamSource *source);
 PHYSFS_Io *stream_of_folder(uint64_t size);
 /* `data` is not copied. */
 PHYSFS_Io *stream_of_memory(const void *data, uint64_t size);
+
+/* ---- writer.c ---- */
+
+PHYSFS_Io *writer_open(const char *host_path, unsigned mode);
 /* Destroys any Io, and says whether what was written to it is safe. */
 bool stream_close(PHYSFS_Io *io);
 /* How much is written to a file that is still open, or -1 if it is not. */

@@ -158,7 +158,7 @@ static PHYSFS_Io *open_to_write(const char *folder, const char *path, unsigned m
     /* As in PhysicsFS, a new file is its owner's alone. */
     if (mode == VFS_WRITE && access(host_path, F_OK) != 0)
         mode |= VFS_PRIVATE;
-    return stream_open(&(StreamSource){WRITE_DEVICES, host_path, mode, false});
+    return writer_open(host_path, mode);
 }
 
 static PHYSFS_Io *folder_open_write(void *folder, const char *path)
