@@ -162,6 +162,10 @@ extern Mount *write_folder;
 bool mount_configured(const char *name);
 void unmount_all(void);
 
+/* In archive.c. A patch changes its base in the base's place, and waits while that is missing. */
+bool lacks_base(const Mount *mount); /* applies a patch if it can; false for any other mount */
+void apply_waiting_patches(void);
+
 /* ---- archivers.c ---- */
 
 bool archivers_start(void);

@@ -67,11 +67,17 @@ static bool finish_mount(Mount *mount, bool appends)
         mount_free(mount);
         return false;
     }
+    /* A game that appends mounts from the top down, so a patch's base may be yet to come. */
+    if (!appends && lacks_base(mount)) {
+        mount_free(mount);
+        return succeeded(VFS_ERROR_CONFIG);
+    }
     Mount **link = &search_path;
     while (*link && (appends || (*link)->is_configured))
         link = &(*link)->next;
     mount->next = *link;
     *link = mount;
+    apply_waiting_patches();
     return true;
 }
 

@@ -122,6 +122,61 @@ TEST(a_pak_mounts_under_any_name_and_takes_a_patch)
     CHECK(CALL(deinit)());
 }
 
+static void pack_three_versions(void)
+{
+    put_text("one/version", "1");
+    put_text("one/rules", "the base's");
+    put_text("two/version", "2");
+    put_text("two/rules", "the base's");
+    put_text("three/version", "3");
+    put_text("three/rules", "the base's");
+    write_config("");
+    SHELL("vfs pack one base && vfs pack two second --base base && "
+          "vfs pack three third --base base --base second");
+}
+
+TEST(an_appended_patch_waits_for_its_base)
+{
+    pack_three_versions();
+    begin("");
+    CHECK(CALL(mount)("third", NULL, true) && CALL(mount)("second", NULL, true));
+    for (int round = 0; round < 2; round++) {
+        CHECK(!CALL(exists)("version"));
+        CHECK(CALL(mount)("base", NULL, true));
+        CHECK_TEXT(content_of("version"), "3");
+        CHECK(CALL(unmount)("base"));
+    }
+    CHECK(CALL(deinit)());
+}
+
+TEST(a_patch_does_not_lift_its_base_above_other_mounts)
+{
+    pack_three_versions();
+    put_text("mod/rules", "the mod's");
+    begin("");
+    CHECK(CALL(mount)("base", NULL, false) && CALL(mount)("mod", NULL, false));
+    CHECK(CALL(mount)("second", NULL, false));
+    CHECK_TEXT(content_of("version"), "2");
+    CHECK_TEXT(content_of("rules"), "the mod's");
+    CHECK(CALL(deinit)());
+}
+
+TEST(a_file_outlasts_the_memory_of_its_patch)
+{
+    pack_three_versions();
+    Bytes patch = get_bytes("second");
+    begin("");
+    CHECK(CALL(mountMemory)(patch.data, patch.size, NULL, "second", NULL, true));
+    CHECK(CALL(mount)("base", NULL, true));
+    PHYSFS_File *file = CALL(openRead)("version");
+    CHECK(file && CALL(unmount)("second"));
+    memset(patch.data, 0, patch.size);
+    char version = 0;
+    CHECK_EQUAL(CALL(readBytes)(file, &version, 1), 1);
+    CHECK_EQUAL(version, '2');
+    CHECK(CALL(deinit)());
+}
+
 TEST(the_configuration_mounts_above_the_game)
 {
     put_text("mod/a", "the mod's");
