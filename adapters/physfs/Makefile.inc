@@ -11,7 +11,7 @@ adapters_physfs_libphysfs_la_SOURCES = \
     %D%/archive.c %D%/archivers.c %D%/drop_in.h %D%/errors.c %D%/files.c %D%/folder.c \
     %D%/library.c %D%/lookup.c %D%/memory.c %D%/mounts.c %D%/numbers.c %D%/paths.c %D%/places.c \
     %D%/stream.c %D%/text.c \
-    %D%/writer.c
+    %D%/draft.c %D%/host.h %D%/posix_host.c %D%/writer.c
 
 # libtool links it again as it installs it, so libvfs has to be there first. The variable keeps
 # Automake from taking this for a rule that replaces its own.

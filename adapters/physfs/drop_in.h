@@ -109,17 +109,22 @@ PHYSFS_Io *stream_of_memory(const void *data, uint64_t size);
 PHYSFS_Io *writer_open(const char *host_path, unsigned mode);
 /* Destroys any Io, and says whether what was written to it is safe. */
 bool stream_close(PHYSFS_Io *io);
-/* How much is written to a file that is still open, or -1 if it is not. */
+bool writer_set_buffer(PHYSFS_Io *io, size_t capacity);
+/* The size of the draft that will replace a file, or -1 if there is none. */
 int64_t size_being_written(const char *host_path);
-/* After a fork, a file belongs to the process that last opened it or wrote to it. The other commits
- * it only when the game says so. The first of these needs no lock. */
-bool has_this_process_written(void);
-bool leave_inherited_files(void); /* says whether there were any */
-/* A written file appears only when it is committed, but a game expects to find it at once. These
- * commit it early: the file at a host path, or the files that a folder does not show yet. */
+/* Commits such a draft early, since a game expects to find what it wrote at once. A failure comes
+ * up again when the game closes the file. */
 void reveal_file(const char *host_path);
-void reveal_new_files(const char *host_folder);
-void reveal_all_files(void);
+/* Keeps a forked child from committing drafts that only its parent has written to. */
+void leave_inherited_files(void);
+
+/* ---- draft.c ---- */
+
+bool write_all(int descriptor, const void *data, size_t size);
+/* These two go through the write stack. Replacing is all or nothing. */
+bool draft_load(int draft, const char *host_path);
+bool draft_replace(int draft, const char *host_path);
+bool draft_overwrite(int draft, int descriptor);
 
 /* ---- folder.c and archive.c ---- */
 

@@ -104,6 +104,8 @@ bool fail_with_errno(void)
     case EPERM: return fail(PHYSFS_ERR_PERMISSION);
     case ENOSPC:
     case EDQUOT: return fail(PHYSFS_ERR_NO_SPACE);
+    case EISDIR: return fail(PHYSFS_ERR_NOT_A_FILE);
+    case ETXTBSY:
     case EBUSY: return fail(PHYSFS_ERR_BUSY);
     case EIO: return fail(PHYSFS_ERR_IO);
     case ELOOP: return fail(PHYSFS_ERR_SYMLINK_LOOP);

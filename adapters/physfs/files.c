@@ -200,11 +200,12 @@ int PHYSFS_eof(PHYSFS_File *handle)
     return length >= 0 && PHYSFS_tell(handle) >= length;
 }
 
-/* libvfs buffers small reads and writes itself. */
+/* libvfs buffers small reads itself. */
 int PHYSFS_setBuffer(PHYSFS_File *handle, PHYSFS_uint64 bufsize)
 {
-    (void)handle;
-    return bufsize <= PTRDIFF_MAX || fail(PHYSFS_ERR_OUT_OF_MEMORY);
+    if (bufsize > PTRDIFF_MAX)
+        return fail(PHYSFS_ERR_OUT_OF_MEMORY);
+    return !is_written(handle) || writer_set_buffer(io_of_file(handle), (size_t)bufsize);
 }
 
 int PHYSFS_flush(PHYSFS_File *handle)

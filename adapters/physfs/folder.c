@@ -53,9 +53,7 @@ bool folder_has_link(const void *folder, const char *path)
         return false;
     if (lstat(host_path, &facts) == 0)
         return S_ISLNK(facts.st_mode);
-    if (size_being_written(host_path) < 0)
-        fail_with_errno();
-    return false;
+    return fail_with_errno();
 }
 
 static int folder_stat(void *folder, const char *path, PHYSFS_Stat *out)
@@ -65,8 +63,6 @@ static int folder_stat(void *folder, const char *path, PHYSFS_Stat *out)
         return false;
     /* Looking at a save that is half written must not cost the old one. */
     int64_t written_size = size_being_written(host_path);
-    if (written_size >= 0 && access(host_path, F_OK) != 0)
-        reveal_file(host_path);
     struct stat facts;
     if (lstat(host_path, &facts) != 0)
         return fail_with_errno();
@@ -103,7 +99,6 @@ static PHYSFS_EnumerateCallbackResult folder_enumerate(void *folder, const char 
     char host_path[VFS_MAX_PATH_BYTES];
     if (!join_path(folder, path, host_path))
         return PHYSFS_ENUM_ERROR;
-    reveal_new_files(host_path);
     DIR *listing = opendir(host_path);
     if (!listing) {
         fail_with_errno();
@@ -139,25 +134,11 @@ static PHYSFS_Io *folder_open_read(void *folder, const char *path)
     return io;
 }
 
-/* libvfs would make the folders above a file, where PhysicsFS fails. */
-static bool check_parent(char *host_path)
-{
-    char *name = strrchr(host_path, '/') + 1;
-    char first = *name;
-    *name = '\0';
-    bool exists = access(host_path, F_OK) == 0;
-    *name = first;
-    return exists || fail_with_errno();
-}
-
 static PHYSFS_Io *open_to_write(const char *folder, const char *path, unsigned mode)
 {
     char host_path[VFS_MAX_PATH_BYTES];
-    if (!find_on_host(folder, path, host_path) || !check_parent(host_path))
+    if (!join_path(folder, path, host_path))
         return NULL;
-    /* As in PhysicsFS, a new file is its owner's alone. */
-    if (mode == VFS_WRITE && access(host_path, F_OK) != 0)
-        mode |= VFS_PRIVATE;
     return writer_open(host_path, mode);
 }
 
@@ -176,7 +157,6 @@ static int folder_remove(void *folder, const char *path)
     char host_path[VFS_MAX_PATH_BYTES];
     if (!find_on_host(folder, path, host_path))
         return false;
-    reveal_new_files(host_path);
     return remove(host_path) == 0 || fail_with_errno();
 }
 

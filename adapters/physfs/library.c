@@ -108,10 +108,8 @@ int PHYSFS_deinit(void)
     HOLD_LOCK();
     if (!check_initialised())
         return false;
-    bool has_left_files = leave_inherited_files();
+    leave_inherited_files();
     bool is_saved = close_all_files();
-    if (has_left_files)
-        libvfs = NULL; /* destroying it would discard what the parent is writing */
     stop();
     return is_saved;
 }
@@ -138,14 +136,4 @@ int PHYSFS_symbolicLinksPermitted(void)
 {
     HOLD_LOCK();
     return permits_links;
-}
-
-/* This runs after the game's own exit handlers, which may still write. A forked child must neither
- * commit its parent's files nor wait for a lock that one of the parent's threads held. */
-__attribute__((destructor)) static void commit_at_exit(void)
-{
-    if (!has_this_process_written())
-        return;
-    HOLD_LOCK();
-    reveal_all_files();
 }

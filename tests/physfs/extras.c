@@ -2,7 +2,9 @@
 #include "../plugins/zip_builder.h"
 #include "library.h"
 
+#include <linux/capability.h>
 #include <stdatomic.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -59,24 +61,95 @@ TEST(a_file_that_is_open_at_exit_is_kept)
     CHECK_TEXT(get_text("log"), "last words");
 }
 
-TEST(a_forked_child_keeps_its_own_files_and_leaves_its_parents_alone)
+static void wait_for(pid_t child)
+{
+    int status = 1;
+    CHECK_EQUAL(waitpid(child, &status, 0), child);
+    CHECK_EQUAL(status, 0);
+}
+
+TEST(a_forked_child_keeps_its_own_files_and_leaves_its_parents_save_alone)
 {
     begin("");
-    PHYSFS_File *file = begin_writing("log", "1");
-    CHECK(CALL(flush)(file));
-    CHECK_EQUAL(CALL(writeBytes)(file, "2", 1), 1);
+    put_text("save/slot", "old");
+    PHYSFS_File *file = begin_writing("slot", "half");
     pid_t child = fork();
     if (child == 0) {
         begin_writing("childs", "own");
         _exit(!CALL(deinit)());
     }
-    int status = 1;
-    CHECK_EQUAL(waitpid(child, &status, 0), child);
-    CHECK_EQUAL(status, 0);
-    CHECK_TEXT(get_text("save/log"), "1");
+    wait_for(child);
+    CHECK_TEXT(get_text("save/slot"), "old");
     CHECK_TEXT(get_text("save/childs"), "own");
     CHECK(CALL(close)(file) && CALL(deinit)());
-    CHECK_TEXT(get_text("save/log"), "12");
+    CHECK_TEXT(get_text("save/slot"), "half");
+}
+
+TEST(a_parent_and_its_child_may_both_go_on_with_one_file)
+{
+    begin("");
+    for (int round = 0; round < 2; round++) {
+        PHYSFS_File *file = begin_writing("log", "1");
+        pid_t child = fork();
+        if (child == 0)
+            _exit(CALL(writeBytes)(file, "2", 1) != 1 || !CALL(close)(file));
+        wait_for(child);
+        CHECK_TEXT(get_text("save/log"), "12");
+        CHECK(CALL(writeBytes)(file, "3", 1) == 1 && CALL(close)(file));
+        CHECK_TEXT(SHELL("ls -A save; cat save/log"), "log\n123");
+    }
+    CHECK(CALL(deinit)());
+}
+
+TEST(a_sudden_end_loses_only_what_would_have_replaced_an_old_save)
+{
+    begin("");
+    put_text("save/slot", "old");
+    put_text("save/flushed", "old");
+    put_text("save/log", "1");
+    pid_t child = fork();
+    if (child == 0) {
+        begin_writing("slot", "half");
+        begin_writing("new", "first");
+        CALL(writeBytes)(CALL(openAppend)("log"), "2", 1);
+        PHYSFS_File *flushed = begin_writing("flushed", "a");
+        CALL(flush)(flushed);
+        _exit(CALL(writeBytes)(flushed, "b", 1) != 1);
+    }
+    wait_for(child);
+    CHECK_TEXT(SHELL("cd save; grep -r . | sort"), "flushed:ab\nlog:12\nnew:first\nslot:old\n");
+    CHECK(CALL(deinit)());
+}
+
+TEST(a_save_goes_where_a_link_leads)
+{
+    begin("");
+    CALL(permitSymbolicLinks)(true);
+    CHECK(symlink("/dev/null", "save/quiet") == 0 && symlink("target", "save/dangling") == 0);
+    CHECK(CALL(close)(begin_writing("quiet", "nothing")));
+    CHECK(CALL(close)(begin_writing("dangling", "first")));
+    CHECK(CALL(close)(begin_writing("dangling", "next")));
+    CHECK_TEXT(get_text("save/target"), "next");
+    CHECK(CALL(deinit)());
+}
+
+TEST(a_writable_file_in_a_read_only_folder_is_saved)
+{
+    begin("");
+    put_text("save/slot", "an old save");
+    SHELL("chmod 666 save/slot && chmod 555 save");
+    pid_t child = fork();
+    if (child == 0) {
+        /* Without its capabilities, root is bound by a folder's mode too. */
+        struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+        struct __user_cap_data_struct none[2] = {0};
+        bool is_bound = syscall(SYS_capset, &header, none) == 0;
+        _exit(!is_bound || !CALL(close)(begin_writing("slot", "new")));
+    }
+    wait_for(child);
+    SHELL("chmod 755 save");
+    CHECK_TEXT(get_text("save/slot"), "new");
+    CHECK(CALL(deinit)());
 }
 
 TEST(looking_at_a_half_written_save_keeps_the_old_one)
@@ -90,18 +163,6 @@ TEST(looking_at_a_half_written_save_keeps_the_old_one)
     CHECK_EQUAL(facts.filesize, 1);
     CHECK_TEXT(get_text("save/slot"), "old");
     CHECK(CALL(deinit)());
-}
-
-TEST(a_stale_appender_never_writes_into_a_newer_save)
-{
-    begin("");
-    put_text("save/slot", "old");
-    PHYSFS_File *stale = CALL(openAppend)("slot");
-    CHECK(stale && CALL(close)(begin_writing("slot", "new")));
-    CHECK(CALL(seek)(stale, 0));
-    CHECK_EQUAL(CALL(writeBytes)(stale, "x", 1), -1);
-    CALL(deinit)();
-    CHECK_TEXT(get_text("save/slot"), "new");
 }
 
 TEST(a_pak_mounts_under_any_name_and_takes_a_patch)
@@ -202,6 +263,10 @@ TEST(the_configuration_puts_a_stack_under_the_write_folder)
     PHYSFS_Stat facts;
     CHECK(CALL(stat)("slot", &facts));
     CHECK_EQUAL(facts.filesize, 8);
+    PHYSFS_File *file = CALL(openAppend)("slot");
+    CHECK(CALL(writeBytes)(file, " made", 5) == 5 && CALL(flush)(file));
+    CHECK(CALL(seek)(file, 0) && CALL(writeBytes)(file, "P", 1) == 1 && CALL(close)(file));
+    CHECK_TEXT(SHELL("gzip -dc < save/slot"), "Progress made");
     CHECK(CALL(deinit)());
 }
 

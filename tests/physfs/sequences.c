@@ -47,13 +47,12 @@ static const char *leaf_of(const char *path)
     return strrchr(copy, '/') + 1;
 }
 
-/* A file that is changed while it is open is one of the documented differences. */
-static bool is_in_use(const Game *game, const char *path, bool counts_readers)
+/* A file that is changed while it is read is one of the documented differences. */
+static bool is_open(const Game *game, const char *path, bool as_written)
 {
     for (size_t i = 0; i < SLOTS; i++) {
         const Slot *slot = &game->slots[i];
-        if (slot->file && (slot->is_written || counts_readers) &&
-            strcmp(slot->leaf, leaf_of(path)) == 0)
+        if (slot->file && slot->is_written == as_written && strcmp(slot->leaf, leaf_of(path)) == 0)
             return true;
     }
     return false;
@@ -134,7 +133,7 @@ static const char *change_folder(Game *game)
     const char *path = random_path(game);
     if (random_below(&game->seed, 2))
         return text("mkdir %s: %s", path, outcome(CALL(mkdir)(path)));
-    if (is_in_use(game, path, true))
+    if (is_open(game, path, false))
         return "";
     return text("delete %s: %s", path, outcome(CALL(delete)(path)));
 }
@@ -144,7 +143,7 @@ static const char *open_file(Game *game, Slot *slot)
     const char *path = random_path(game);
     size_t mode = random_below(&game->seed, 5);
     bool writes = mode < 2;
-    if (is_in_use(game, path, writes))
+    if (is_open(game, path, !writes))
         return "";
     if (mode == 0)
         slot->file = CALL(openWrite)(path);
@@ -157,12 +156,12 @@ static const char *open_file(Game *game, Slot *slot)
     return text("open %s, mode %zu: %s", path, mode, outcome(slot->file));
 }
 
-static const char *use_file(Game *game, PHYSFS_File *file)
+static const char *use_file(Game *game, PHYSFS_File *file, bool is_written)
 {
     static const size_t sizes[] = {0, 1, 3, 8, 100, 5000, 70000};
     size_t size = PICK(sizes);
     Bytes bytes = make_bytes(TEXTURE_PROSE, size, game->seed);
-    switch (random_below(&game->seed, 8)) {
+    switch (random_below(&game->seed, 9)) {
     case 0:
     case 1: {
         PHYSFS_sint64 got = CALL(readBytes)(file, bytes.data, size);
@@ -177,6 +176,7 @@ static const char *use_file(Game *game, PHYSFS_File *file)
     case 4: return text("seek %zu: %s", size, outcome(CALL(seek)(file, size)));
     case 5: return text("flush: %s", outcome(CALL(flush)(file)));
     case 6: return text("writeSBE32: %s", outcome(CALL(writeSBE32)(file, -(int)size)));
+    case 7: return is_written ? outcome(CALL(setBuffer)(file, size)) : "";
     default: {
         PHYSFS_uint16 number = 0;
         int result = CALL(readULE16)(file, &number);
@@ -185,7 +185,19 @@ static const char *use_file(Game *game, PHYSFS_File *file)
     }
 }
 
-static const char *step(Game *game)
+static const char *use_slot(Game *game, Slot *slot)
+{
+    PHYSFS_File *file = slot->file;
+    if (random_below(&game->seed, 3) == 0) {
+        slot->file = NULL;
+        return text("close %s: %s", slot->leaf, outcome(CALL(close)(file)));
+    }
+    const char *result = use_file(game, file, slot->is_written);
+    return text("%s %s; at %lld of %lld, end %d", slot->leaf, result, CALL(tell)(file),
+                CALL(fileLength)(file), CALL(eof)(file));
+}
+
+static const char *any_step(Game *game)
 {
     size_t kind = random_below(&game->seed, 12);
     if (kind < 2)
@@ -194,18 +206,29 @@ static const char *step(Game *game)
         return look_up(game);
     if (kind < 6)
         return change_folder(game);
-
     Slot *slot = &PICK(game->slots);
-    PHYSFS_File *file = slot->file;
-    if (!file)
-        return open_file(game, slot);
-    if (kind < 8) {
-        slot->file = NULL;
-        return text("close %s: %s", slot->leaf, outcome(CALL(close)(file)));
+    return slot->file ? use_slot(game, slot) : open_file(game, slot);
+}
+
+/* Several writers share a few names, which the game also renames and deletes under them. */
+static const char *writing_step(Game *game)
+{
+    static const char *const names[] = {"a", "b", "log"};
+    const char *name = PICK(names);
+    size_t kind = random_below(&game->seed, 16);
+    if (kind == 0)
+        return text("delete %s: %s", name, outcome(CALL(delete)(name)));
+    if (kind == 1) {
+        const char *to = PICK(names);
+        int result = rename(text("save/%s", name), text("save/%s", to));
+        return text("rename %s to %s: %d", name, to, result);
     }
-    const char *result = use_file(game, file);
-    return text("%s %s; at %lld of %lld, end %d", slot->leaf, result, CALL(tell)(file),
-                CALL(fileLength)(file), CALL(eof)(file));
+    Slot *slot = &PICK(game->slots);
+    if (slot->file)
+        return use_slot(game, slot);
+    bool appends = kind % 2;
+    *slot = (Slot){appends ? CALL(openAppend)(name) : CALL(openWrite)(name), name, true};
+    return text("open %s, append %d: %s", name, appends, outcome(slot->file));
 }
 
 static Bytes make_files(void)
@@ -242,8 +265,11 @@ static const char **play(const char *folder, uint64_t seed)
     CHECK(CALL(init)("game") && CALL(setWriteDir)("save"));
     for (size_t i = 0; i < STEPS; i++) {
         CALL(getLastErrorCode)();
-        lines[i] = step(&game);
+        lines[i] = seed % 4 == 0 ? writing_step(&game) : any_step(&game);
     }
+    /* The order in which PHYSFS_deinit empties buffers is not defined. */
+    for (size_t i = 0; i < SLOTS; i++)
+        CHECK(!game.slots[i].file || CALL(setBuffer)(game.slots[i].file, 0));
     CHECK(CALL(deinit)());
     CHECK(chdir("..") == 0);
     return lines;
@@ -290,6 +316,8 @@ TEST(random_calls_give_the_same_answers_and_files_as_physicsfs)
                 test_fail(__FILE__, __LINE__, "seed %d, step %zu: \"%s\", but PhysicsFS has \"%s\"",
                           (int)seed, i, got[i], expected[i]);
         }
+        CHECK_TEXT(SHELL("cd ours/save && find . -printf '%p %m\\n' | sort"),
+                   SHELL("cd real/save && find . -printf '%p %m\\n' | sort"));
         CHECK_TEXT(shell("diff -r --no-dereference real ours 2>&1 && rm -r real ours").out, "");
     }
 }
