@@ -9,7 +9,7 @@ static VfsStatus set_workers_key(void *context, const ConfigLine *line)
     VfsStatus status = config_choose(line->key, keys, "key", &key);
     if (status != VFS_OK)
         return status;
-    if (text_parse_size(text_unquote(line->value), &count) != VFS_OK)
+    if (!vfs_parse_size(text_unquote(line->value), &count))
         return fail(VFS_ERROR_CONFIG, "count takes a number; leave it out for one a processor");
     return workers_set(context, count, NULL, NULL);
 }

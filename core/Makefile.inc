@@ -19,7 +19,7 @@ core_libcore_la_SOURCES = \
     %D%/config/change.c %D%/config/check.c %D%/config/config.c %D%/config/config.h \
     %D%/config/syntax.c %D%/create.c %D%/files/call.c %D%/files/file.c %D%/files/file.h \
     %D%/files/folders.c %D%/stack/flush.c \
-    %D%/files/load.c %D%/host.c %D%/host.h %D%/inline_work.c %D%/open/location.c %D%/open/open.c \
+    %D%/files/load.c %D%/host.c %D%/host.h %D%/open/location.c %D%/open/open.c \
     %D%/open/open.h %D%/open/probe.c %D%/open/trust.c %D%/os/compiler.h %D%/os/os.h \
     %D%/registry/alias.c %D%/registry/instance.c %D%/registry/module.c %D%/registry/plugins.c \
     %D%/registry/registry.c %D%/registry/registry.h %D%/stack/dispatch.c %D%/stack/handle.c \

@@ -6,19 +6,11 @@
 #include "vfs_text.h"
 #include "vfs_url.h"
 
-struct VfsLock {
-    OsMutex mutex;
-};
-
-struct VfsCondition {
-    OsCondition condition;
-};
-
 static uint64_t option_size(const VfsLayer *layer, const char *name)
 {
     const char *text = layer_option(layer, name);
     uint64_t size = 0;
-    return text && text_parse_size(text, &size) == VFS_OK ? size : 0;
+    return text && vfs_parse_size(text, &size) ? size : 0;
 }
 
 static void log_line(const VfsHost *host, const char *line)
@@ -74,55 +66,67 @@ static VfsLock *create_lock(const VfsHost *host)
 {
     VfsLock *lock = host_reallocate(host, NULL, sizeof *lock);
     if (lock)
-        os_mutex_init(&lock->mutex, false);
+        os_mutex_init(lock, false);
     return lock;
 }
 
 static void destroy_lock(const VfsHost *host, VfsLock *lock)
 {
     if (lock)
-        os_mutex_destroy(&lock->mutex);
+        os_mutex_destroy(lock);
     host_release(host, lock);
-}
-
-static void take_lock(VfsLock *lock)
-{
-    os_mutex_lock(&lock->mutex);
-}
-
-static void give_up_lock(VfsLock *lock)
-{
-    os_mutex_unlock(&lock->mutex);
 }
 
 static VfsCondition *create_condition(const VfsHost *host)
 {
     VfsCondition *condition = host_reallocate(host, NULL, sizeof *condition);
     if (condition)
-        os_condition_init(&condition->condition);
+        os_condition_init(condition);
     return condition;
 }
 
 static void destroy_condition(const VfsHost *host, VfsCondition *condition)
 {
     if (condition)
-        os_condition_destroy(&condition->condition);
+        os_condition_destroy(condition);
     host_release(host, condition);
-}
-
-static void wait_for(VfsCondition *condition, VfsLock *lock, uint32_t timeout_ms)
-{
-    os_condition_wait(&condition->condition, &lock->mutex, timeout_ms);
-}
-
-static void wake_all(VfsCondition *condition)
-{
-    os_condition_wake_all(&condition->condition);
 }
 
 static VfsStatus normalise(const char *path, char *scratch, const char **out)
 {
     return path_normalise(path, false, scratch, out);
+}
+
+/* The core starts no thread. Unless a built-in brings workers, the one who waits does the work. */
+static VfsStatus run_jobs_inline(const VfsHost *host, unsigned workers, size_t count,
+                                 VfsJobFunction *job, void *context)
+{
+    (void)host, (void)workers;
+    VfsStatus status = VFS_OK;
+    for (size_t index = 0; index < count && status == VFS_OK; index++)
+        status = job(context, index, 0);
+    return status;
+}
+
+static void leave_task_undone(const VfsHost *host, VfsTask *task)
+{
+    (void)host, (void)task;
+}
+
+static VfsStatus run_task_inline(const VfsHost *host, VfsTask *task)
+{
+    (void)host;
+    return task->run(task->context);
+}
+
+static unsigned one_processor(void)
+{
+    return 1;
+}
+
+static bool never_cancelled(void)
+{
+    return false;
 }
 
 static const VfsHost core_host = {
@@ -162,8 +166,14 @@ static const VfsHost core_host = {
     .release_layer = release_layer,
     .create_lock = create_lock,
     .destroy_lock = destroy_lock,
-    .lock = take_lock,
-    .unlock = give_up_lock,
+    .lock = os_mutex_lock,
+    .unlock = os_mutex_unlock,
+    .run_jobs = run_jobs_inline,
+    .start_task = leave_task_undone,
+    .finish_task = run_task_inline,
+    .cancel_task = leave_task_undone,
+    .processor_count = one_processor,
+    .is_cancelled = never_cancelled,
     .normalise = normalise,
     .is_utf8 = text_is_utf8,
     .defer_checks = handle_defer_checks,
@@ -171,13 +181,12 @@ static const VfsHost core_host = {
     .each_secret_file = instances_each_secret_file,
     .create_condition = create_condition,
     .destroy_condition = destroy_condition,
-    .wait = wait_for,
-    .wake_all = wake_all,
+    .wait = os_condition_wait,
+    .wake_all = os_condition_wake_all,
     .now_ns = os_now_ns,
 };
 
 void host_init(VfsHost *host)
 {
     *host = core_host;
-    host_work_inline(host);
 }

@@ -137,10 +137,3 @@ bool text_is_utf8(const char *text, size_t bytes)
     }
     return true;
 }
-
-VfsStatus text_parse_size(const char *text, uint64_t *out)
-{
-    if (!vfs_parse_size(text, out))
-        return fail(VFS_ERROR_CONFIG, "\"%s\" is not a size, such as 4096, 512K or 64M", text);
-    return VFS_OK;
-}

@@ -43,6 +43,5 @@ INTERNAL char *text_unquote(char *text);
 INTERNAL char *text_next_item(char **rest);
 
 INTERNAL bool text_is_utf8(const char *text, size_t bytes);
-INTERNAL VfsStatus text_parse_size(const char *text, uint64_t *out);
 
 #endif

@@ -11,6 +11,7 @@
 #include "posix_types.h"
 #endif
 
+/* Plugins get these very types, as VfsLock and VfsCondition. */
 INTERNAL void os_mutex_init(OsMutex *mutex, bool is_recursive);
 INTERNAL void os_mutex_destroy(OsMutex *mutex);
 INTERNAL void os_mutex_lock(OsMutex *mutex);

@@ -12,23 +12,23 @@ void os_mutex_init(OsMutex *mutex, bool is_recursive)
 #endif
     if (is_recursive)
         pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_RECURSIVE);
-    pthread_mutex_init(mutex, &attributes);
+    pthread_mutex_init(&mutex->native, &attributes);
     pthread_mutexattr_destroy(&attributes);
 }
 
 void os_mutex_destroy(OsMutex *mutex)
 {
-    pthread_mutex_destroy(mutex);
+    pthread_mutex_destroy(&mutex->native);
 }
 
 void os_mutex_lock(OsMutex *mutex)
 {
-    pthread_mutex_lock(mutex);
+    pthread_mutex_lock(&mutex->native);
 }
 
 void os_mutex_unlock(OsMutex *mutex)
 {
-    pthread_mutex_unlock(mutex);
+    pthread_mutex_unlock(&mutex->native);
 }
 
 void os_condition_init(OsCondition *condition)
@@ -36,24 +36,24 @@ void os_condition_init(OsCondition *condition)
     pthread_condattr_t attributes;
     pthread_condattr_init(&attributes);
     pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(condition, &attributes);
+    pthread_cond_init(&condition->native, &attributes);
     pthread_condattr_destroy(&attributes);
 }
 
 void os_condition_destroy(OsCondition *condition)
 {
-    pthread_cond_destroy(condition);
+    pthread_cond_destroy(&condition->native);
 }
 
 void os_condition_wait(OsCondition *condition, OsMutex *mutex, uint32_t timeout_ms)
 {
     if (timeout_ms == VFS_NO_TIMEOUT) {
-        pthread_cond_wait(condition, mutex);
+        pthread_cond_wait(&condition->native, &mutex->native);
         return;
     }
     uint64_t until_ns = os_now_ns() + (uint64_t)timeout_ms * 1000000;
     struct timespec until = {(time_t)(until_ns / 1000000000), (long)(until_ns % 1000000000)};
-    pthread_cond_timedwait(condition, mutex, &until);
+    pthread_cond_timedwait(&condition->native, &mutex->native, &until);
 }
 
 uint64_t os_now_ns(void)
@@ -65,10 +65,10 @@ uint64_t os_now_ns(void)
 
 void os_condition_wake_one(OsCondition *condition)
 {
-    pthread_cond_signal(condition);
+    pthread_cond_signal(&condition->native);
 }
 
 void os_condition_wake_all(OsCondition *condition)
 {
-    pthread_cond_broadcast(condition);
+    pthread_cond_broadcast(&condition->native);
 }

@@ -6,7 +6,12 @@
 #define OS_MODULE_SUFFIX ".so"
 #define OS_NAMES_HOLD_BACKSLASHES true
 
-typedef pthread_mutex_t OsMutex;
-typedef pthread_cond_t OsCondition;
+typedef struct VfsLock {
+    pthread_mutex_t native;
+} OsMutex;
+
+typedef struct VfsCondition {
+    pthread_cond_t native;
+} OsCondition;
 
 #endif

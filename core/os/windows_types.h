@@ -6,11 +6,11 @@
 #define OS_MODULE_SUFFIX ".vfs.dll"
 #define OS_NAMES_HOLD_BACKSLASHES false
 
-typedef struct OsMutex {
+typedef struct VfsLock {
     void *critical_section[6];
 } OsMutex;
 
-typedef struct OsCondition {
+typedef struct VfsCondition {
     void *variable;
 } OsCondition;
 

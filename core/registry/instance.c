@@ -106,8 +106,10 @@ static VfsStatus check_value(const VfsFileDevice *device, const char *key, const
     if (**value == '\0')
         return fail(VFS_ERROR_CONFIG, "\"%s\" has no value", key);
     uint64_t size = 0;
+    if (option->type == VFS_OPTION_SIZE && !vfs_parse_size(*value, &size))
+        return fail(VFS_ERROR_CONFIG, "\"%s\" is not a size, such as 4096, 512K or 64M", *value);
     if (option->type == VFS_OPTION_SIZE)
-        return text_parse_size(*value, &size);
+        return VFS_OK;
     const char *typed = *value;
     *value = scratch;
     return path_on_host(scratch, base, typed);
