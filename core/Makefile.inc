@@ -25,7 +25,7 @@ core_libcore_la_SOURCES = \
     %D%/registry/registry.c %D%/registry/registry.h %D%/stack/dispatch.c %D%/stack/handle.c \
     %D%/stack/handle.h %D%/stack/handle_read.c %D%/stack/handle_write.c %D%/stack/layer.c \
     %D%/stack/listing.c %D%/stack/listing.h %D%/stack/nesting.c %D%/stack/rewrite.c \
-    %D%/stack/stack.c %D%/stack/stack.h %D%/stack/walk.c
+    %D%/stack/stack.c %D%/stack/stack.h
 if WINDOWS
 # Or its thread-local variables would need one more DLL.
 libvfs_la_LDFLAGS += -Wc,-static-libgcc

@@ -58,43 +58,6 @@ VfsStatus vfs_list(Vfs *vfs, const char *devices, const char *path, VfsListing *
     return call_end(&call, status);
 }
 
-typedef struct GamesWalk {
-    const VfsHost *host;
-    VfsWalkFunction *visit;
-    void *context;
-    VfsStatus status; /* the caller's own, whose message is not ours to change */
-} GamesWalk;
-
-static VfsStatus visit_for_caller(void *context, const char *path, const VfsEntry *entry)
-{
-    GamesWalk *walk = context;
-    if (!entry_is_shown(entry) && entry->kind != VFS_KIND_DELETED) {
-        char line[ERROR_TEXT_BYTES];
-        (void)snprintf(line, sizeof line, "skipped %s: it %s", path,
-                       entry->problem ? entry->problem : "is unusable");
-        walk->host->log(walk->host, line);
-    } else if (entry->kind != VFS_KIND_DELETED) {
-        walk->status = walk->visit(walk->context, path, entry->kind);
-    }
-    return walk->status;
-}
-
-VfsStatus vfs_walk(Vfs *vfs, const char *devices, const char *path, VfsWalkFunction *visit,
-                   void *context)
-{
-    if (!visit)
-        return error_bad_call(__func__);
-    Call call;
-    VfsStatus status = call_begin(&call, vfs, devices, path);
-    if (status != VFS_OK)
-        return call_end(&call, status);
-    GamesWalk walk = {&vfs->host, visit, context, VFS_OK};
-    status = listing_walk(&call.top->public, call.path, visit_for_caller, &walk);
-    call.typed_path = NULL;
-    call_end(&call, walk.status == VFS_OK ? status : VFS_OK);
-    return status;
-}
-
 VfsStatus vfs_make_folder(Vfs *vfs, const char *devices, const char *path)
 {
     Call call;

@@ -1,4 +1,4 @@
-/* Listings: the names that devices give, collected and sorted; and walks over folders. */
+/* Listings: the names that devices give, collected and sorted. */
 #ifndef VFS_CORE_LISTING_H
 #define VFS_CORE_LISTING_H
 
@@ -46,11 +46,6 @@ static inline bool entry_is_shown(const VfsEntry *entry)
     return (entry->kind == VFS_KIND_FILE || entry->kind == VFS_KIND_FOLDER) && !entry->problem;
 }
 
-static inline bool is_second_path(const char *problem)
-{
-    return problem && strcmp(problem, VFS_SECOND_PATH) == 0;
-}
-
 /* listing.c */
 INTERNAL VfsStatus listing_add(VfsListBuilder *list, const char *name, size_t name_bytes,
                                VfsKind kind, const char *problem);
@@ -61,11 +56,5 @@ INTERNAL VfsStatus listing_sort(const VfsListBuilder *list, bool with_all, VfsLi
 INTERNAL VfsStatus listing_finish(VfsListBuilder *list, VfsStatus status, bool with_all,
                                   VfsListing *out);
 INTERNAL VfsStatus listing_make(VfsLayer *layer, const char *path, bool with_all, VfsListing *out);
-
-/* walk.c: visits entries of every kind, but enters only folders that are shown or are second paths.
- * Its own failures name the folder. */
-typedef VfsStatus EntryFunction(void *context, const char *path, const VfsEntry *entry);
-INTERNAL VfsStatus listing_walk(VfsLayer *layer, const char *path, EntryFunction *visit,
-                                void *context);
 
 #endif

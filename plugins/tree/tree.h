@@ -376,6 +376,17 @@ INTERNAL VfsStatus patches_check_versions(const MatchSet *set, size_t first);
 /* Gives the patches of `added` their bases, and checks those that `replaced` served. */
 INTERNAL VfsStatus patches_link(const Overlay *overlay, MatchSet *added, const MatchSet *replaced);
 
+/* walk.c: visits entries of every kind, but enters only folders that are shown or are second paths.
+ * Its own failures name the folder. */
+typedef VfsStatus EntryFunction(void *context, const char *path, const VfsEntry *entry);
+INTERNAL VfsStatus listing_walk(VfsLayer *layer, const char *path, EntryFunction *visit,
+                                void *context);
+
+static inline bool is_second_path(const char *problem)
+{
+    return problem && strcmp(problem, VFS_SECOND_PATH) == 0;
+}
+
 /* glob.c */
 typedef struct GlobJudge {
     /* Is asked about each entry that a wildcard matches, also one that cannot be opened. Returns

@@ -1,5 +1,5 @@
 /* Visits all that is under a folder, in name order. */
-#include "listing.h"
+#include "tree.h"
 
 #include <string.h>
 
@@ -60,5 +60,42 @@ VfsStatus listing_walk(VfsLayer *layer, const char *path, EntryFunction *visit, 
         }
     }
     memory_free(layer_of(layer)->vfs, walk.levels);
+    return status;
+}
+
+typedef struct GamesWalk {
+    const VfsHost *host;
+    VfsWalkFunction *visit;
+    void *context;
+    VfsStatus status; /* the caller's own, whose message is not ours to change */
+} GamesWalk;
+
+static VfsStatus visit_for_caller(void *context, const char *path, const VfsEntry *entry)
+{
+    GamesWalk *walk = context;
+    if (!entry_is_shown(entry) && entry->kind != VFS_KIND_DELETED) {
+        char line[ERROR_TEXT_BYTES];
+        (void)snprintf(line, sizeof line, "skipped %s: it %s", path,
+                       entry->problem ? entry->problem : "is unusable");
+        walk->host->log(walk->host, line);
+    } else if (entry->kind != VFS_KIND_DELETED) {
+        walk->status = walk->visit(walk->context, path, entry->kind);
+    }
+    return walk->status;
+}
+
+VfsStatus vfs_walk(Vfs *vfs, const char *devices, const char *path, VfsWalkFunction *visit,
+                   void *context)
+{
+    if (!visit)
+        return error_bad_call(__func__);
+    Call call;
+    VfsStatus status = call_begin(&call, vfs, devices, path);
+    if (status != VFS_OK)
+        return call_end(&call, status);
+    GamesWalk walk = {&vfs->host, visit, context, VFS_OK};
+    status = listing_walk(&call.top->public, call.path, visit_for_caller, &walk);
+    call.typed_path = NULL;
+    call_end(&call, walk.status == VFS_OK ? status : VFS_OK);
     return status;
 }
