@@ -2,6 +2,7 @@
 
 #include "error.h"
 #include "vfs_host_path.h"
+#include "vfs_path.h"
 
 #include <string.h>
 
@@ -41,25 +42,10 @@ static bool is_plainly_clean(const char *path, size_t length)
 }
 
 /* Out of line, so that a clean path does not pay for its registers. */
-NOINLINE static VfsStatus rebuild(const char *path, char *out)
+NOINLINE static VfsStatus rebuild(const char *path, size_t length, char *out)
 {
-    size_t used = 0;
-    for (path += strspn(path, "/\\"); *path; path += strspn(path, "/\\")) {
-        size_t bytes = strcspn(path, "/\\");
-        if (bytes == 2 && path[0] == '.' && path[1] == '.') {
-            if (used == 0)
-                return fail(VFS_ERROR_BAD_PATH, "\"..\" leads out of the root");
-            while (used > 0 && out[--used] != '/')
-                continue;
-        } else if (bytes != 1 || path[0] != '.') {
-            if (used > 0)
-                out[used++] = '/';
-            memcpy(out + used, path, bytes);
-            used += bytes;
-        }
-        path += bytes;
-    }
-    out[used] = '\0';
+    if (!vfs_path_clean(path, length, out, &length))
+        return fail(VFS_ERROR_BAD_PATH, "\"..\" leads out of the root");
     return VFS_OK;
 }
 
@@ -84,7 +70,7 @@ VfsStatus path_normalise(const char *path, bool is_host_path, char *scratch, con
         return VFS_OK;
     *out = scratch;
     if (!is_host_path)
-        return rebuild(path, scratch);
+        return rebuild(path, length, scratch);
     path_turn_backslashes(memcpy(scratch, path, length + 1));
     return VFS_OK;
 }
@@ -115,12 +101,9 @@ bool path_is_absolute(const char *host_path)
 
 const char *path_inside(const char *path, const char *folder)
 {
-    if (folder[0] == '\0')
+    if (folder[0] == '\0') /* as in nearly every lookup */
         return path;
-    size_t bytes = strlen(folder);
-    if (strncmp(path, folder, bytes) != 0 || (path[bytes] != '\0' && path[bytes] != '/'))
-        return NULL;
-    return path + bytes + (path[bytes] == '/');
+    return vfs_path_inside(path, folder);
 }
 
 const char *path_last_name(const char *path)

@@ -29,7 +29,7 @@ static bool is_clean(const char *path, size_t path_bytes)
         return false;
     for (size_t start = 0, end = 0; start <= path_bytes; start = end + 1) {
         end = name_end(path, start, path_bytes);
-        if (!is_name(path + start, end - start))
+        if (!vfs_is_name(path + start, end - start))
             return false;
     }
     return true;
@@ -43,24 +43,8 @@ const char *catalog_normalise(const char *path, size_t path_bytes, char *out, si
         return "is too long for a path";
     if (memchr(path, '\0', path_bytes))
         return "holds a NUL";
-    size_t used = 0;
-    for (size_t start = 0, end = 0; start < path_bytes; start = ++end) {
-        while (end < path_bytes && path[end] != '/' && path[end] != '\\')
-            end++;
-        if (is_name(path + start, end - start)) {
-            if (used > 0)
-                out[used++] = '/';
-            memcpy(out + used, path + start, end - start);
-            used += end - start;
-        } else if (end - start == 2) {
-            if (used == 0)
-                return "leads out of the root";
-            while (used > 0 && out[--used] != '/')
-                continue;
-        }
-    }
-    out[used] = '\0';
-    *out_bytes = used;
+    if (!vfs_path_clean(path, path_bytes, out, out_bytes))
+        return "leads out of the root";
     return NULL;
 }
 
@@ -215,7 +199,7 @@ static inline bool is_in_recent_folder(const Catalog *catalog, const char *path,
     const CatalogEntry *folder = &catalog->entries[catalog->recent_folder];
     size_t at = children_start(folder);
     if (at >= path_bytes || path_bytes >= VFS_MAX_PATH_BYTES ||
-        !is_name(path + at, path_bytes - at))
+        !vfs_is_name(path + at, path_bytes - at))
         return false;
     if (at > 0 && (path[at - 1] != '/' || memcmp(path, folder->path, at - 1) != 0))
         return false;

@@ -150,7 +150,7 @@ static VfsStatus walk_names(Walk *walk, const char *path, bool is_target)
         size_t bytes = strcspn(name, "/\\");
         if (reached(walk)->kind != VFS_KIND_FOLDER)
             return VFS_ERROR_NOT_FOUND;
-        if (is_name(name, bytes)) {
+        if (vfs_is_name(name, bytes)) {
             VfsStatus status = enter(walk, name, bytes, is_target);
             if (status != VFS_OK)
                 return status;

@@ -3,6 +3,7 @@
 #define VFS_CATALOG_PRIVATE_H
 
 #include "catalog.h"
+#include "vfs_path.h"
 
 #define MAX_DEPTH (VFS_MAX_PATH_BYTES / 2)
 
@@ -10,12 +11,6 @@
 static inline size_t children_start(const CatalogEntry *folder)
 {
     return folder->path_bytes + (size_t)(folder->path_bytes > 0);
-}
-
-/* Not "", "." or "..". */
-static inline bool is_name(const char *name, size_t bytes)
-{
-    return bytes > 2 || (bytes > 0 && (name[0] != '.' || name[bytes - 1] != '.'));
 }
 
 static inline VfsStatus catalog_count_copy(Catalog *catalog, size_t bytes)

@@ -1,5 +1,6 @@
 /* Reports the RAM disk's changes, through the extension of vfs_watch.h. */
 #include "store.h"
+#include "vfs_path.h"
 #include "vfs_watch.h"
 
 typedef struct Watcher {
@@ -23,23 +24,11 @@ struct Watch {
     char folder[];
 };
 
-/* If the watch covers `*path`, this moves that on to the part within the watched folder. */
-static bool enter_watch(const Watch *watch, const char **path)
-{
-    size_t bytes = strlen(watch->folder);
-    if (bytes > 0) {
-        if (strncmp(*path, watch->folder, bytes) != 0 || ((*path)[bytes] && (*path)[bytes] != '/'))
-            return false;
-        *path += bytes + ((*path)[bytes] == '/');
-    }
-    return watch->is_deep || !strchr(*path, '/');
-}
-
 void watch_note(Store *store, const char *path, VfsKind was)
 {
     for (Watch *watch = store->watches; watch; watch = watch->next_in_store) {
-        const char *inner = path;
-        if (!enter_watch(watch, &inner))
+        const char *inner = vfs_path_inside(path, watch->folder);
+        if (!inner || (!watch->is_deep && strchr(inner, '/')))
             continue;
         struct Changes *changes = &watch->changes;
         size_t size = changes->size + strlen(inner) + 2;

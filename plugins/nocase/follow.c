@@ -5,6 +5,7 @@
  * them all. A followed folder has an index of its own, which those names keep up to date. If
  * anything fails the folder is dropped, and listed as any other is. */
 #include "nocase.h"
+#include "vfs_path.h"
 #include "vfs_watch.h"
 
 /* One device's watcher, which all the followed folders share. */
@@ -267,14 +268,10 @@ void follow_stop(Nocase *nocase, const char *path)
 {
     if (!nocase->followed)
         return;
-    size_t path_bytes = strlen(path);
     nocase->host->lock(nocase->follow_lock);
     for (Followed *folder = nocase->followed, *next; folder; folder = next) {
         next = folder->next;
-        if (strncmp(folder->path, path, path_bytes) != 0)
-            continue;
-        char after = folder->path[path_bytes];
-        if (path_bytes == 0 || after == '\0' || after == '/')
+        if (vfs_path_inside(folder->path, path))
             drop(nocase, folder);
     }
     nocase->host->unlock(nocase->follow_lock);

@@ -1,5 +1,6 @@
 /* MKCOL, DELETE, MOVE and COPY: RFC 4918, section 9. */
 #include "serve.h"
+#include "vfs_path.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -147,13 +148,6 @@ static VfsStatus move_over(const Server *server, const char *from, char *to, uin
     return status;
 }
 
-static bool is_within(const char *path, const char *folder)
-{
-    size_t bytes = strlen(folder);
-    return bytes == 0 ||
-           (strncmp(path, folder, bytes) == 0 && (path[bytes] == '\0' || path[bytes] == '/'));
-}
-
 static Answer find_destination(Request *request, const VfsStat *source, Target *to, VfsStat *old)
 {
     const char *url = request_header(request, "Destination");
@@ -165,7 +159,8 @@ static Answer find_destination(Request *request, const VfsStat *source, Target *
     Answer answer = target_parse(request, url, MHD_HTTP_BAD_GATEWAY, to);
     if (answer != GO_ON)
         return answer;
-    if (is_within(to->path, request->target.path) || is_within(request->target.path, to->path))
+    if (vfs_path_inside(to->path, request->target.path) ||
+        vfs_path_inside(request->target.path, to->path))
         return refuse(request, MHD_HTTP_FORBIDDEN, "one path is the other, or lies within it");
     answer = resource_find_place(request, to, old);
     if (answer == GO_ON && old->kind && !may_replace)
