@@ -138,7 +138,10 @@ enum {
     VFS_IGNORES_CASE = 1 << 3,
     /* A file that is edited in place may be written and committed again after a commit. It then
      * stays open across vfs_flush, where another is closed and opened anew. */
-    VFS_COMMITS_REPEATEDLY = 1 << 4
+    VFS_COMMITS_REPEATEDLY = 1 << 4,
+    /* A filter gives the very bytes of the file below, although it has a `size` slot. The core then
+     * passes `expect` and deferred checks down, and `block_bytes` up, as it does without one. */
+    VFS_KEEPS_BYTES = 1 << 5
 };
 
 typedef enum VfsStatDetail {
@@ -424,8 +427,9 @@ struct VfsHost {
     /* ---- From interface version 2 ---- */
 
     /* Sets `defers_checks` in a file that the caller opened, or in its container, and in those
-     * below it down to the first device that has a `size` slot. No read of it may be under way.
-     * Leave it set only if your checks would also notice bytes of another sound file. */
+     * below it down to the first device that has a `size` slot and no VFS_KEEPS_BYTES. No read of
+     * it may be under way. Leave it set only if your checks would also notice bytes of another
+     * sound file. */
     void (*defer_checks)(VfsHandle *file, bool defers);
     const VfsSurvey *survey;
     /* For a host path that a game has handed to an extension. Gives itself, or a copy in `scratch`

@@ -75,7 +75,7 @@ static void inherit_traits(VfsHandle *file, const VfsFileDevice *table)
     file->size_is_doubtful |= below->size_is_doubtful;
     file->seek_is_costly |= below->seek_is_costly;
     bool reads_in_parallel = !table->read || table->threading == VFS_THREADING_FULL;
-    if (file->block_bytes == 0 && !table->size && reads_in_parallel)
+    if (file->block_bytes == 0 && keeps_bytes(table) && reads_in_parallel)
         file->block_bytes = below->block_bytes;
 }
 

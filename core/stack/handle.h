@@ -36,6 +36,12 @@ static inline VfsStatus handle_leave(Handle *handle, VfsStatus status)
     return status;
 }
 
+/* Whether each byte is the one at the same offset of the file below. */
+static inline bool keeps_bytes(const VfsFileDevice *table)
+{
+    return !table->size || (table->flags & VFS_KEEPS_BYTES);
+}
+
 static inline VfsStatus no_slot(const VfsHandle *file, const char *slot)
 {
     return fail(VFS_ERROR_PLUGIN, "%s has no `%s`, and opened no file below it", file->layer->name,

@@ -27,7 +27,7 @@ void handle_expect(VfsHandle *file, uint64_t offset, uint64_t size)
         return;
     if (table->expect)
         table->expect(file, offset, size);
-    else if (file->below && !table->size)
+    else if (file->below && keeps_bytes(table))
         handle_expect(file->below, offset, size);
 }
 
@@ -36,7 +36,7 @@ void handle_defer_checks(VfsHandle *file, bool defers)
 {
     for (; file; file = file->below) {
         file->defers_checks = defers;
-        if (handle_of(file)->table->size)
+        if (!keeps_bytes(handle_of(file)->table))
             return;
     }
 }

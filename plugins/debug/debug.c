@@ -28,24 +28,9 @@ static VfsStatus observed_open(VfsHandle *file, const char *path)
     memcpy(file->state, path, strnlen(path, VFS_MAX_PATH_BYTES - 1));
     Event event = {.operation = OPERATION_OPEN, .path = path, .detail = mode};
     VfsStatus status = before(file->layer, &event);
-    if (status == VFS_OK && (status = vfs_open_below(file, path)) == VFS_OK)
-        file->block_bytes = file->below->block_bytes;
+    if (status == VFS_OK)
+        status = vfs_open_below(file, path);
     return after(file->layer, &event, status);
-}
-
-static void pass_expectation(VfsHandle *file, uint64_t offset, uint64_t size)
-{
-    file->host->expect(file->below, offset, size);
-}
-
-/* The lock is for the first reads after a change, which may come on several threads. */
-static void pass_deferral(VfsHandle *file)
-{
-    VfsLock *lock = file->layer->plugin->context;
-    file->host->lock(lock);
-    if (file->below->defers_checks != file->defers_checks)
-        file->host->defer_checks(file->below, file->defers_checks);
-    file->host->unlock(lock);
 }
 
 static VfsStatus observed_read(VfsHandle *file, uint64_t offset, void *buffer, size_t size,
@@ -53,7 +38,6 @@ static VfsStatus observed_read(VfsHandle *file, uint64_t offset, void *buffer, s
 {
     Event event = {
         .operation = OPERATION_READ, .path = file->state, .offset = offset, .size = size};
-    pass_deferral(file);
     VfsStatus status = before(file->layer, &event);
     if (status == VFS_OK)
         status = file->host->read(file->below, offset, buffer, size, got);
@@ -139,13 +123,12 @@ static VfsStatus add_with_slots(VfsPlugin *plugin, VfsFileDevice device)
 {
     device.struct_size = sizeof device;
     device.roles = VFS_ROLE_FILTER;
-    device.flags = VFS_EDITS_IN_PLACE | VFS_COMMITS_REPEATEDLY | VFS_KEEPS_NAMES;
+    device.flags = VFS_EDITS_IN_PLACE | VFS_COMMITS_REPEATEDLY | VFS_KEEPS_NAMES | VFS_KEEPS_BYTES;
     device.threading = VFS_THREADING_FULL;
     device.handle_bytes = VFS_MAX_PATH_BYTES;
     device.open = observed_open;
     device.size = observed_size;
     device.read = observed_read;
-    device.expect = pass_expectation;
     device.write = observed_write;
     device.commit = observed_commit;
     device.close = observed_close;
@@ -157,17 +140,8 @@ static VfsStatus add_with_slots(VfsPlugin *plugin, VfsFileDevice device)
     return plugin->host->add_device(plugin, &device);
 }
 
-static void stop(VfsPlugin *plugin)
-{
-    plugin->host->destroy_lock(plugin->host, plugin->context);
-}
-
 static VfsStatus start(VfsPlugin *plugin)
 {
-    plugin->context = plugin->host->create_lock(plugin->host);
-    if (!plugin->context)
-        return VFS_ERROR_NO_MEMORY;
-    plugin->stop = stop;
     VfsStatus status = add_with_slots(plugin, trace_device);
     if (status == VFS_OK)
         status = add_with_slots(plugin, fault_device);

@@ -113,6 +113,7 @@ static VfsStatus load(VfsHandle *file, const char *path, uint64_t version)
     /* Nothing is kept unless the read that reaches the end succeeds. */
     host->defer_checks(file->below, true);
     status = read_whole(file, vfs_part_size(store->budget_bytes, overhead_bytes, SIZE_MAX / 4));
+    host->defer_checks(file->below, false);
     Content *content = ((MemoryFile *)file->state)->content;
     if (status != VFS_OK || !content)
         return status;

@@ -41,41 +41,23 @@ static VfsStatus memory_size(VfsHandle *file, uint64_t *out)
     return VFS_OK;
 }
 
-/* The file below, for one that is too large to keep. Its checks are deferred just when ours are.
- * The lock is for the first reads after a change, which may come on several threads. */
-static VfsHandle *source_of(VfsHandle *file)
-{
-    const Store *store = file->layer->state;
-    file->host->lock(store->lock);
-    if (file->below->defers_checks != file->defers_checks)
-        file->host->defer_checks(file->below, file->defers_checks);
-    file->host->unlock(store->lock);
-    return file->below;
-}
-
 static VfsStatus memory_read(VfsHandle *file, uint64_t offset, void *buffer, size_t size,
                              size_t *got)
 {
     const Content *content = ((MemoryFile *)file->state)->content;
     if (!content)
-        return file->host->read(source_of(file), offset, buffer, size, got);
+        return file->host->read(file->below, offset, buffer, size, got);
     *got = vfs_part_size(content->size, offset, size);
     if (*got > 0)
         memcpy(buffer, content->bytes + offset, *got);
     return VFS_OK;
 }
 
-static void memory_expect(VfsHandle *file, uint64_t offset, uint64_t size)
-{
-    if (file->below)
-        file->host->expect(file->below, offset, size);
-}
-
 static VfsStatus memory_map(VfsHandle *file, const void **out)
 {
     const Content *content = ((MemoryFile *)file->state)->content;
     if (!content)
-        return file->host->map(source_of(file), out);
+        return file->host->map(file->below, out);
     *out = content->bytes;
     return VFS_OK;
 }
@@ -151,7 +133,7 @@ static const VfsFileDevice device = {
     .name = "memory",
     .summary = "a RAM disk or, above another device, a cache of whole files",
     .roles = VFS_ROLE_SOURCE | VFS_ROLE_FILTER,
-    .flags = VFS_EDITS_IN_PLACE | VFS_COMMITS_REPEATEDLY | VFS_KEEPS_NAMES,
+    .flags = VFS_EDITS_IN_PLACE | VFS_COMMITS_REPEATEDLY | VFS_KEEPS_NAMES | VFS_KEEPS_BYTES,
     .threading = VFS_THREADING_FULL,
     .layer_bytes = sizeof(Store),
     .handle_bytes = sizeof(MemoryFile),
@@ -162,7 +144,6 @@ static const VfsFileDevice device = {
     .open = memory_open,
     .size = memory_size,
     .read = memory_read,
-    .expect = memory_expect,
     .map = memory_map,
     .write = memory_write,
     .commit = memory_commit,
