@@ -95,7 +95,7 @@ VfsStatus change_try_out(Net *net, const CURLU *folder, const char *prefix, cons
                          size_t *listed_count)
 {
     char name[64];
-    const uint64_t salt[] = {net->host->now_ns(), (uint64_t)os_process(), (uintptr_t)name};
+    const uint64_t salt[] = {net->host->now_ns(), (uint64_t)getpid(), (uintptr_t)name};
     (void)snprintf(name, sizeof name, "%svfs-trial-%016" PRIx64, prefix,
                    net_hash(0, salt, sizeof salt));
     CURLU *url = NULL;

@@ -38,7 +38,7 @@ Engine *engine_new(const VfsHost *host)
         return NULL;
     *engine = (Engine){.host = host,
                        .multi = multi_new(),
-                       .process = os_process(),
+                       .process = getpid(),
                        .lock = host->create_lock(host),
                        .round_ended = host->create_condition(host)};
     if (engine->multi && engine->lock && engine->round_ended)
@@ -51,7 +51,7 @@ void engine_free(Engine *engine)
 {
     if (!engine)
         return;
-    if (engine->process == os_process())
+    if (engine->process == getpid())
         curl_multi_cleanup(engine->multi);
     engine->host->destroy_condition(engine->host, engine->round_ended);
     engine->host->destroy_lock(engine->host, engine->lock);
@@ -61,7 +61,7 @@ void engine_free(Engine *engine)
 /* A forked child shares its parent's sockets, and even closing them politely would disturb it. */
 static void leave_parents_connections(Engine *engine)
 {
-    engine->process = os_process();
+    engine->process = getpid();
     engine->multi = multi_new();
     for (Exchange *each = engine->active; each; each = each->next) {
         each->easy = NULL;
@@ -174,7 +174,7 @@ static void take_turn(Engine *engine, int wait_ms)
         return;
     }
     engine->is_driven = true;
-    if (engine->process != os_process())
+    if (engine->process != getpid())
         leave_parents_connections(engine);
     admit(engine);
     engine->host->unlock(engine->lock);

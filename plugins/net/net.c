@@ -92,7 +92,7 @@ static void net_expect(VfsHandle *file, uint64_t offset, uint64_t size)
 static VfsStatus check_own_upload(const VfsHandle *file)
 {
     const Spool *content = &((NetFile *)file->state)->upload.content;
-    if (!content->file.is_open || content->process == os_process())
+    if (!content->file.is_open || content->process == getpid())
         return VFS_OK;
     return vfs_fail(file->host, VFS_ERROR_UNSUPPORTED,
                     "it was being written before this process was forked; open it anew");

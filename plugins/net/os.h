@@ -3,9 +3,8 @@
 #define VFS_NET_OS_H
 
 #include <curl/curl.h>
-#include <stdint.h>
+#include <unistd.h>
 
-int64_t os_process(void);
 void os_keep_from_children(curl_socket_t socket);
 
 #endif

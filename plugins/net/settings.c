@@ -7,16 +7,6 @@
 #define MOST_SECRET_BYTES 16384
 #define DAY_MS 86400000
 
-static VfsStatus read_number(const VfsLayer *layer, const char *option, uint64_t least,
-                             uint64_t most, uint64_t *out)
-{
-    *out = layer->host->option_size(layer, option);
-    if (*out >= least && *out <= most)
-        return VFS_OK;
-    return vfs_fail(layer->host, VFS_ERROR_CONFIG, "%s.%s must be from %" PRIu64 " to %" PRIu64,
-                    layer->name, option, least, most);
-}
-
 static VfsStatus read_numbers(const VfsLayer *layer, Settings *out)
 {
     const struct {
@@ -30,11 +20,15 @@ static VfsStatus read_numbers(const VfsLayer *layer, Settings *out)
                    {"retry_delay_ms", 0, DAY_MS, &out->retry_delay_ms},
                    {"buffer_size", 1 << 20, 1 << 30, &out->buffer_bytes},
                    {"download_limit", 1 << 20, INT64_MAX, &out->download_limit_bytes}};
-    VfsStatus status = VFS_OK;
-    for (size_t i = 0; i < sizeof numbers / sizeof *numbers && status == VFS_OK; i++)
-        status = read_number(layer, numbers[i].option, numbers[i].least, numbers[i].most,
-                             numbers[i].value);
-    return status;
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
+        uint64_t value = layer->host->option_size(layer, numbers[i].option);
+        if (value < numbers[i].least || value > numbers[i].most)
+            return vfs_fail(layer->host, VFS_ERROR_CONFIG,
+                            "%s.%s must be from %" PRIu64 " to %" PRIu64, layer->name,
+                            numbers[i].option, numbers[i].least, numbers[i].most);
+        *numbers[i].value = value;
+    }
+    return VFS_OK;
 }
 
 /* A line break in a secret would start another header. */

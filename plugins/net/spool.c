@@ -7,7 +7,7 @@ static int move_to_file(Spool *spool)
     int error = temporary_open(NULL, &spool->file);
     if (error != 0)
         return error;
-    spool->process = os_process();
+    spool->process = getpid();
     error = temporary_write(&spool->file, 0, spool->bytes, (size_t)spool->size);
     spool->host->release(spool->host, spool->bytes);
     spool->bytes = NULL;

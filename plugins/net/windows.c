@@ -1,10 +1,5 @@
 #include "os.h"
 
-int64_t os_process(void)
-{
-    return GetCurrentProcessId();
-}
-
 void os_keep_from_children(curl_socket_t socket)
 {
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): a socket is a handle */

@@ -27,8 +27,9 @@ Validator modification_date(const VfsStat *stat)
     Validator date = {0};
     int64_t now_s = (int64_t)(wall_clock_ns() / NS_PER_SECOND);
     int64_t seconds = stat->modified_ns / NS_PER_SECOND;
+    time_t shown = (time_t)(seconds < now_s ? seconds : now_s);
     struct tm time;
-    if (stat->modified_ns != 0 && os_split_time(seconds < now_s ? seconds : now_s, &time))
+    if (stat->modified_ns != 0 && gmtime_r(&shown, &time))
         (void)snprintf(date.text, sizeof date.text, "%.3s, %02d %.3s %04d %02d:%02d:%02d GMT",
                        weekdays[time.tm_wday], time.tm_mday, months[time.tm_mon],
                        time.tm_year + 1900, time.tm_hour, time.tm_min, time.tm_sec);
@@ -73,7 +74,7 @@ static bool parse_date(const char *text, int64_t *seconds)
         !take_field(&text, &time.tm_sec) || (ends_with_year && !take_field(&text, &year)))
         return false;
     time.tm_year = year >= 100 ? year - 1900 : year < 70 ? year + 100 : year;
-    *seconds = os_join_time(&time);
+    *seconds = timegm(&time);
     return true;
 }
 

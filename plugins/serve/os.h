@@ -26,7 +26,4 @@ typedef pthread_t Thread;
 bool os_thread_start(Thread *out, void *(*run)(void *), void *context);
 void os_thread_join(Thread thread);
 
-bool os_split_time(int64_t seconds, struct tm *out); /* both in UTC */
-int64_t os_join_time(struct tm *time);
-
 #endif

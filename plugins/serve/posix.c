@@ -63,13 +63,3 @@ void os_thread_join(Thread thread)
 {
     pthread_join(thread, NULL);
 }
-
-bool os_split_time(int64_t seconds, struct tm *out)
-{
-    return gmtime_r(&(time_t){(time_t)seconds}, out) != NULL;
-}
-
-int64_t os_join_time(struct tm *time)
-{
-    return timegm(time);
-}
