@@ -35,15 +35,13 @@ INTERNAL void location_end(Location *location);
  */
 INTERNAL VfsStatus location_start_source(const Location *location, const char *root, Layer **out);
 
-/* open.c. These three open a stack whose root is a folder or an archive. With `checks_trust`, a
+/* open.c. These two open a stack whose root is a folder or an archive. With `checks_trust`, a
  * device that vouches for files may refuse what has not come through it. `path` is any path in the
  * source. */
 INTERNAL VfsStatus open_folder(const Location *location, const char *path, bool checks_trust,
                                Layer **out);
 INTERNAL VfsStatus open_archive(const Location *location, const char *path, bool checks_trust,
                                 Layer **out);
-INTERNAL VfsStatus open_either(Vfs *vfs, const char *devices, const char *typed, bool checks_trust,
-                               Layer **out);
 /* Opens `path` in `below` with the archive device `name`. */
 INTERNAL VfsStatus open_archive_with(const char *name, Layer *below, const char *path, Layer **out);
 /* VfsHost has the contract. */

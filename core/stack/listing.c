@@ -1,5 +1,6 @@
 /* Collects what devices list into a sorted listing. */
 #include "listing.h"
+#include "vfs_path.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -31,8 +32,8 @@ VfsStatus listing_add(VfsListBuilder *list, const char *name, size_t name_bytes,
                       const char *problem)
 {
     /* Whatever an archive holds, a listed name must not lead anywhere but into its folder. */
-    bool only_dots = name_bytes <= 2 && memcmp(name, "..", name_bytes) == 0;
-    if (only_dots || memchr(name, '/', name_bytes) || memchr(name, '\0', name_bytes))
+    if (!vfs_is_name(name, name_bytes) || memchr(name, '/', name_bytes) ||
+        memchr(name, '\0', name_bytes))
         return fail(VFS_ERROR_DAMAGED, "\"%.*s\" cannot be a name in a folder", (int)name_bytes,
                     name);
     if (memchr(name, '\\', name_bytes))

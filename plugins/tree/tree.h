@@ -313,6 +313,9 @@ INTERNAL VfsStatus stack_of_source(const VfsHost *host, const char *devices, con
 INTERNAL VfsStatus overlay_of_sources(const VfsHost *host, const char *devices,
                                       const char *const *sources, size_t count, VfsLayer **archives,
                                       VfsLayer **out);
+/* Opens a location as the folder or the archive that it is. */
+INTERNAL VfsStatus open_either(Vfs *vfs, const char *devices, const char *typed, bool checks_trust,
+                               Layer **out);
 
 /* overlay.c */
 /* An empty one. NULL when out of memory. */

@@ -45,6 +45,24 @@ VfsStatus archives_start(Layer *layer)
     return status;
 }
 
+VfsStatus open_either(Vfs *vfs, const char *devices, const char *typed, bool checks_trust,
+                      Layer **out)
+{
+    Location location;
+    VfsStat stat;
+    *out = NULL;
+    VfsStatus status = location_begin(&location, vfs, devices, typed, NULL);
+    const char *shown = status == VFS_OK ? location.path : typed;
+    if (status == VFS_OK)
+        status = layer_stat(&location.source->public, location.path, VFS_STAT_STORED, &stat);
+    if (status == VFS_OK && stat.kind == VFS_KIND_FOLDER)
+        status = open_folder(&location, location.path, false, out);
+    else if (status == VFS_OK)
+        status = open_archive(&location, location.path, checks_trust, out);
+    location_end(&location);
+    return explain(status, "%s", shown);
+}
+
 VfsStatus stack_of_source(const VfsHost *host, const char *devices, const char *source,
                           VfsLayer **out)
 {
