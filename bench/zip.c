@@ -7,6 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
+#include <zip.h>
 
 #define ROUNDS 5
 
@@ -14,7 +15,6 @@
  */
 
 typedef struct BareEntry {
-    char *path;
     uint64_t offset;
     uint32_t packed_bytes;
     uint32_t crc;
@@ -42,42 +42,19 @@ static uint32_t number_at(const uint8_t *bytes, size_t offset, size_t size)
     return size == 2 ? vfs_take_u16(&reader) : vfs_take_u32(&reader);
 }
 
-/* Only for what `zip` writes below 65,536 entries and 4 GiB. Moves `*record` on. */
-static BareEntry take_entry(const Bare *bare, const uint8_t **record)
+/* Only for what `zip` writes to a file below 4 GiB: entries that touch, in the directory's order,
+ * with their sizes in their headers. Moves `*offset` on to the next. */
+static BareEntry take_entry(const Bare *bare, uint64_t *offset)
 {
-    const uint8_t *bytes = *record;
     uint8_t header[30];
-    size_t name_bytes = number_at(bytes, 28, 2);
-    uint64_t header_offset = number_at(bytes, 42, 4);
-    read_at(bare, header, sizeof header, header_offset);
-    *record += 46 + name_bytes + number_at(bytes, 30, 2) + number_at(bytes, 32, 2);
-    return (BareEntry){.path = strndup((const char *)bytes + 46, name_bytes),
-                       .offset = header_offset + sizeof header + number_at(header, 26, 2) +
-                                 number_at(header, 28, 2),
-                       .packed_bytes = number_at(bytes, 20, 4),
-                       .crc = number_at(bytes, 16, 4),
-                       .is_stored = number_at(bytes, 10, 2) == 0};
-}
-
-static int compare_paths(const void *left, const void *right)
-{
-    return strcmp(((const BareEntry *)left)->path, ((const BareEntry *)right)->path);
-}
-
-static BareEntry *read_directory(const Bare *bare, const char *source, size_t *count)
-{
-    uint8_t end[22];
-    read_at(bare, end, sizeof end, file_bytes(source) - sizeof end);
-    *count = number_at(end, 10, 2);
-    uint8_t *directory = allocate(number_at(end, 12, 4));
-    read_at(bare, directory, number_at(end, 12, 4), number_at(end, 16, 4));
-    BareEntry *entries = allocate(*count * sizeof *entries);
-    const uint8_t *record = directory;
-    for (size_t i = 0; i < *count; i++)
-        entries[i] = take_entry(bare, &record);
-    free(directory);
-    qsort(entries, *count, sizeof *entries, compare_paths);
-    return entries;
+    read_at(bare, header, sizeof header, *offset);
+    size_t name_and_extra_bytes = number_at(header, 26, 2) + number_at(header, 28, 2);
+    BareEntry entry = {.offset = *offset + sizeof header + name_and_extra_bytes,
+                       .packed_bytes = number_at(header, 18, 4),
+                       .crc = number_at(header, 14, 4),
+                       .is_stored = number_at(header, 8, 2) == 0};
+    *offset = entry.offset + entry.packed_bytes;
+    return entry;
 }
 
 static void *bare_mount(const char *source)
@@ -85,22 +62,24 @@ static void *bare_mount(const char *source)
     Bare *bare = allocate(sizeof *bare + bare_game->file_count * sizeof(BareEntry));
     bare->descriptor = open(source, O_RDONLY);
     bare->decompressor = libdeflate_alloc_decompressor();
-    size_t count = 0;
+    zip_t *names = libzip_reader.mount(source);
+    size_t count = (size_t)zip_get_num_entries(names, 0);
+    BareEntry *stored = allocate(count * sizeof *stored);
+    uint64_t offset = 0;
     size_t largest = 0;
-    BareEntry *sorted = read_directory(bare, source, &count);
+    for (size_t i = 0; i < count; i++) {
+        stored[i] = take_entry(bare, &offset);
+        largest = stored[i].packed_bytes > largest ? stored[i].packed_bytes : largest;
+    }
     for (size_t i = 0; i < bare_game->file_count; i++) {
-        BareEntry key = {.path = bare_game->files[i].path};
-        const BareEntry *found = bsearch(&key, sorted, count, sizeof key, compare_paths);
-        if (!found)
-            die("the bare loop cannot find %s", key.path);
-        bare->entries[i] = *found;
-        bare->entries[i].path = key.path;
-        largest = found->packed_bytes > largest ? found->packed_bytes : largest;
+        zip_int64_t index = zip_name_locate(names, bare_game->files[i].path, 0);
+        if (index < 0)
+            die("the bare loop cannot find %s", bare_game->files[i].path);
+        bare->entries[i] = stored[index];
     }
     bare->packed = allocate(largest);
-    for (size_t i = 0; i < count; i++)
-        free(sorted[i].path);
-    free(sorted);
+    free(stored);
+    libzip_reader.unmount(names);
     return bare;
 }
 
