@@ -111,17 +111,6 @@ VfsStatus load_end(Load *load, VfsStatus status)
     return status;
 }
 
-static VfsStatus load_blob(VfsHandle *file, VfsBlob *out)
-{
-    Load load;
-    VfsStatus status = load_begin(&load, file, NULL, 0);
-    if (status == VFS_OK)
-        status = load_read(&load);
-    status = load_end(&load, status);
-    *out = (VfsBlob){.data = load.data, .size = load.got, .owner = load.data};
-    return status;
-}
-
 VfsStatus vfs_load(Vfs *vfs, const char *devices, const char *path, VfsBlob *out)
 {
     if (!out)
@@ -132,8 +121,14 @@ VfsStatus vfs_load(Vfs *vfs, const char *devices, const char *path, VfsBlob *out
     VfsStatus status = call_begin(&call, vfs, devices, path);
     if (status == VFS_OK)
         status = handle_open(&call.top->public, call.path, VFS_READ, &file);
+    if (status != VFS_OK)
+        return call_end(&call, status);
+    Load load;
+    status = load_begin(&load, file, NULL, 0);
     if (status == VFS_OK)
-        status = load_blob(file, out);
+        status = load_read(&load);
+    status = load_end(&load, status);
+    *out = (VfsBlob){.data = load.data, .size = load.got, .owner = load.data};
     handle_close(file);
     return call_end(&call, status);
 }
