@@ -1,10 +1,11 @@
 fuzz_sources = \
     %D%/config.c %D%/delta.c %D%/fuzz.h %D%/harness.c %D%/oracles.c %D%/pak.c %D%/pak_v1.c \
-    %D%/iso.c %D%/sevenzip.c \
+    %D%/iso.c %D%/rar.c %D%/sevenzip.c \
     %D%/paths.c %D%/quakepak.c %D%/quick.c %D%/rules.c %D%/wad.c %D%/wildcards.c %D%/wildcards.h
 # What the targets use of the test runner's other sources.
 fuzz_borrowed_sources = \
     plugins/pak/v1/md5.c tests/plugins/idtech_builder.c tests/plugins/pak_repair.c \
+    tests/plugins/rar_builder.c \
     tests/plugins/archive_builder.c tests/support/checks.c tests/support/data.c \
     tests/support/host.c tests/support/library.c tests/support/nginx.c tests/support/posix_host.c \
     tests/support/model.c tests/support/tree_model.c tests/support/web.c

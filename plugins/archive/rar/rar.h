@@ -68,7 +68,6 @@ typedef struct RarScan {
     bool joins_stored;       /* stored files go in the solid block that they lie in */
     bool follows_compressed; /* there is a state for a solid file to start from */
     bool follows_fault;      /* but it cannot be reached */
-    bool needs_end_marker;
     uint8_t *header;
     size_t header_capacity;
     Utf16Buffer name;

@@ -126,8 +126,11 @@ static VfsStatus add_entries(RarScan *scan, VfsStatus (*next)(RarScan *scan))
 {
     const VfsHost *host = scan->contents->host;
     for (size_t count = 0; !scan->has_ended; count++) {
-        if (scan->offset == scan->contents->source.size && !scan->needs_end_marker)
-            break;
+        if (scan->offset == scan->contents->source.size)
+            return vfs_fail(
+                host, VFS_ERROR_DAMAGED,
+                "the RAR archive is truncated, or was written with no end marker, as by "
+                "RAR 2; if it is whole, pack it again");
         if (host->is_cancelled())
             return VFS_ERROR_CANCELLED;
         /* The catalog does not count what it skips or replaces. */
@@ -158,8 +161,7 @@ VfsStatus rar_scan(Contents *contents)
     contents->unpacker.context = contents;
     contents_keep_targets_packed(contents);
     RarScan scan = {.contents = contents,
-                    .offset = is_version_5 ? RAR5_SIGNATURE_BYTES : RAR4_SIGNATURE_BYTES,
-                    .needs_end_marker = true};
+                    .offset = is_version_5 ? RAR5_SIGNATURE_BYTES : RAR4_SIGNATURE_BYTES};
     status = add_entries(&scan, is_version_5 ? rar5_next : rar4_next);
     host->release(host, scan.header);
     return status;

@@ -21,7 +21,6 @@ enum {
     FILE_IS_FOLDER = 0xE0, /* all three bits */
     FILE_HAS_UNICODE = 0x200,
     FILE_IS_OLD_VERSION = 0x800,
-    FILE_HAS_EXACT_TIME = 0x1000,
     LAST_METHOD = 0x35,
 
     SYSTEM_UNIX = 3,
@@ -176,8 +175,6 @@ static VfsStatus read_file(RarScan *scan, Header *header)
     if (status != VFS_OK || header->type == TYPE_SERVICE)
         return status;
 
-    /* RAR 3 brought in the end marker. It labels a stored file with an older algorithm. */
-    scan->needs_end_marker |= algorithm >= RAR4_ALGORITHM || (header->flags & FILE_HAS_EXACT_TIME);
     entry.path = read_name(scan, vfs_reader(name, name_bytes), header->flags & FILE_HAS_UNICODE);
     entry.kind = kind_of(header->flags, system, algorithm, attributes);
     entry.data.is_compressed = method != RAR4_STORED;
