@@ -4,14 +4,31 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #define ROOT_NAME_BYTES 200
 
+static bool has_archive_ending(const char *name)
+{
+    static const char *const endings[] = {".vfs", ".pak", ".pk3", ".zip", ".7z",  ".rar", ".tar",
+                                          ".tgz", ".gz",  ".xz",  ".zst", ".bz2", ".iso", ".wad"};
+    const char *ending = strrchr(name, '.');
+    for (size_t i = 0; ending && i < sizeof endings / sizeof *endings; i++)
+        if (strcasecmp(ending, endings[i]) == 0)
+            return true;
+    return false;
+}
+
+/* A mistyped archive counts too, so that the error names it and no folder is made of its name. */
 bool names_host_file(const Invocation *call)
 {
     if (call->devices || call->operand_count == 0)
         return false;
-    return strstr(call->operands[0], "://") || is_host_file(call->vfs, call->operands[0]);
+    const char *name = call->operands[0];
+    if (strstr(name, "://"))
+        return true;
+    VfsKind kind = host_kind(call->vfs, name);
+    return kind == VFS_KIND_FILE || (kind == 0 && has_archive_ending(name) && !is_pattern(name));
 }
 
 bool names_file_outside_tree(const Invocation *call)
@@ -51,6 +68,27 @@ VfsStatus mount_archive_operand(Invocation *call)
     call->devices = "tree";
     VfsMountOptions options = {.struct_size = sizeof options, .at = call->root};
     return vfs_mount(call->vfs, source, &options, NULL);
+}
+
+static void notice_base(void *has_base, const char *label, const char *value)
+{
+    (void)value;
+    *(bool *)has_base |= strcmp(label, "base") == 0;
+}
+
+bool is_archive(Vfs *vfs, const char *source)
+{
+    return vfs_describe(vfs, NULL, source, notice_base, &(bool){false}) == VFS_OK;
+}
+
+void note_if_patch(Vfs *vfs, const char *source, const Command *command)
+{
+    bool has_base = false;
+    (void)vfs_describe(vfs, NULL, source, notice_base, &has_base);
+    char scratch[MESSAGE_BYTES];
+    if (has_base)
+        say("note: mount a patch after its bases, as in \"vfs -m BASE -m %s %s\"",
+            without_secrets(source, scratch), command->name);
 }
 
 bool tidy_path(const char *typed, char *out)

@@ -16,8 +16,18 @@ static VfsStatus print_file(const Invocation *call, const char *typed)
     return status;
 }
 
+static bool names_only_an_archive(const Invocation *call)
+{
+    if (call->operand_count > 1 || call->is_in_shell)
+        return false;
+    return names_file_outside_tree(call) && is_archive(call->vfs, call->operands[0]);
+}
+
 static int run(const Invocation *call)
 {
+    if (names_only_an_archive(call))
+        return complain(EXIT_WRONG_CALL,
+                        "name a file after the archive; \"vfs ls ARCHIVE\" lists them");
     VfsStatus status = VFS_OK;
     for (size_t i = 0; i < call->operand_count && status == VFS_OK && !ferror(stdout); i++)
         status = print_file(call, call->operands[i]);

@@ -277,6 +277,10 @@ static int run(const Invocation *call)
     vfs_queue_destroy(extraction.queue);
     if (extraction.item_count == 0)
         note_if_nothing_is_mounted(call);
+    bool may_be_mistyped = !call->devices && call->operand_count > 1 && !extraction.target_exists;
+    if (extraction.item_count == 0 && may_be_mistyped)
+        say("note: there is no archive %s, so it was taken for the folder to extract into",
+            call->operands[0]);
     if (exit_status == EXIT_SUCCESS && !extraction.has_stopped)
         say("Extracted %s%" PRIu64 " file%s (%s) into %s", extraction.has_failed ? "only " : "",
             extraction.done_files, plural(extraction.done_files),

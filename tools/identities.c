@@ -47,12 +47,12 @@ static VfsStatus add_host_files(Vfs *vfs)
     return vfs_set_option(vfs, HOST_FILES, "type", "disk");
 }
 
-bool is_host_file(Vfs *vfs, const char *host_path)
+VfsKind host_kind(Vfs *vfs, const char *host_path)
 {
     VfsStat stat;
     if (add_host_files(vfs) != VFS_OK || vfs_stat(vfs, HOST_FILES, host_path, &stat) != VFS_OK)
-        return false;
-    return stat.kind == VFS_KIND_FILE;
+        return 0;
+    return stat.kind;
 }
 
 static void copy_path(void *out, const VfsSupplier *supplier)

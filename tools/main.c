@@ -73,6 +73,13 @@ static void log_line(void *context, const char *line)
     say("%s", line);
 }
 
+/* `check` warns of each skipped match itself, but not of the entries that an archive skips. */
+static void log_unless_skip(void *context, const char *line)
+{
+    if (strstr(line, "skipped ") != line || strstr(line, "skipped in ") == line)
+        log_line(context, line);
+}
+
 static VfsStatus set_option(Vfs *vfs, char *assignment)
 {
     char *key = strchr(assignment, '.');
@@ -110,14 +117,14 @@ static VfsStatus mount_option(const Invocation *call, size_t index)
     return mount_by_name(call->vfs, option->value, &mount);
 }
 
-static VfsStatus set_up(Invocation *call)
+static VfsStatus set_up(Invocation *call, const Command *command)
 {
     const char *config = option_value(call, OPTION_CONFIG);
     const char *from_environment = platform_variable("VFS_CONFIG");
     if (!config && from_environment && from_environment[0] != '\0')
         config = from_environment;
     VfsStatus status = vfs_create(config, &call->vfs);
-    vfs_set_log(call->vfs, log_line, NULL);
+    vfs_set_log(call->vfs, command == &check_command ? log_unless_skip : log_line, NULL);
     for (size_t i = 0; i < call->option_count && status == VFS_OK; i++)
         if (call->options[i].id == OPTION_SET)
             status = set_option(call->vfs, call->options[i].value);
@@ -134,15 +141,21 @@ static VfsStatus set_up(Invocation *call)
 
 static int prepare(Invocation *call, const Command *command)
 {
-    VfsStatus status = set_up(call);
-    if (status == VFS_OK && command->names_archive && command->names_archive(call))
+    VfsStatus status = set_up(call, command);
+    const char *archive = NULL;
+    if (status == VFS_OK && command->names_archive && command->names_archive(call)) {
+        archive = call->operands[0];
         status = mount_archive_operand(call);
+    }
     if (status != VFS_OK && option_given(call, OPTION_JSON)) {
         json_open(NULL, '{');
         json_text("error", vfs_last_error());
         json_close('}');
     }
-    return exit_status_of(status);
+    int exit_status = exit_status_of(status);
+    if (archive && status == VFS_ERROR_CONFIG)
+        note_if_patch(call->vfs, archive, command);
+    return exit_status;
 }
 
 static int run(Invocation *call)

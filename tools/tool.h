@@ -122,6 +122,9 @@ const char *suggest_command(const Command *const *commands, const char *typed);
 bool names_host_file(const Invocation *call);
 bool names_file_outside_tree(const Invocation *call);
 VfsStatus mount_archive_operand(Invocation *call);
+bool is_archive(Vfs *vfs, const char *source);
+/* Says how to give the bases, after an archive has failed to mount alone. */
+void note_if_patch(Vfs *vfs, const char *source, const Command *command);
 /* Spells a path as a walk does, so that links are found and repeats are seen. What is too long
  * stays so, and what leads out of the top is refused. `out` holds MESSAGE_BYTES + 1. */
 bool tidy_path(const char *typed, char *out);
@@ -154,7 +157,7 @@ size_t identities_count(const Identities *sorted, uint64_t identity);
 void identities_free(Identities *identities);
 /* 0 if there is no such file. Call identities_add_mounted first. */
 uint64_t host_file_identity(Vfs *vfs, const char *host_path);
-bool is_host_file(Vfs *vfs, const char *host_path);
+VfsKind host_kind(Vfs *vfs, const char *host_path); /* 0 if there is nothing */
 /* Spells a file or folder that exists as the system needs it, with no ${user_data}. Gives `typed`
  * for anything else. `scratch` holds VFS_MAX_PATH_BYTES. */
 const char *host_path_expanded(Vfs *vfs, const char *typed, char *scratch);

@@ -153,7 +153,11 @@ static void check_alias(Report *report, const Alias *alias)
     }
     /* Only a warning: a folder for saves is made by the first save. */
     VfsStat root;
-    report_warning(report, alias->line, layer_stat(&top->public, "", VFS_STAT_EXACT, &root));
+    status = layer_stat(&top->public, "", VFS_STAT_EXACT, &root);
+    if (status == VFS_ERROR_BAD_PATH) /* a source that takes only whole URLs has no root */
+        error_reset();
+    else
+        report_warning(report, alias->line, explain(status, "the alias \"%s\"", alias->name.text));
     layer_release(top);
 }
 

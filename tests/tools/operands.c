@@ -28,10 +28,33 @@ TEST(an_archive_can_be_named_in_place_of_a_mount)
     SHELL("vfs extract game.vfs out && diff -r assets out");
     CHECK_MENTIONS(shell("vfs ls vfs.conf").err, "not an archive");
     CHECK_MENTIONS(shell("vfs ls assets").err, "not found|-m SOURCE");
-    CHECK_MENTIONS(shell("vfs extract absent.vfs new").err, "-m SOURCE");
+    CHECK_MENTIONS(shell("vfs extract absent.vfs new").err, "absent.vfs: not found");
     CHECK_EQUAL(shell("vfs extract game.vfs").status, 2);
     CHECK_EQUAL(shell("vfs -m game.vfs ls maps empty").status, 2);
     CHECK(!exists("absent.vfs") && !exists("new"));
+}
+
+TEST(a_slip_with_an_archive_is_explained)
+{
+    make_game();
+    CHECK_MENTIONS(shell("vfs cat game.vfs").err, "name a file after the archive");
+    SHELL("echo new > assets/new && vfs pack assets up.vfs --base game.vfs");
+    CHECK_MENTIONS(shell("vfs ls up.vfs").err, "needs its base|vfs -m BASE -m up.vfs ls");
+    write_config("[mount game]\nsource = assets\n");
+    CHECK_MENTIONS(shell("vfs extract gmae.vfs maps").err, "gmae.vfs: not found");
+    CHECK_MENTIONS(shell("vfs extract gmae.dat out").err, "there is no archive gmae.dat");
+    CHECK(!exists("gmae.vfs") && !exists("gmae.dat"));
+}
+
+TEST(check_names_each_finding_once_and_says_what_it_is_about)
+{
+    put_text("mods/a.png", "picture");
+    CHECK_TEXT(SHELL("vfs -m 'mods/*' check 2>&1 | grep -c a.png"), "1\n");
+    write_config("[device gone]\ntype = disk\nroot = gone\n[aliases]\nsaves = gone\n");
+    CHECK_MENTIONS(shell("vfs check").err, "the alias \"saves\"");
+    NEEDS("net");
+    write_config("[aliases]\nweb = net\n");
+    CHECK(!strstr(shell("vfs check").err, "URL"));
 }
 
 TEST(a_named_archive_is_seen_alone_and_never_replaced)
