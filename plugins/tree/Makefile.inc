@@ -5,4 +5,4 @@ tree_sources = \
     %D%/name_index.c %D%/overlay.c %D%/overlay_read.c %D%/overlay_write.c %D%/patches.c \
     %D%/path_list.c %D%/pattern.c %D%/search.c %D%/sections.c %D%/sources.c %D%/survey.c \
     %D%/tree.c %D%/tree.h %D%/unmounted.c %D%/verify.c %D%/watch.c %D%/watch.h %D%/watch_folders.c \
-    %D%/mount_list.c %D%/strays.c %D%/subfolder.c %D%/which.c
+    %D%/mount_list.c %D%/strays.c %D%/target.c %D%/subfolder.c %D%/which.c

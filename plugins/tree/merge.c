@@ -35,18 +35,32 @@ uint32_t cut_rank_of(uint32_t rank)
     return rank == 0 ? VFS_CUT_AT_TOP : rank;
 }
 
+static bool may_replace(ListTurn *turn, const char *name, size_t name_bytes)
+{
+    if (!turn->folder)
+        return true;
+    const char *parent = turn->folder->path;
+    char path[VFS_MAX_PATH_BYTES];
+    (void)snprintf(path, sizeof path, "%s%s%.*s", parent, parent[0] ? "/" : "", (int)name_bytes,
+                   name);
+    bool replaces = false;
+    if (turn->failure == VFS_OK)
+        turn->failure = member_may_replace(turn->folder->member, path, &replaces);
+    return replaces;
+}
+
 /* A marker acts only on lower layers, so it is ordered just after its own layer's file. */
 static bool stamp_with_turn(void *context, ListRecord *record, const char *name, size_t *name_bytes,
                             const char *problem)
 {
-    const ListTurn *turn = context;
+    ListTurn *turn = context;
     if (turn->reads_markers)
         record->kind = marker_kind(name, name_bytes, record->kind);
     bool is_marker = record->kind == VFS_KIND_DELETED || record->kind == KIND_REPLACING;
     record->rank = turn->rank;
     record->order = 2 * turn->number + is_marker;
     if (record->kind == KIND_REPLACING)
-        return turn->may_replace;
+        return may_replace(turn, name, *name_bytes);
     return turn->keeps_second_paths || !is_second_path(problem);
 }
 

@@ -130,9 +130,10 @@ static VfsStatus make_next(const Overlay *old, const VfsMount *mount, MatchSet *
     if (waiting)
         append_set(*out, waiting);
     name_index_plan(*out);
-    if (set)
-        return patches_link(*out, set, replaced);
-    return replaced ? VFS_OK : fail(VFS_ERROR_ARGUMENT, "that mount is not in the tree");
+    if (!set)
+        return replaced ? VFS_OK : fail(VFS_ERROR_ARGUMENT, "that mount is not in the tree");
+    VfsStatus status = strays_check_overlay(*out, set);
+    return status == VFS_OK ? patches_link(*out, set, replaced) : status;
 }
 
 VfsStatus overlay_change(Tree *tree, OverlaySlot *slot, const VfsMount *mount, MatchSet *set)

@@ -29,10 +29,12 @@ uint64_t overlay_folder_version(const Overlay *overlay, const char *path)
         Cover cover = {0};
         Place asked = place.layer ? place : next_name(&place);
         VfsStatus status = place_stat(&asked, VFS_STAT_STORED, &stat);
-        if (status == VFS_ERROR_NOT_FOUND)
+        /* A marker lies outside the folder, and decides whether the lower layers add to it. */
+        bool has_lower = place.rank + 1 < overlay->member_count;
+        if (status == VFS_ERROR_NOT_FOUND || (status == VFS_OK && has_lower))
             status = place_cover(&place, &cover);
-        version =
-            vfs_hash_mix(vfs_hash_mix(version, stat.kind ? stat.version : cover.kind), status);
+        version = vfs_hash_mix(version, stat.version);
+        version = vfs_hash_mix(vfs_hash_mix(version, cover.kind), status);
     }
     error_reset();
     return version;
@@ -106,13 +108,15 @@ VfsStatus place_list(const Place *place, VfsListBuilder *out)
     ListTurn *outer = out->context;
     ListTurn turn = {.rank = outer && outer->reads_markers ? outer->rank : place->rank,
                      .reads_markers = true,
-                     .may_replace = member_may_replace(place->member),
+                     .folder = place->layer ? place : NULL,
                      .keeps_second_paths = outer && outer->keeps_second_paths};
     merge_begin_turn(out, &turn);
     VfsStatus status =
         place->layer ? layer_list_into(place->layer, place->path, out) : list_next_name(place, out);
     out->filter = outer_filter;
     out->context = outer;
+    if (turn.failure != VFS_OK)
+        return turn.failure;
     return status == VFS_ERROR_NOT_FOUND ? find_implied_folder(place) : status;
 }
 

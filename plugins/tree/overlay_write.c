@@ -1,8 +1,5 @@
 /* Changing files through an overlay. A change goes to the top writable mount that covers its path,
- * and fails if a higher layer would hide the result. Whatever that mount answers is final.
- *
- * A game may mount its write folder a second time, or a folder around it. The very folder that a
- * writable mount would change is writable through any mount, since that one shows the result. */
+ * and fails if a higher layer would hide the result. Whatever that mount answers is final. */
 #include "tree.h"
 
 #include <string.h>
@@ -12,9 +9,11 @@ typedef struct TreeChange {
     const Overlay *overlay; /* that is being searched... */
     const char *searched;   /* ...for this path */
     const char *path;
-    VfsHandle *file;   /* for a write */
-    const char *to;    /* for a rename, as is... */
-    const Place *from; /* ...the place that has `path` */
+    VfsHandle *file;     /* for a write... */
+    bool edits;          /* ...that keeps the bytes of a file in the tree */
+    const char *to;      /* for a rename, as are... */
+    const Place *from;   /* ...the place that has `path`... */
+    const Target *moved; /* ...and its target */
     VfsStatus result;
 } TreeChange;
 
@@ -24,6 +23,11 @@ static VfsStatus conclude(TreeChange *change, VfsStatus result)
 {
     change->result = result;
     return VFS_OK;
+}
+
+static VfsStatus find_target(const TreeChange *change, const Place *place, Target *out)
+{
+    return place_target(change->overlay, change->searched, place, out);
 }
 
 static VfsStatus explain_no_place(const Layer *tree, const Search *search)
@@ -91,79 +95,6 @@ static VfsStatus check_folders_above(VfsLayer *layer, const char *path)
     return VFS_OK;
 }
 
-/* A place as a path from the root of its source, whatever the mount's `from`. */
-typedef struct Spot {
-    Layer *layer;
-    char path[VFS_MAX_PATH_BYTES];
-} Spot;
-
-static bool find_spot(const Place *place, Spot *out)
-{
-    Layer *layer = place->member->layer;
-    if (!place->layer || layer->archive)
-        return false;
-    const char *subfolder = subfolder_of(layer);
-    out->layer = subfolder[0] ? layer_below(layer) : layer;
-    return path_join(out->path, subfolder, place->path) == VFS_OK;
-}
-
-/* 0 if it is not known. */
-static uint64_t folder_identity(Layer *layer, const char *path)
-{
-    VfsStat stat;
-    VfsStatus status = layer_stat(&layer->public, path, VFS_STAT_STORED, &stat);
-    error_reset();
-    return status == VFS_OK ? stat.identity : 0;
-}
-
-/* Whether the root of `inner` is the folder of `outer` from which both paths go on alike. */
-static bool leads_into(const Spot *outer, const Spot *inner)
-{
-    size_t outer_bytes = strlen(outer->path);
-    size_t inner_bytes = strlen(inner->path);
-    if (inner_bytes > outer_bytes)
-        return false;
-    const char *rest = outer->path + outer_bytes - inner_bytes;
-    if (strcmp(rest, inner->path) != 0 || (rest > outer->path && rest[-1] != '/'))
-        return false;
-    if (outer->layer == inner->layer)
-        return rest == outer->path;
-    char folder[VFS_MAX_PATH_BYTES];
-    int folder_bytes = rest > outer->path ? (int)(rest - outer->path) - 1 : 0;
-    (void)snprintf(folder, sizeof folder, "%.*s", folder_bytes, outer->path);
-    uint64_t identity = folder_identity(inner->layer, "");
-    return identity != 0 && identity == folder_identity(outer->layer, folder);
-}
-
-/* Whether two places are one name in one stored folder, read through the same devices. */
-static bool is_same_place(const Place *place, const Place *other)
-{
-    Spot one;
-    Spot two;
-    if (!find_spot(place, &one) || !find_spot(other, &two))
-        return false;
-    if (strcmp(one.layer->label, two.layer->label) != 0)
-        return false;
-    if (strlen(one.path) < strlen(two.path))
-        return leads_into(&two, &one);
-    return leads_into(&one, &two);
-}
-
-static bool is_writable(const TreeChange *change, const Place *place)
-{
-    if (!place->layer || place->member->mount->writable)
-        return place->layer != NULL;
-    const Overlay *overlay = change->overlay;
-    for (size_t i = 0; i < overlay->loose_count && !place->member->layer->archive; i++) {
-        uint32_t rank = overlay->loose_ranks[i];
-        Place other;
-        if (overlay->members[rank].mount->writable &&
-            place_find(overlay, rank, change->searched, &other) && is_same_place(place, &other))
-            return true;
-    }
-    return false;
-}
-
 /* Lets a change pass a read-only place only if nothing there would hide its result. */
 static VfsStatus pass_read_only(const Place *place)
 {
@@ -177,18 +108,17 @@ static VfsStatus pass_read_only(const Place *place)
 static VfsStatus write_at(const Place *place, void *context)
 {
     TreeChange *change = context;
-    if (!is_writable(change, place))
+    Target target;
+    VfsStatus status = find_target(change, place, &target);
+    if (status != VFS_OK)
+        return status;
+    if (!target.layer)
         return pass_read_only(place);
-    VfsHandle *file = change->file;
-    return conclude(change, handle_open(place->layer, place->path, file->mode, &file->below));
-}
-
-/* A file in a mount below the writable one cannot be edited in place: the core copies it up. */
-static VfsStatus edit_at(const Place *place, void *context)
-{
-    if (is_writable(context, place) && exists_at(place) == VFS_ERROR_NOT_FOUND)
+    /* A file in a mount below the writable one cannot be edited in place: the core copies it up. */
+    if (change->edits && exists_at(place) == VFS_ERROR_NOT_FOUND)
         return VFS_ERROR_UNSUPPORTED;
-    return write_at(place, context);
+    VfsHandle *file = change->file;
+    return conclude(change, handle_open(target.layer, target.path, file->mode, &file->below));
 }
 
 VfsStatus overlay_open_for_writing(VfsHandle *file, const char *path)
@@ -209,15 +139,19 @@ VfsStatus overlay_open_for_writing(VfsHandle *file, const char *path)
         (file->mode & (status == VFS_ERROR_NOT_FOUND ? VFS_UPDATE : needs_answer)))
         return status;
     bool edits = status == VFS_OK && !(file->mode & VFS_WRITE);
-    TreeChange change = {.tree = file->layer, .path = path, .file = file};
-    return apply_change(change, edits ? edit_at : write_at, true);
+    TreeChange change = {.tree = file->layer, .path = path, .file = file, .edits = edits};
+    return apply_change(change, write_at, true);
 }
 
 static VfsStatus make_folder_at(const Place *place, void *context)
 {
-    if (!is_writable(context, place))
+    Target target;
+    VfsStatus status = find_target(context, place, &target);
+    if (status != VFS_OK)
+        return status;
+    if (!target.layer)
         return VFS_ERROR_NOT_FOUND;
-    return conclude(context, layer_make_folder(place->layer, place->path));
+    return conclude(context, layer_make_folder(target.layer, target.path));
 }
 
 VfsStatus overlay_make_folder(VfsLayer *layer, const char *path)
@@ -249,15 +183,18 @@ static VfsStatus check_empty_elsewhere(const TreeChange *change, const Place *pl
 /* The layer is asked even for what it does not seem to have, which may be a broken link. */
 static VfsStatus remove_at(const Place *place, void *context)
 {
-    if (!is_writable(context, place))
+    Target target;
+    VfsStatus status = find_target(context, place, &target);
+    if (status != VFS_OK)
+        return status;
+    if (!target.layer)
         return pass_read_only(place);
     VfsStat stat;
     VfsStatus found = place_stat(place, VFS_STAT_STORED, &stat);
-    VfsStatus status = VFS_OK;
     if (found == VFS_OK && stat.kind == VFS_KIND_FOLDER)
         status = check_empty_elsewhere(context, place);
     if (status == VFS_OK)
-        status = layer_remove(place->layer, place->path);
+        status = layer_remove(target.layer, target.path);
     if (found == VFS_ERROR_NOT_FOUND && status == VFS_ERROR_NOT_FOUND)
         return status;
     return conclude(context, status);
@@ -276,18 +213,34 @@ static VfsStatus refuse_merged(const Place *place, void *context)
     VfsStatus status = place_stat(place, VFS_STAT_STORED, &stat);
     if (status != VFS_OK || stat.kind != VFS_KIND_FOLDER)
         return status;
-    if (place->rank == from->rank || is_same_place(place, from))
+    if (place->rank == from->rank || places_are_same(place, from))
         return VFS_ERROR_NOT_FOUND;
     return fail(VFS_ERROR_UNSUPPORTED, "it is merged from %s and %s, which cannot be moved as one",
                 from->member->match->origin, place->member->match->origin);
 }
 
+static VfsStatus move_within_mount(const TreeChange *change, Target *to)
+{
+    const Target *from = change->moved;
+    /* The new name has led to the old file, so only its spelling is to change. */
+    if (to->path[0] != '\0' && strcmp(from->path, to->path) == 0) {
+        size_t folder_bytes = (size_t)(path_last_name(to->path) - to->path);
+        size_t room = sizeof to->path - folder_bytes;
+        (void)snprintf(to->path + folder_bytes, room, "%s", path_last_name(change->to));
+    }
+    return layer_rename(from->layer, from->path, to->path);
+}
+
 static VfsStatus move_to(const Place *place, void *context)
 {
     TreeChange *change = context;
-    if (place->layer == change->from->layer && is_writable(change, place))
-        return conclude(change, layer_rename(place->layer, change->from->path, place->path));
-    VfsStatus status = exists_at(place);
+    Target target;
+    VfsStatus status = find_target(change, place, &target);
+    if (status != VFS_OK)
+        return status;
+    if (target.layer == change->moved->layer)
+        return conclude(change, move_within_mount(change, &target));
+    status = exists_at(place);
     if (status != VFS_OK)
         return status;
     return fail(VFS_ERROR_EXISTS, "it would be hidden by %s", place->member->match->origin);
@@ -296,10 +249,14 @@ static VfsStatus move_to(const Place *place, void *context)
 static VfsStatus move_from(const Place *place, void *context)
 {
     TreeChange *change = context;
-    VfsStatus status = is_writable(change, place) ? exists_at(place) : pass_read_only(place);
+    Target target;
+    VfsStatus status = find_target(change, place, &target);
+    if (status == VFS_OK)
+        status = target.layer ? exists_at(place) : pass_read_only(place);
     if (status != VFS_OK)
         return status;
     change->from = place;
+    change->moved = &target;
     status = search_places(change, change->path, refuse_merged, false);
     if (status != VFS_OK && status != VFS_ERROR_NOT_FOUND)
         return status;

@@ -39,6 +39,17 @@ static VfsStatus find_in_bases(const Member *member, const char *subtree)
     return status;
 }
 
+/* A patch has only the changed parts of a folder that its bases have, so it must not hide theirs.
+ */
+VfsStatus member_may_replace(const Member *member, const char *folder, bool *out)
+{
+    VfsStatus status = VFS_ERROR_NOT_FOUND;
+    if (base_count(member->layer) > 0)
+        status = find_in_bases(member, folder);
+    *out = status == VFS_ERROR_NOT_FOUND;
+    return *out ? VFS_OK : status;
+}
+
 /* A patch that deletes a folder, or puts a file in its place, also deletes the subtree that its
  * bases have inside it. */
 static VfsStatus stat_missing_subtree(const Member *member, VfsStat *out)
@@ -113,9 +124,10 @@ static inline VfsStatus examine(const Member *member, char *path, size_t path_by
     *out = (Presence){0};
     if (status == VFS_OK) {
         *out = (Presence){stat.kind, stat.kind != VFS_KIND_FOLDER};
-        if (stat.kind != VFS_KIND_FOLDER || !member_may_replace(member))
+        if (stat.kind != VFS_KIND_FOLDER)
             return VFS_OK;
-        return find_marker(member, path, path_bytes, VFS_REPLACE_SUFFIX, &out->hides_lower);
+        status = find_marker(member, path, path_bytes, VFS_REPLACE_SUFFIX, &out->hides_lower);
+        return out->hides_lower ? member_may_replace(member, path, &out->hides_lower) : status;
     }
     if (status != VFS_ERROR_NOT_FOUND)
         return status;

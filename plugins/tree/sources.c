@@ -43,6 +43,21 @@ static Match *find_unchanged(const Scan *scan, const char *path, const VfsStat *
     return NULL;
 }
 
+/* Anyone who can swap a signed pak can as well put a folder of its name there. A source says that
+ * it means a folder by a name with no ending, or by a slash after it. */
+static bool may_stand_for_archive(const Scan *scan, const char *path)
+{
+    const VfsMount *mount = scan->into->mount;
+    if (mount->allows_unsigned || mount->writable)
+        return false;
+    if (scan->is_pattern)
+        return true;
+    size_t bytes = strlen(mount->source);
+    if (bytes > 0 && strchr("/\\", mount->source[bytes - 1]))
+        return false;
+    return pattern_matches_name("?*.*[a-z]*", path_last_name(path), true);
+}
+
 /* `found` is the result of asking for `stat`. */
 static VfsStatus open_stack_of(const Scan *scan, const char *path, VfsStatus found,
                                const VfsStat *stat, Layer **out)
@@ -53,9 +68,8 @@ static VfsStatus open_stack_of(const Scan *scan, const char *path, VfsStatus fou
         return found;
     if (scan->device)
         return open_archive_with(scan->device, scan->source, path, out);
-    /* Anyone who can swap a pak can as well put a folder of its name there. */
     if (is_to_be_made || stat->kind == VFS_KIND_FOLDER)
-        return open_folder(scan->location, path, scan->is_pattern && !mount->allows_unsigned, out);
+        return open_folder(scan->location, path, may_stand_for_archive(scan, path), out);
     if (mount->writable)
         return fail(VFS_ERROR_READ_ONLY, "only a folder can be mounted for writing");
     return open_archive(scan->location, path, !mount->allows_unsigned, out);
@@ -88,13 +102,18 @@ static VfsStatus skip_if_stray(const Scan *scan, const char *path, const VfsStat
     Vfs *vfs = scan->source->vfs;
     char reason[ERROR_TEXT_BYTES];
     (void)snprintf(reason, sizeof reason, "%s", error_text(failure));
-    if (stat->size == 0 && stray_awaits_download(scan->source, path))
+    bool awaits_download = false;
+    VfsStatus status = VFS_OK;
+    if (stat->size == 0)
+        status = stray_awaits_download(scan->source, path, &awaits_download);
+    if (awaits_download)
         return match_set_skip(vfs, scan->into, path, VFS_OK, "it is still being downloaded");
-    bool is_unknown = false;
-    VfsStatus status = stray_check_content(scan->source, path, &is_unknown);
+    bool is_stray = false;
+    if (status == VFS_OK)
+        status = stray_check_content(scan->source, path, &is_stray);
     if (status != VFS_OK)
         return skip_if_optional(vfs, scan->into, path, status);
-    if (!is_unknown)
+    if (!is_stray)
         return skip_if_optional(vfs, scan->into, path, fail(failure, "%s", reason));
     bool has_no_reader = failure == VFS_ERROR_FORMAT && !stray_has_archive_name(scan->into, path);
     return match_set_skip(vfs, scan->into, path, failure,

@@ -229,7 +229,7 @@ VfsStatus subfolder_enter(const VfsMount *mount, bool is_pattern, Layer **top)
 {
     if (!mount->from)
         return VFS_OK;
-    if (strcmp(mount->from, AUTOMATIC) == 0)
+    if (pattern_matches_name(AUTOMATIC, mount->from, true))
         return enter_lone_folder(mount, top);
     char scratch[VFS_MAX_PATH_BYTES];
     const char *path = NULL;

@@ -141,6 +141,12 @@ typedef struct Place {
     const char *path;
 } Place;
 
+/* Where a change to a place is made. */
+typedef struct Target {
+    VfsLayer *layer; /* of a writable mount; NULL if there is none */
+    char path[VFS_MAX_PATH_BYTES];
+} Target;
+
 /* Returns VFS_ERROR_NOT_FOUND to go on to the next place. */
 typedef VfsStatus Visit(const Place *place, void *context);
 
@@ -181,8 +187,9 @@ typedef struct ListTurn {
     uint32_t rank;
     uint32_t number; /* differs for each layer, and rises */
     bool reads_markers;
-    bool may_replace;
     bool keeps_second_paths;
+    const Place *folder; /* that is being listed; NULL if every marker is to count */
+    VfsStatus failure;   /* to find out whether one does */
 } ListTurn;
 
 /* Numbers mounts, matches and overlays, whose addresses may be used again. */
@@ -207,12 +214,6 @@ static inline size_t base_count(const Layer *layer)
 static inline const char *member_subtree(const Member *member)
 {
     return path_inside(member->at, member->mount->at);
-}
-
-/* A loose folder would cost system calls to ask, and a patch has only parts of its folders. */
-static inline bool member_may_replace(const Member *member)
-{
-    return member->layer->archive && base_count(member->layer) == 0;
 }
 
 /* tree.c */
@@ -292,13 +293,16 @@ INTERNAL VfsStatus sources_open_archives(Layer *model, const MatchRequest *reque
 /* Why a name alone rules a match out, or NULL. */
 INTERNAL const char *stray_reason_by_name(const char *name, VfsKind kind);
 /* Whether a browser is still downloading the file for which this empty one keeps the name. */
-INTERNAL bool stray_awaits_download(Layer *source, const char *path);
+INTERNAL VfsStatus stray_awaits_download(Layer *source, const char *path, bool *out);
 /* VFS_ERROR_DENIED for a folder that may not be read. */
 INTERNAL VfsStatus stray_check_folder(Layer *source, const char *path);
-/* Finds whether a file may not be read, or has content that no archive device recognises. */
-INTERNAL VfsStatus stray_check_content(Layer *source, const char *path, bool *is_unknown);
+/* A stray is no archive by its content, nor one that is wiped or whose plugin is not loaded. */
+INTERNAL VfsStatus stray_check_content(Layer *source, const char *path, bool *is_stray);
 /* Whether the name ends as archives usually do, or as one in the set does. */
 INTERNAL bool stray_has_archive_name(const MatchSet *set, const char *path);
+/* Fails if a mount has skipped a file that is named like an archive in a lower one, and so may be a
+ * patch of it. Either mount may be the one that is `added`. */
+INTERNAL VfsStatus strays_check_overlay(const Overlay *overlay, const MatchSet *added);
 
 /* subfolder.c */
 /* Does what the mount's `from` asks, and moves the caller's reference up if that adds a layer. */
@@ -335,6 +339,8 @@ INTERNAL bool place_find(const Overlay *overlay, size_t rank, const char *path, 
 INTERNAL VfsStatus place_stat(const Place *place, VfsStatDetail detail, VfsStat *out);
 INTERNAL VfsStatus place_examine(const Place *place, Presence *out);
 INTERNAL VfsStatus place_cover(const Place *place, Cover *out);
+/* Whether a VFS_REPLACE_SUFFIX marker beside this folder of the member has an effect. */
+INTERNAL VfsStatus member_may_replace(const Member *member, const char *folder, bool *out);
 /* Visits the places that may have `path`, from the top. */
 INTERNAL VfsStatus overlay_search(Overlay *overlay, const char *path, Search *search);
 /* The same in the overlay that a layer has now. */
@@ -343,6 +349,13 @@ INTERNAL VfsStatus search_layer(const Layer *layer, const char *path, Search sea
  * A marker comes as the path that it acts on, with VFS_KIND_DELETED or KIND_REPLACING. */
 INTERNAL VfsStatus member_walk(const Member *member, const char *from, VfsWalkFunction *visit,
                                void *context);
+
+/* target.c */
+/* Whether two places are one name in one stored folder. */
+INTERNAL bool places_are_same(const Place *place, const Place *other);
+/* `path` is the one in the overlay that has led to `place`. */
+INTERNAL VfsStatus place_target(const Overlay *overlay, const char *path, const Place *place,
+                                Target *out);
 
 /* merge.c */
 /* What an entry of this kind is to an overlay. For a marker, takes the suffix off `*bytes`, which

@@ -94,9 +94,10 @@ static VfsStatus note_in_mounted_folder(VfsWatch *watch, const Watched *watched,
     size_t bytes = strlen(in_tree);
     (void)marker_kind(in_tree, &bytes, VFS_KIND_FILE);
     in_tree[bytes] = '\0';
-    /* A marker has a say only while its layer lacks the name. */
+    /* Whether a marker has a say depends on what its layer has under the name. */
     bool may_cover = was == VFS_KIND_FILE || may_have_file(watched->mounted, path, "") ||
-                     may_have_file(watched->mounted, path, VFS_MARKER_SUFFIX);
+                     may_have_file(watched->mounted, path, VFS_MARKER_SUFFIX) ||
+                     may_have_file(watched->mounted, path, VFS_REPLACE_SUFFIX);
     for (size_t rank = 0; rank < watch->seen->member_count; rank++) {
         const Member *member = &watch->seen->members[rank];
         if (member->layer == watched->mounted && path_inside(in_tree, member->at))
@@ -213,7 +214,7 @@ static VfsStatus collect_difference(VfsWatch *watch, const Overlay *overlay, con
         if (bsearch(&member->match->serial, shared, other->member_count, sizeof *shared,
                     compare_serials))
             continue;
-        *turn = (ListTurn){.rank = (uint32_t)rank, .may_replace = true};
+        *turn = (ListTurn){.rank = (uint32_t)rank};
         merge_begin_turn(out, turn);
         status = member_walk(member, member->at, collect_path, out);
         /* Such as an archive with no names, or one that was overwritten before it went. */

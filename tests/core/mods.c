@@ -77,6 +77,38 @@ TEST(the_write_folder_mounted_again_still_takes_changes)
     FAILS(save(vfs, NULL, "settings", "newer"), READ_ONLY, "read-only");
 }
 
+TEST(the_write_folder_mounted_again_through_other_devices_still_takes_changes)
+{
+    NEEDS("nocase");
+    put_text("home/user/Slots/Last", "old");
+    Vfs *vfs = start("");
+    OK(vfs_load_plugin(vfs, "nocase"));
+    OK(vfs_mount(vfs, "home/user", WITH(.writable = true), NULL));
+    OK(vfs_mount(vfs, "home", WITH(.devices = "nocase:disk", .from = "user"), NULL));
+    OK(save(vfs, NULL, "slots/last", "new"));
+    CHECK_TEXT(get_text("home/user/Slots/Last"), "new");
+    OK(vfs_rename(vfs, NULL, "slots/last", "slots/LAST"));
+    CHECK_TEXT(names_in("home/user/Slots"), "LAST\n");
+    OK(vfs_remove(vfs, NULL, "SLOTS/last"));
+    OK(vfs_remove(vfs, NULL, "slots"));
+    CHECK_TEXT(names_in("home/user"), "");
+    check_changes_work(vfs, "");
+}
+
+TEST(a_save_passes_through_the_devices_of_the_writable_mount)
+{
+    NEEDS("gzip");
+    put_folder("saves");
+    Vfs *vfs = start("");
+    OK(vfs_load_plugin(vfs, "gzip"));
+    OK(vfs_mount(vfs, "saves", WITH(.devices = "gzip:disk", .writable = true), NULL));
+    OK(vfs_mount(vfs, "saves", NULL, NULL));
+    OK(save(vfs, NULL, "slot", "first"));
+    OK(save(vfs, NULL, "slot", "second"));
+    CHECK_TEXT(load(vfs, "gzip:disk", "saves/slot"), "second");
+    CHECK_EQUAL(get_bytes("saves/slot").data[0], 0x1F);
+}
+
 TEST(a_folder_around_the_write_folder_stays_read_only_outside_it)
 {
     put_text("home/asset", "kept");
@@ -148,6 +180,96 @@ TEST(a_damaged_patch_is_never_taken_for_a_stray_file)
     CHECK_MENTIONS(load(start(MODS), NULL, "file"), "z.png");
 }
 
+TEST(a_damaged_patch_is_an_error_wherever_its_base_is)
+{
+    put_pak("base.dat", "file", "old", NULL);
+    put_text("mods/PUT_MODS_HERE", "");
+    put_text("mods/cache.bin", "\1\2\3");
+    const char *sections = "[mount base]\nsource = base.dat\n" MODS;
+    CHECK_TEXT(load(start(sections), NULL, "file"), "old");
+    const char zeroes[600] = {0};
+    const size_t sizes[] = {0, sizeof zeroes};
+    for (size_t i = 0; i < COUNT(sizes); i++) {
+        put_bytes("mods/update.mod", zeroes, sizes[i]);
+        CHECK_MENTIONS(load(start(sections), NULL, "file"), "update.mod");
+    }
+    put_text("mods/update.mod", "VFS");
+    CHECK_MENTIONS(load(start(sections), NULL, "file"), "update.mod");
+    remove_tree("mods/update.mod");
+
+    put_text("mods/update.dat", "<html>");
+    CHECK_MENTIONS(load(start(sections), NULL, "file"), "update.dat|base.dat");
+    Vfs *vfs = start("[mount base]\nsource = base.dat\n");
+    OK(vfs_mount(vfs, "mods/*", NULL, NULL));
+    CHECK_MENTIONS(load(vfs, NULL, "file"), "update.dat|base.dat");
+}
+
+TEST(an_archive_whose_plugin_is_not_loaded_is_never_taken_for_a_stray_file)
+{
+    Bytes zip = ZIP_OF({"file", .text = "new"});
+    put_bytes("mods/update.mod", zip.data, zip.size);
+    put_text("bare.conf", PLUGINS_SECTION);
+    Vfs *vfs = NULL;
+    OK(vfs_create("bare.conf", &vfs));
+    FAILS(vfs_mount(adopt(vfs), "mods/*", NULL, NULL), FORMAT, "update.mod|plugin");
+}
+
+TEST(a_folder_cannot_stand_in_for_a_signed_pak)
+{
+    NEEDS("crypto");
+    start_with_filters();
+    put_text("game.dat/file", "unsigned");
+    put_text("v1.0/file", "unsigned");
+    Vfs *vfs = start("[device signed]\nkey_file = sign.key.pub\n");
+    FAILS(vfs_mount(vfs, "game.dat", NULL, NULL), DENIED, "game.dat|not signed");
+    OK(vfs_mount(vfs, "game.dat/", NULL, NULL));
+    OK(vfs_mount(vfs, "game.dat", WITH(.allows_unsigned = true), NULL));
+    OK(vfs_mount(vfs, "game.dat", WITH(.writable = true), NULL));
+    OK(vfs_mount(vfs, "v1.0", NULL, NULL));
+}
+
+TEST(a_folder_or_a_patch_can_replace_a_folder)
+{
+    put_text("game/maps/a/old", "");
+    put_text("game/maps/b/old", "");
+    put_text("mod/maps/a/kept", "");
+    put_text("mod/maps/a" VFS_REPLACE_SUFFIX, "");
+    Vfs *vfs = start("");
+    OK(pack(vfs, "mod", "base.vfs", "none"));
+    put_text("mod/maps/a/new", "");
+    put_text("mod/maps/b/new", "");
+    put_text("mod/maps/b" VFS_REPLACE_SUFFIX, "");
+    const char *base = "base.vfs";
+    VfsPackOptions patch = {.source = "mod", .output = "up.vfs", .bases = &base, .base_count = 1};
+    OK(vfs_pack(vfs, &patch, NULL));
+    const char *const sources[] = {"mod", "*.vfs"};
+    for (size_t i = 0; i < COUNT(sources); i++) {
+        vfs = start(text("[mount game]\nsource = game\n[mount mod]\nsource = %s\n", sources[i]));
+        const char *all = "maps/ maps/a/ maps/a/kept maps/a/new maps/b/ maps/b/new";
+        CHECK_TEXT(walk(vfs, NULL), all);
+        CHECK_MENTIONS(load(vfs, NULL, "maps/b/old"), "not found");
+        if (is_built("nocase"))
+            CHECK_TEXT(walk(vfs, "nocase:tree"), all);
+    }
+}
+
+TEST(a_marker_in_a_mounted_folder_takes_effect_at_once)
+{
+    NEEDS("nocase");
+    put_text("game/maps/old", "");
+    put_text("mod/maps/new", "");
+    put_text("mod/maps" VFS_REPLACE_SUFFIX, "");
+    Vfs *vfs = start("[mount game]\nsource = game\n[mount mod]\nsource = mod\n");
+    CHECK_TEXT(list(vfs, "nocase:tree", "MAPS"), "new");
+    VfsStat before;
+    VfsStat after;
+    OK(vfs_stat(vfs, NULL, "maps", &before));
+    remove_tree("mod/maps" VFS_REPLACE_SUFFIX);
+    OK(vfs_stat(vfs, NULL, "maps", &after));
+    CHECK(before.version != after.version);
+    CHECK_TEXT(list(vfs, NULL, "maps"), "new old");
+}
+
 TEST(a_file_that_may_not_be_read_is_never_taken_for_a_stray_file)
 {
     put_pak("mods/update.dat", "file", "new", NULL);
@@ -217,7 +339,7 @@ TEST(from_auto_steps_into_a_lone_top_folder)
     put_text("mods/two/maps/c", "");
     put_text("mods/two/sounds/d", "");
     CHECK_TEXT(walk(start(MODS "from = auto\nonly = maps\n"), NULL), "maps/ maps/a maps/b maps/c");
-    CHECK_TEXT(list(start(MODS "from = auto\n"), NULL, ""), "b maps/ sounds/");
+    CHECK_TEXT(list(start(MODS "from = Auto\n"), NULL, ""), "b maps/ sounds/");
     CHECK_TEXT(walk(start(MODS "from = Mod-main\n"), NULL), "maps/ maps/a");
     const char *findings = "";
     OK(vfs_check(start(MODS "only = maps\n"), note_finding, &findings));

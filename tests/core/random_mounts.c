@@ -79,7 +79,7 @@ static size_t files_of(Trial *trial, Items *items, Form form, ZipItem *out)
             out[count++] = (ZipItem){.name = text("%s" VFS_MARKER_SUFFIX, item->path), .text = ""};
         if (one_in(trial, 10)) {
             out[count++] = (ZipItem){.name = text("%s" VFS_REPLACE_SUFFIX, item->path), .text = ""};
-            item->replaces = item->kind == VFS_KIND_FOLDER && form != FOLDER;
+            item->replaces = item->kind == VFS_KIND_FOLDER;
         }
     }
     return count;

@@ -137,6 +137,84 @@ void play_patched_tree(const char *unused)
     EXPECT_USUAL(bytes_of(suppliers));
 }
 
+static void put_mods(void)
+{
+    copy_file("newer/TEXT", OUT "/mods/wrapped/top/TEXT");
+    CHECK_EQUAL(symlink("../../../../source/RAW", OUT "/mods/wrapped/top/link"), 0);
+    copy_file("in/a.pak", OUT "/mods/quake.dat");
+    put_text(OUT "/mods/excepted.vfs", "");
+    put_text(OUT "/mods/picture.png", "picture");
+    put_text(OUT "/mods/coming.zip", "");
+    put_text(OUT "/mods/coming.zip.part", "");
+    CHECK_EQUAL(symlink("gone", OUT "/mods/dead"), 0);
+}
+
+typedef struct Skips {
+    const char *all;
+    VfsStatus trouble; /* of the first that was skipped through no fault of its own */
+    const char *reason;
+} Skips;
+
+static void add_skip(void *context, const VfsSkipped *skipped)
+{
+    Skips *skips = context;
+    skips->all = text("%s%s:%d ", skips->all, skipped->path, skipped->status);
+    /* The drive may also fail to give the key that decides whether a mod needs a signature. */
+    bool is_trouble = skipped->status == VFS_ERROR_IO || skipped->status == VFS_ERROR_LIMIT ||
+                      skipped->status == VFS_ERROR_KEY;
+    if (is_trouble && skips->trouble == VFS_OK) {
+        skips->trouble = skipped->status;
+        skips->reason = text("%s", skipped->reason);
+    }
+}
+
+/* An optional mount may skip what the drive fails to give, but has to say that this is why. */
+static VfsStatus mount_mods(Vfs *vfs, bool is_optional, Skips *skips)
+{
+    VfsMountOptions options = {.struct_size = sizeof options,
+                               .is_optional = is_optional,
+                               .from = "auto",
+                               .except = "except*",
+                               .follows_links = true};
+    VfsMount *mount = NULL;
+    VfsStatus status = vfs_mount(vfs, OUT "/mods/*", &options, &mount);
+    if (status != VFS_OK)
+        return status;
+    fault_pause();
+    *skips = (Skips){.all = ""};
+    OK(vfs_each_skipped(vfs, add_skip, skips));
+    if (!is_optional || skips->trouble == VFS_OK)
+        return VFS_OK;
+    OK(vfs_unmount(vfs, mount));
+    return attempt_result(skips->trouble, skips->reason);
+}
+
+static void load_from_mods(bool is_optional)
+{
+    Vfs *vfs = world_enter();
+    Skips skips = {.all = ""};
+    OK(vfs_mount(vfs, "stale", NULL, NULL));
+    ATTEMPT(mount_mods(vfs, is_optional, &skips));
+    EXPECT_USUAL(bytes_of(skips.all));
+    attempt_load(vfs, NULL, "TEXT", world.newer_text);
+    attempt_load(vfs, NULL, "link", world.raw);
+}
+
+void play_mods(const char *unused)
+{
+    (void)unused;
+    put_mods();
+    load_from_mods(false);
+}
+
+void play_optional_mods(const char *unused)
+{
+    (void)unused;
+    put_mods();
+    copy_file("patched/a.vfs", OUT "/mods/baseless.vfs");
+    load_from_mods(true);
+}
+
 void play_nested_archives(const char *unused)
 {
     (void)unused;

@@ -37,6 +37,8 @@ void play_mount(const char *source);
 void play_inspect(const char *source);
 void play_stack(const char *devices);
 void play_patched_tree(const char *unused);
+void play_mods(const char *unused);
+void play_optional_mods(const char *unused);
 void play_nested_archives(const char *unused);
 void play_many_archives(const char *unused);
 void play_async(const char *worker_count);

@@ -34,6 +34,8 @@ static const Scenario scenarios[] = {
     PLAY(stack, "buffered:assets", NULL),
     PLAY(stack, "nocase:tree", "nocase"),
     PLAY(patched_tree, "", NULL),
+    PLAY(mods, "", NULL),
+    PLAY(optional_mods, "", NULL),
     PLAY(nested_archives, "", NULL),
     PLAY(many_archives, "", NULL),
     PLAY(async, "0", NULL),
