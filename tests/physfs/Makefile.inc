@@ -4,4 +4,4 @@ tests_run_tests_SOURCES += \
     %D%/extras.c %D%/library.c %D%/library.h %D%/sequences.c %D%/text.c
 endif
 
-EXTRA_DIST += %D%/games.sh
+EXTRA_DIST += %D%/allegro.c %D%/games.sh %D%/menus.sh %D%/screen.sh %D%/supertux.sh %D%/warzone.sh
