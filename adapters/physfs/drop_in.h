@@ -10,6 +10,7 @@
 #define VFS_PHYSFS_DROP_IN_H
 
 #include "vfs.h"
+#include "vfs_plugin.h"
 
 #define PHYSFS_DEPRECATED
 #include <physfs.h>
@@ -41,7 +42,8 @@ bool check_initialised(void);
 bool allocator_start(VfsAllocator *out);
 void allocator_stop(void);
 void *allocate(size_t size); /* zeroed */
-void release(void *memory);  /* takes NULL */
+void *allocate_unset(size_t size);
+void release(void *memory); /* takes NULL */
 char *copy_text(const char *text);
 
 typedef struct Names {
@@ -89,6 +91,34 @@ bool has_extension(const char *name, const char *extension); /* in any letter ca
 bool places_start(void);
 void places_stop(void);
 
+/* ---- pages.c ---- */
+
+#define MOST_PAGES 8
+
+typedef struct Page {
+    uint64_t offset;
+    size_t filled;
+    uint8_t *bytes;
+} Page;
+
+/* Set the first five, and leave the rest zeroes. */
+typedef struct Pages {
+    VfsFile *file;
+    uint64_t size;
+    size_t page_bytes;
+    bool reads_blocks;   /* part of a page costs as much as all of it */
+    const Page *current; /* the last that was read from; at first `all` */
+
+    uint64_t next_offset; /* of the page that reading straight on would load */
+    unsigned jumps_left;  /* so many more loads keep the page before them */
+    unsigned newest;
+    Page all[MOST_PAGES];
+} Pages;
+
+/* Short only at the end of the file, and -1 for a failure. */
+int64_t pages_read(Pages *pages, uint64_t offset, void *buffer, size_t size);
+void pages_free(Pages *pages);
+
 /* ---- stream.c ---- */
 
 typedef struct StreamSource {
@@ -99,6 +129,9 @@ typedef struct StreamSource {
 } StreamSource;
 
 PHYSFS_Io *stream_open(const StreamSource *source);
+/* The same for a file that stays as it is until the next forget_closed_streams. */
+PHYSFS_Io *stream_open_unchanging(const StreamSource *source);
+void forget_closed_streams(void);
 /* A folder opens, as it does in PhysicsFS, and reading it fails. */
 PHYSFS_Io *stream_of_folder(uint64_t size);
 /* `data` is not copied. */
@@ -131,15 +164,28 @@ bool draft_overwrite(int draft, int descriptor);
 extern const PHYSFS_Archiver folder_archiver;
 void *folder_open(const char *host_path);
 /* Cheaper than its `stat`, and commits no file that is being written. */
-bool folder_has_link(const void *folder, const char *path);
+bool folder_find_type(const void *folder, const char *path, PHYSFS_FileType *out);
 
 extern const PHYSFS_Archiver libvfs_archiver;
 void *archive_open_file(const char *host_path);
 /* These two leave the Io and the memory with the caller. */
-void *archive_open_io(PHYSFS_Io *io, const char *name);
-void *archive_open_memory(const void *data, size_t size, const char *name);
+void *archive_open_io(PHYSFS_Io *io);
+void *archive_open_memory(const void *data, size_t size);
 /* All that vfs.conf mounts, as one archive. */
 void *archive_open_configured(void);
+
+/* ---- io_source.c ---- */
+
+#define IO_SCHEME "physfs://"
+
+typedef struct IoSource IoSource;
+
+extern const VfsFileDevice io_device;
+IoSource *io_source_create(PHYSFS_Io *io);
+/* Until the next call, a location that starts with IO_SCHEME means this source. Takes NULL. */
+void io_source_offer(IoSource *source);
+/* The Io is never used after this. Takes NULL. */
+void io_source_close(IoSource *source);
 
 /* ---- mounts.c ---- */
 
@@ -167,9 +213,10 @@ extern Mount *write_folder;
 bool mount_configured(const char *name);
 void unmount_all(void);
 
-/* In archive.c. A patch changes its base in the base's place, and waits while that is missing. */
-bool lacks_base(const Mount *mount); /* applies a patch if it can; false for any other mount */
-void apply_waiting_patches(void);
+/* ---- patches.c ---- */
+
+/* Brings together the patches and bases that a new mount completes. */
+void patches_settle(const Mount *added, bool is_appended);
 
 /* ---- archivers.c ---- */
 
@@ -185,6 +232,8 @@ bool offer_to_archivers(Mount *mount, PHYSFS_Io *io);
 /* Turns a clean path into the path in a mount's archive, unless it lies outside the mount or
  * behind a forbidden link. */
 bool path_in_mount(const Mount *mount, const char *path, char *out);
+/* The same for a path that has to exist. It fails early if it sees that the path does not. */
+bool existing_path_in_mount(const Mount *mount, const char *path, char *out);
 
 /* ---- files.c ---- */
 

@@ -65,7 +65,7 @@ PHYSFS_File *PHYSFS_openRead(const char *filename)
         char inner[VFS_MAX_PATH_BYTES];
         *inner = '\0';
         /* In PhysicsFS the empty path is the root of every mount, wherever that is mounted. */
-        if (*path && !path_in_mount(mount, path, inner))
+        if (*path && !existing_path_in_mount(mount, path, inner))
             continue;
         PHYSFS_File *file = open_in_mount(mount, mount->archiver->openRead, inner);
         if (file || ends_search(current_error()))

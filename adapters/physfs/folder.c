@@ -4,6 +4,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -45,15 +46,16 @@ static PHYSFS_FileType type_of(mode_t mode)
     return S_ISLNK(mode) ? PHYSFS_FILETYPE_SYMLINK : PHYSFS_FILETYPE_OTHER;
 }
 
-bool folder_has_link(const void *folder, const char *path)
+bool folder_find_type(const void *folder, const char *path, PHYSFS_FileType *out)
 {
     char host_path[VFS_MAX_PATH_BYTES];
-    struct stat facts;
     if (!join_path(folder, path, host_path))
         return false;
-    if (lstat(host_path, &facts) == 0)
-        return S_ISLNK(facts.st_mode);
-    return fail_with_errno();
+    struct stat facts;
+    if (lstat(host_path, &facts) != 0)
+        return fail_with_errno();
+    *out = type_of(facts.st_mode);
+    return true;
 }
 
 static int folder_stat(void *folder, const char *path, PHYSFS_Stat *out)
@@ -86,6 +88,15 @@ static int folder_stat(void *folder, const char *path, PHYSFS_Stat *out)
     return true;
 }
 
+static bool is_link(DIR *listing, const struct dirent *entry)
+{
+    if (entry->d_type != DT_UNKNOWN)
+        return entry->d_type == DT_LNK;
+    struct stat facts;
+    return fstatat(dirfd(listing), entry->d_name, &facts, AT_SYMLINK_NOFOLLOW) == 0 &&
+           S_ISLNK(facts.st_mode);
+}
+
 static bool is_listed(const char *name)
 {
     return strcmp(name, ".") != 0 && strcmp(name, "..") != 0 &&
@@ -114,7 +125,7 @@ static PHYSFS_EnumerateCallbackResult folder_enumerate(void *folder, const char 
         }
         if (!entry)
             break;
-        if (is_listed(entry->d_name))
+        if (is_listed(entry->d_name) && (permits_links || !is_link(listing, entry)))
             result = visit(context, typed, entry->d_name);
     }
     closedir(listing);

@@ -63,6 +63,9 @@ static bool start_libvfs(VfsAllocator allocator)
     if (!check_configuration(vfs_create_with(&options, &libvfs)))
         return false;
 
+    if (!succeeded(vfs_add_device(libvfs, &io_device, NULL)))
+        return false;
+
     /* The name is taken if vfs.conf has an alias of it. */
     VfsStatus status = vfs_set_option(libvfs, WRITE_DEVICES, "type", "disk");
     if (status == VFS_ERROR_NO_MEMORY)

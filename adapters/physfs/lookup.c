@@ -3,13 +3,32 @@
 
 #include <stdlib.h>
 
-static bool is_link(const Mount *mount, const char *path)
+/* What the search for links meets on the way to a path. */
+typedef enum Way {
+    WAY_CLEAR,
+    WAY_HAS_LINK,
+    WAY_ENDS_EARLY
+} Way;
+
+static bool find_type(const Mount *mount, const char *path, PHYSFS_FileType *out)
 {
     if (mount->archiver == &folder_archiver)
-        return folder_has_link(mount->archive, path);
-    PHYSFS_Stat facts;
-    return mount->archiver->stat(mount->archive, path, &facts) &&
-           facts.filetype == PHYSFS_FILETYPE_SYMLINK;
+        return folder_find_type(mount->archive, path, out);
+    PHYSFS_Stat facts = {.filetype = PHYSFS_FILETYPE_OTHER};
+    bool is_found = mount->archiver->stat(mount->archive, path, &facts);
+    *out = facts.filetype;
+    return is_found;
+}
+
+static Way check_step(const Mount *mount, const char *path)
+{
+    PHYSFS_FileType type;
+    if (find_type(mount, path, &type))
+        return type == PHYSFS_FILETYPE_SYMLINK ? WAY_HAS_LINK : WAY_CLEAR;
+    /* A game's archiver may know files and not their folders. */
+    if (mount->archiver == &folder_archiver && current_error() == PHYSFS_ERR_NOT_FOUND)
+        return WAY_ENDS_EARLY;
+    return WAY_CLEAR;
 }
 
 static bool must_check_links(const Mount *mount)
@@ -17,28 +36,41 @@ static bool must_check_links(const Mount *mount)
     return !permits_links && mount->archiver->info.supportsSymlinks;
 }
 
-static bool passes_link(const Mount *mount, char *path)
+static Way check_way(const Mount *mount, char *path)
 {
+    if (!must_check_links(mount) || !*path)
+        return WAY_CLEAR;
     for (char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
-        bool found = is_link(mount, path);
+        Way way = check_step(mount, path);
         *slash = '/';
-        if (found)
-            return true;
+        if (way != WAY_CLEAR)
+            return way;
     }
-    return *path && is_link(mount, path);
+    return check_step(mount, path);
 }
 
-bool path_in_mount(const Mount *mount, const char *path, char *out)
+static bool enter_mount(const Mount *mount, const char *path, bool must_exist, char *out)
 {
     const char *inner = path_below(mount->point, path);
     if (!inner)
         return fail(PHYSFS_ERR_NOT_FOUND);
     if (!join_path(mount->root ? mount->root : "", inner, out))
         return false;
-    if (must_check_links(mount) && passes_link(mount, out))
+    Way way = check_way(mount, out);
+    if (way == WAY_HAS_LINK)
         return fail(PHYSFS_ERR_SYMLINK_FORBIDDEN);
-    return true;
+    return way == WAY_CLEAR || !must_exist;
+}
+
+bool path_in_mount(const Mount *mount, const char *path, char *out)
+{
+    return enter_mount(mount, path, false, out);
+}
+
+bool existing_path_in_mount(const Mount *mount, const char *path, char *out)
+{
+    return enter_mount(mount, path, true, out);
 }
 
 /* If `path` is a folder above the mount point, the rest of the way there. Otherwise NULL. */
@@ -70,7 +102,7 @@ int PHYSFS_stat(const char *fname, PHYSFS_Stat *stat)
             return true;
         }
         char inner[VFS_MAX_PATH_BYTES];
-        if (!path_in_mount(mount, path, inner))
+        if (!existing_path_in_mount(mount, path, inner))
             continue;
         if (mount->archiver->stat(mount->archive, inner, stat))
             return true;
@@ -90,9 +122,8 @@ const char *PHYSFS_getRealDir(const char *filename)
         if (way_to_mount(mount, path))
             return mount->name;
         char inner[VFS_MAX_PATH_BYTES];
-        PHYSFS_Stat facts;
-        if (path_in_mount(mount, path, inner) &&
-            mount->archiver->stat(mount->archive, inner, &facts))
+        PHYSFS_FileType type;
+        if (existing_path_in_mount(mount, path, inner) && find_type(mount, inner, &type))
             return mount->name;
     }
     return NULL;
@@ -135,8 +166,10 @@ static PHYSFS_EnumerateCallbackResult gather_name(void *context, const char *typ
     (void)typed;
     const Gathering *gathering = context;
     char path[VFS_MAX_PATH_BYTES];
-    if (must_check_links(gathering->mount) && join_path(gathering->folder, name, path) &&
-        is_link(gathering->mount, path))
+    /* A folder leaves out its links itself, since it learns of them as it lists. */
+    if (gathering->mount->archiver != &folder_archiver && must_check_links(gathering->mount) &&
+        join_path(gathering->folder, name, path) &&
+        check_step(gathering->mount, path) == WAY_HAS_LINK)
         return PHYSFS_ENUM_OK;
     names_add(gathering->names, name);
     return PHYSFS_ENUM_OK;
@@ -151,12 +184,12 @@ static bool gather_from_mount(const Mount *mount, const char *path, const char *
         names_add(names, inner);
         return true;
     }
-    if (!path_in_mount(mount, path, inner))
+    if (!existing_path_in_mount(mount, path, inner))
         return true;
-    PHYSFS_Stat facts;
-    if (!mount->archiver->stat(mount->archive, inner, &facts))
+    PHYSFS_FileType type;
+    if (!find_type(mount, inner, &type))
         return current_error() != PHYSFS_ERR_OUT_OF_MEMORY && current_error() != PHYSFS_ERR_IO;
-    if (facts.filetype != PHYSFS_FILETYPE_DIRECTORY)
+    if (type != PHYSFS_FILETYPE_DIRECTORY)
         return true;
     Gathering gathering = {names, mount, inner};
     return mount->archiver->enumerate(mount->archive, inner, gather_name, typed, &gathering) !=

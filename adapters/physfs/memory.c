@@ -60,12 +60,16 @@ void allocator_stop(void)
         current->Deinit();
 }
 
-void *allocate(size_t size)
+void *allocate_unset(size_t size)
 {
     void *memory = current->Malloc(size);
-    if (!memory)
-        return fail_null(PHYSFS_ERR_OUT_OF_MEMORY);
-    return memset(memory, 0, size);
+    return memory ? memory : fail_null(PHYSFS_ERR_OUT_OF_MEMORY);
+}
+
+void *allocate(size_t size)
+{
+    void *memory = allocate_unset(size);
+    return memory ? memset(memory, 0, size) : NULL;
 }
 
 void release(void *memory)
@@ -77,7 +81,7 @@ void release(void *memory)
 char *copy_text(const char *text)
 {
     size_t bytes = strlen(text) + 1;
-    char *copy = allocate(bytes);
+    char *copy = allocate_unset(bytes);
     return copy ? memcpy(copy, text, bytes) : NULL;
 }
 

@@ -1,8 +1,6 @@
 /* The search path and the write folder. */
 #include "drop_in.h"
 
-#include "vfs_plugin.h" /* vfs_unconst */
-
 #include <sys/stat.h>
 
 Mount *search_path;
@@ -67,17 +65,12 @@ static bool finish_mount(Mount *mount, bool appends)
         mount_free(mount);
         return false;
     }
-    /* A game that appends mounts from the top down, so a patch's base may be yet to come. */
-    if (!appends && lacks_base(mount)) {
-        mount_free(mount);
-        return succeeded(VFS_ERROR_CONFIG);
-    }
     Mount **link = &search_path;
     while (*link && (appends || (*link)->is_configured))
         link = &(*link)->next;
     mount->next = *link;
     *link = mount;
-    apply_waiting_patches();
+    patches_settle(mount, appends);
     return true;
 }
 
@@ -170,7 +163,7 @@ int PHYSFS_mountIo(PHYSFS_Io *io, const char *newDir, const char *mountPoint, in
         return is_valid;
     if (!offer_to_archivers(mount, io)) {
         mount->archiver = &libvfs_archiver;
-        mount->archive = archive_open_io(io, newDir);
+        mount->archive = archive_open_io(io);
         if (mount->archive)
             mount->io = io;
     }
@@ -187,7 +180,7 @@ int PHYSFS_mountMemory(const void *buf, PHYSFS_uint64 len, void (*del)(void *), 
         return is_valid;
     if (!offer_stream(mount, stream_of_memory(buf, len))) {
         mount->archiver = &libvfs_archiver;
-        mount->archive = archive_open_memory(buf, (size_t)len, newDir);
+        mount->archive = archive_open_memory(buf, (size_t)len);
     }
     if (mount->archive) {
         mount->memory = vfs_unconst(buf);
@@ -247,8 +240,11 @@ int PHYSFS_removeFromSearchPath(const char *oldDir)
 /* All files have been closed, so those that were mounted are gone too. */
 void unmount_all(void)
 {
+    /* Emptied first, or each patch would look for another base as its own goes. */
+    Mount *all = search_path;
+    search_path = NULL;
     /* A mounted file is read through the mount that it came from, which must outlast it. */
-    for (Mount **link = &search_path; *link;) {
+    for (Mount **link = &all; *link;) {
         Mount *mount = *link;
         if (!mount->file) {
             link = &mount->next;
@@ -257,9 +253,9 @@ void unmount_all(void)
         *link = mount->next;
         mount_free(mount);
     }
-    while (search_path) {
-        Mount *mount = search_path;
-        search_path = mount->next;
+    while (all) {
+        Mount *mount = all;
+        all = mount->next;
         mount_free(mount);
     }
     mount_free(write_folder);

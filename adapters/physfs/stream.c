@@ -1,23 +1,30 @@
 /* A file of libvfs, or some memory, as a PHYSFS_Io that reads. */
 #include "drop_in.h"
 
+/* A pak checks and decodes whole blocks, which have this size by default. */
+#define ARCHIVE_PAGE_BYTES ((size_t)128 << 10)
+#define LOOSE_PAGE_BYTES ((size_t)32 << 10)
+#define MOST_CLOSED_STREAMS 8
+
 typedef struct Stream {
     PHYSFS_Io io;
-    StreamSource source;
-    VfsFile *file;       /* NULL for memory and for a folder */
-    const uint8_t *data; /* of memory */
     uint64_t position;
-    uint64_t size; /* unless it is a file */
+    Pages pages;         /* has no file for memory and for a folder */
+    const uint8_t *data; /* of memory */
+    StreamSource source;
+    uint64_t era; /* in which its file does not change, or 0 */
     char path[];
 } Stream;
+
+/* Games open one font or sound again and again, so the last few keep what they have decoded. */
+static Stream *closed_streams[MOST_CLOSED_STREAMS];
+static size_t oldest_closed;
+static uint64_t era = 1;
 
 static PHYSFS_sint64 stream_length(PHYSFS_Io *io)
 {
     const Stream *stream = io->opaque;
-    uint64_t size = stream->size;
-    if (stream->file && !succeeded(vfs_size(stream->file, &size)))
-        return -1;
-    return (PHYSFS_sint64)size;
+    return (PHYSFS_sint64)stream->pages.size;
 }
 
 static PHYSFS_sint64 stream_tell(PHYSFS_Io *io)
@@ -29,45 +36,47 @@ static PHYSFS_sint64 stream_tell(PHYSFS_Io *io)
 static int stream_seek(PHYSFS_Io *io, PHYSFS_uint64 offset)
 {
     Stream *stream = io->opaque;
-    if (stream->source.is_in_archive) {
-        PHYSFS_sint64 length = stream_length(io);
-        if (length < 0)
-            return false;
-        if (offset > (uint64_t)length)
-            return fail(PHYSFS_ERR_PAST_EOF);
-    }
+    if (stream->source.is_in_archive && offset > stream->pages.size)
+        return fail(PHYSFS_ERR_PAST_EOF);
     if (offset > INT64_MAX)
         return fail(PHYSFS_ERR_OS_ERROR);
     stream->position = offset;
     return true;
 }
 
-static bool move_cursor(Stream *stream)
+static int64_t read_memory(const Stream *stream, void *buffer, size_t size)
 {
-    return vfs_tell(stream->file) == stream->position ||
-           succeeded(vfs_seek(stream->file, (int64_t)stream->position, SEEK_SET));
+    if (!stream->data) {
+        fail(PHYSFS_ERR_NOT_A_FILE);
+        return -1;
+    }
+    size_t got = vfs_part_size(stream->pages.size, stream->position, size);
+    memcpy(buffer, stream->data + stream->position, got);
+    return (int64_t)got;
 }
 
-static bool read_bytes(Stream *stream, void *buffer, size_t size, size_t *got)
+/* Kept out of line, or every small read would pay for its registers. */
+__attribute__((noinline)) static int64_t read_slowly(Stream *stream, void *buffer, size_t size)
 {
-    if (stream->file)
-        return move_cursor(stream) && succeeded(vfs_read(stream->file, buffer, size, got));
-    if (!stream->data)
-        return fail(PHYSFS_ERR_NOT_A_FILE);
-    size_t left = (size_t)(stream->size - stream->position);
-    *got = size < left ? size : left;
-    memcpy(buffer, stream->data + stream->position, *got);
-    return true;
+    int64_t got = stream->pages.file ? pages_read(&stream->pages, stream->position, buffer, size)
+                                     : read_memory(stream, buffer, size);
+    if (got < 0)
+        stream->era = 0;
+    else
+        stream->position += (uint64_t)got;
+    return got;
 }
 
 static PHYSFS_sint64 stream_read(PHYSFS_Io *io, void *buffer, PHYSFS_uint64 size)
 {
     Stream *stream = io->opaque;
-    size_t got = 0;
-    if (!read_bytes(stream, buffer, (size_t)size, &got))
-        return -1;
-    stream->position += got;
-    return (PHYSFS_sint64)got;
+    const Page *page = stream->pages.current;
+    uint64_t start = stream->position - page->offset;
+    if (start >= page->filled || size > page->filled - start)
+        return read_slowly(stream, buffer, (size_t)size);
+    stream->position += size;
+    memcpy(buffer, page->bytes + start, (size_t)size);
+    return (PHYSFS_sint64)size;
 }
 
 static PHYSFS_sint64 stream_write(PHYSFS_Io *io, const void *buffer, PHYSFS_uint64 size)
@@ -89,18 +98,49 @@ static PHYSFS_Io *stream_duplicate(PHYSFS_Io *io)
 {
     const Stream *stream = io->opaque;
     if (stream->data)
-        return stream_of_memory(stream->data, stream->size);
-    if (!stream->file)
+        return stream_of_memory(stream->data, stream->pages.size);
+    if (!stream->pages.file)
         return fail_null(PHYSFS_ERR_UNSUPPORTED);
     return stream_open(&stream->source);
+}
+
+static void stream_free(Stream *stream)
+{
+    if (!stream)
+        return;
+    vfs_close(stream->pages.file);
+    pages_free(&stream->pages);
+    release(stream);
+}
+
+static void keep_closed(Stream *stream)
+{
+    HOLD_LOCK();
+    if (stream->era != era) {
+        stream_free(stream);
+        return;
+    }
+    stream_free(closed_streams[oldest_closed]);
+    closed_streams[oldest_closed] = stream;
+    oldest_closed = (oldest_closed + 1) % MOST_CLOSED_STREAMS;
 }
 
 static void stream_destroy(PHYSFS_Io *io)
 {
     Stream *stream = io->opaque;
-    if (stream->file)
-        vfs_close(stream->file);
-    release(stream);
+    if (stream->era != 0 && stream->pages.current->filled > 0)
+        keep_closed(stream);
+    else
+        stream_free(stream);
+}
+
+void forget_closed_streams(void)
+{
+    era++;
+    for (size_t i = 0; i < MOST_CLOSED_STREAMS; i++) {
+        stream_free(closed_streams[i]);
+        closed_streams[i] = NULL;
+    }
 }
 
 static Stream *stream_create(const char *path)
@@ -111,6 +151,7 @@ static Stream *stream_create(const char *path)
         return NULL;
     memcpy(stream->path, path, path_bytes);
     stream->source.mode = VFS_READ;
+    stream->pages.current = stream->pages.all;
     stream->io = (PHYSFS_Io){
         .opaque = stream,
         .read = stream_read,
@@ -130,15 +171,37 @@ PHYSFS_Io *stream_open(const StreamSource *source)
     VfsFile *file = NULL;
     if (!succeeded(vfs_open(libvfs, source->devices, source->path, source->mode, &file)))
         return NULL;
-    Stream *stream = stream_create(source->path);
+    uint64_t size = 0;
+    Stream *stream = succeeded(vfs_size(file, &size)) ? stream_create(source->path) : NULL;
     if (!stream) {
         vfs_discard(file);
         return NULL;
     }
     stream->source = *source;
     stream->source.path = stream->path;
-    stream->file = file;
+    stream->pages.file = file;
+    stream->pages.size = size;
+    stream->pages.page_bytes = source->is_in_archive ? ARCHIVE_PAGE_BYTES : LOOSE_PAGE_BYTES;
+    stream->pages.reads_blocks = source->is_in_archive;
     return &stream->io;
+}
+
+PHYSFS_Io *stream_open_unchanging(const StreamSource *source)
+{
+    for (size_t i = 0; i < MOST_CLOSED_STREAMS; i++) {
+        Stream *closed = closed_streams[i];
+        if (!closed || strcmp(closed->path, source->path) != 0)
+            continue;
+        closed_streams[i] = NULL;
+        closed->position = 0;
+        return &closed->io;
+    }
+    PHYSFS_Io *io = stream_open(source);
+    if (io) {
+        Stream *stream = io->opaque;
+        stream->era = era;
+    }
+    return io;
 }
 
 PHYSFS_Io *stream_of_folder(uint64_t size)
@@ -146,7 +209,7 @@ PHYSFS_Io *stream_of_folder(uint64_t size)
     Stream *stream = stream_create("");
     if (!stream)
         return NULL;
-    stream->size = size;
+    stream->pages.size = size;
     return &stream->io;
 }
 
@@ -156,7 +219,7 @@ PHYSFS_Io *stream_of_memory(const void *data, uint64_t size)
     if (!stream)
         return NULL;
     stream->data = data;
-    stream->size = size;
+    stream->pages.size = size;
     stream->source.is_in_archive = true;
     return &stream->io;
 }

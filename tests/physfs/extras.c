@@ -174,7 +174,6 @@ TEST(a_pak_mounts_under_any_name_and_takes_a_patch)
     write_config("");
     SHELL("vfs pack old base.zip && vfs pack new patch.zip --base base.zip");
     begin("");
-    CHECK(!CALL(mount)("patch.zip", NULL, false));
     CHECK(CALL(mount)("base.zip", NULL, false) && CALL(mount)("patch.zip", NULL, false));
     CHECK_TEXT(joined_names(CALL(enumerateFiles)("")), "added kept ");
     CHECK_TEXT(content_of("kept"), "kept");
@@ -228,7 +227,7 @@ TEST(a_file_outlasts_the_memory_of_its_patch)
     Bytes patch = get_bytes("second");
     begin("");
     CHECK(CALL(mountMemory)(patch.data, patch.size, NULL, "second", NULL, true));
-    CHECK(CALL(mount)("base", NULL, true));
+    CHECK(CALL(mount)("base", NULL, false));
     PHYSFS_File *file = CALL(openRead)("version");
     CHECK(file && CALL(unmount)("second"));
     memset(patch.data, 0, patch.size);
