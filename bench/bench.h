@@ -80,10 +80,12 @@ void race_reading(const Game *game, Contestant *all, size_t count, int rounds);
 /* Mounts and reads one small file. False if the game has none. */
 bool race_mounting(const Game *game, Contestant *all, size_t count);
 
-/* support.c */
+/* failure.c */
 _Noreturn void die(const char *format, ...) VFS_PRINTF(1, 2);
-void must(VfsStatus status);
 void *allocate(size_t size);
+
+/* support.c */
+void must(VfsStatus status);
 double now_ms(void);
 double cpu_ms(void); /* of this process and of its children that have ended */
 bool ends_with(const char *text, const char *suffix);

@@ -2,7 +2,6 @@
 #include "vfs_hash.h"
 
 #include <fcntl.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -16,28 +15,10 @@ typedef struct CommandLine {
     const char *const *words;
 } CommandLine;
 
-void die(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vfprintf(stderr, format, arguments);
-    va_end(arguments);
-    (void)fputc('\n', stderr);
-    exit(2);
-}
-
 void must(VfsStatus status)
 {
     if (status != VFS_OK)
         die("libvfs: %s", vfs_last_error());
-}
-
-void *allocate(size_t size)
-{
-    void *memory = malloc(size + 1);
-    if (!memory)
-        die("out of memory");
-    return memset(memory, 0, size);
 }
 
 double now_ms(void)
