@@ -17,7 +17,7 @@ install_with_few_libraries() {
     local prefix=$1 package
     shift
     mkdir -p "$work/pkgconfig"
-    for package in liblzma libgcrypt gpg-error libxxhash cunit; do
+    for package in liblzma libgcrypt gpg-error libxxhash cunit physfs libutf8proc; do
         cp "$(pkg-config --path "$package")" "$work/pkgconfig"
     done
     PKG_CONFIG_LIBDIR=$work/pkgconfig ./configure --prefix="$prefix" "${quick[@]}" "$@" \
@@ -50,18 +50,28 @@ use() (
     cmake/show vfs.conf numbers | cmp - assets/numbers
 )
 
+# play_on_the_static_drop_in PREFIX
+play_on_the_static_drop_in() (
+    cd "$(mktemp -d -p "$work")"
+    read -ra flags <<<"$(PKG_CONFIG_PATH=$1/lib/pkgconfig pkg-config --cflags --libs vfs-physfs-static)"
+    cc "$sources/tests/physfs/small_game.c" "${flags[@]}" -o game
+    [[ $(ldd game) != *@(libvfs|libphysfs)* ]]
+    "$sources/tests/physfs/small_game.sh" "$1/bin/vfs" . ./game
+)
+
 # The other runs cover the suites, so this one needs only a sample of them.
 VFS_TEST_ONLY=sdk/ make -C "$build" distcheck DISTCHECK_CONFIGURE_FLAGS="${quick[*]}"
 
 cd "$work"
 tar xf "$build"/libvfs-*.tar.gz
 cd libvfs-*
-install_with_few_libraries "$work/from-tarball" --with-static=disk,pak,lzma,crypto
+install_with_few_libraries "$work/from-tarball" --with-static=disk,pak,lzma,crypto,zip
 make check
 VFS_TEST_PREFIX=$work/from-tarball VFS_TEST_ONLY=static_library make check | grep '^1 passed'
 cd "$work"
 rm -rf libvfs-*
 use "$work/from-tarball" vfs-static
+play_on_the_static_drop_in "$work/from-tarball"
 
 if [ -e "$sources/.git" ]; then
     git clone -q "file://$sources" clone

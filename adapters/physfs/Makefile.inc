@@ -5,14 +5,41 @@ physfsexec_LTLIBRARIES = %D%/libphysfs.la
 pkgconfig_DATA += %D%/vfs-physfs.pc
 
 adapters_physfs_libphysfs_la_CPPFLAGS = $(CLIENT_CPPFLAGS) $(PHYSFS_CFLAGS) $(UTF8PROC_CFLAGS)
-adapters_physfs_libphysfs_la_LDFLAGS = -version-info 1:0:0 -no-undefined
+adapters_physfs_libphysfs_la_LDFLAGS = -no-undefined
 adapters_physfs_libphysfs_la_LIBADD = libvfs.la $(UTF8PROC_LIBS) $(DL_LIBS)
 adapters_physfs_libphysfs_la_SOURCES = \
     %D%/archive.c %D%/archivers.c %D%/drop_in.h %D%/errors.c %D%/files.c %D%/folder.c \
     %D%/archive.h %D%/io_source.c %D%/pages.c %D%/patches.c \
     %D%/library.c %D%/lookup.c %D%/memory.c %D%/mounts.c %D%/numbers.c %D%/paths.c %D%/places.c \
     %D%/stream.c %D%/text.c \
-    %D%/draft.c %D%/host.h %D%/posix_host.c %D%/writer.c
+    %D%/draft.c %D%/host.h %D%/writer.c
+
+if WINDOWS
+adapters_physfs_libphysfs_la_SOURCES += %D%/windows_host.c
+adapters_physfs_libphysfs_la_LDFLAGS += -avoid-version -bindir $(physfsexecdir) -Wc,-static-libgcc
+
+# PhysicsFS's DLL is libphysfs.dll when MinGW builds it, and physfs.dll when Microsoft's compiler does.
+physfsexec_DATA = %D%/physfs.dll
+CLEANFILES += %D%/physfs.dll
+%D%/physfs.dll: %D%/libphysfs.la
+	$(AM_V_GEN)cp %D%/.libs/libphysfs.dll $@
+else
+adapters_physfs_libphysfs_la_SOURCES += %D%/posix_host.c
+adapters_physfs_libphysfs_la_LDFLAGS += -version-info 1:0:0
+endif
+
+if BUILD_STATIC
+static_DATA += libvfs-physfs-static.a
+pkgconfig_DATA += %D%/vfs-physfs-static.pc
+CLEANFILES += libvfs-physfs-static.a physfs-one-file.o
+
+# As in core/static.inc, no inner name may clash with a game's.
+libvfs-physfs-static.a: %D%/libphysfs.la
+	$(AM_V_GEN)$(LINK_AS_ONE) $(adapters_physfs_libphysfs_la_CPPFLAGS) -DDROP_IN_IS_STATIC -o physfs-one-file.o \
+	    $$(printf '$(srcdir)/%s\n' $(adapters_physfs_libphysfs_la_SOURCES) | grep '\.c$$')
+	$(AM_V_at)$(OBJCOPY) -w -G 'PHYSFS_*' physfs-one-file.o
+	$(AM_V_at)$(AR) rcs $@ physfs-one-file.o
+endif
 
 # libtool links it again as it installs it, so libvfs has to be there first. The variable keeps
 # Automake from taking this for a rule that replaces its own.

@@ -13,7 +13,9 @@ static const PHYSFS_ArchiveInfo **type_list;
 static const char *keep_text(char **end, const char *text)
 {
     char *copy = *end;
-    *end = stpcpy(copy, text) + 1;
+    size_t bytes = strlen(text) + 1;
+    memcpy(copy, text, bytes);
+    *end = copy + bytes;
     return copy;
 }
 

@@ -12,6 +12,9 @@
 #include "vfs.h"
 #include "vfs_plugin.h"
 
+#ifdef _WIN32
+#define PHYSFS_DECL __declspec(dllexport)
+#endif
 #define PHYSFS_DEPRECATED
 #include <physfs.h>
 #include <string.h>
@@ -150,6 +153,8 @@ int64_t size_being_written(const char *host_path);
 void reveal_file(const char *host_path);
 /* Keeps a forked child from committing drafts that only its parent has written to. */
 void leave_inherited_files(void);
+/* The host calls this after the game's own exit handlers, which may still write. */
+void commit_at_exit(void);
 
 /* ---- draft.c ---- */
 

@@ -102,8 +102,10 @@ bool fail_with_errno(void)
     case ENOTDIR: return fail(PHYSFS_ERR_NOT_FOUND);
     case EACCES:
     case EPERM: return fail(PHYSFS_ERR_PERMISSION);
-    case ENOSPC:
-    case EDQUOT: return fail(PHYSFS_ERR_NO_SPACE);
+#ifdef EDQUOT
+    case EDQUOT:
+#endif
+    case ENOSPC: return fail(PHYSFS_ERR_NO_SPACE);
     case EISDIR: return fail(PHYSFS_ERR_NOT_A_FILE);
     case ETXTBSY:
     case EBUSY: return fail(PHYSFS_ERR_BUSY);

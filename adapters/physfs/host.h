@@ -5,6 +5,31 @@
 
 #include "drop_in.h"
 
+/* ---- Places ---- */
+
+extern const char host_separator[];
+extern const bool host_has_organisation_folder; /* in PHYSFS_getPrefDir */
+
+bool host_own_file(char *out); /* the shared library's; sets no error */
+bool host_home_folder(char *out);
+void host_each_disc(PHYSFS_StringCallback visit, void *context);
+
+/* ---- Names ---- */
+
+/* The absolute path, with `/` between its names, of something that exists. */
+bool host_real_path(const char *path, char *out);
+/* Follows no link at the end of the path, and leaves `readonly` false. */
+bool host_stat(const char *path, PHYSFS_Stat *out);
+bool host_is_read_only(const char *path);
+/* The length of a folder that is opened as a file, or -1 with no error set. */
+int64_t host_folder_size(const char *path);
+
+typedef bool NameFunction(void *context, const char *name); /* false to stop */
+/* Leaves links out unless they are permitted. */
+bool host_list(const char *path, NameFunction *visit, void *context);
+bool host_remove(const char *path);
+bool host_make_folder(const char *path);
+
 /* ---- Written files ---- */
 
 /* Makes the file if it is missing, and keeps what it holds otherwise. */

@@ -1,9 +1,7 @@
 /* Starting and stopping. */
-#include "drop_in.h"
+#include "host.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
-#include <unistd.h>
 
 Vfs *libvfs;
 bool has_write_stack;
@@ -35,13 +33,16 @@ bool check_initialised(void)
 
 static bool find_own_folder(char *out)
 {
-    Dl_info library;
-    if (!dladdr(&lock, &library) || !join_path(library.dli_fname, "", out))
+#ifdef DROP_IN_IS_STATIC
+    return vfs_program_folder(out) == VFS_OK;
+#else
+    if (!host_own_file(out))
         return false;
     char *slash = strrchr(out, '/');
     if (slash)
         *slash = '\0';
     return slash != NULL;
+#endif
 }
 
 /* An error code cannot say what is wrong with a vfs.conf, and the game knows of no such file. */
@@ -58,7 +59,7 @@ static bool start_libvfs(VfsAllocator allocator)
     char folder[VFS_MAX_PATH_BYTES] = "";
     char config_path[VFS_MAX_PATH_BYTES];
     if (find_own_folder(folder) && join_path(folder, "vfs.conf", config_path) &&
-        access(config_path, F_OK) == 0)
+        host_identify_path(config_path).number != 0)
         options.config_path = config_path;
     if (!check_configuration(vfs_create_with(&options, &libvfs)))
         return false;

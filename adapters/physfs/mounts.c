@@ -1,7 +1,5 @@
 /* The search path and the write folder. */
-#include "drop_in.h"
-
-#include <sys/stat.h>
+#include "host.h"
 
 Mount *search_path;
 Mount *write_folder;
@@ -109,8 +107,8 @@ static void open_host_file(Mount *mount, const char *real_path)
 
 static bool is_folder(const char *host_path)
 {
-    struct stat facts;
-    return stat(host_path, &facts) == 0 && S_ISDIR(facts.st_mode);
+    PHYSFS_Stat facts;
+    return host_stat(host_path, &facts) && facts.filetype == PHYSFS_FILETYPE_DIRECTORY;
 }
 
 static void open_on_host(Mount *mount)

@@ -31,7 +31,8 @@ bool join_path(const char *folder, const char *name, char *out)
     size_t name_bytes = strlen(name);
     if (folder_bytes + name_bytes + 2 > VFS_MAX_PATH_BYTES)
         return fail(PHYSFS_ERR_BAD_FILENAME);
-    char *end = stpcpy(out, folder);
+    memcpy(out, folder, folder_bytes + 1);
+    char *end = out + folder_bytes;
     if (folder_bytes > 0 && name_bytes > 0 && end[-1] != '/')
         *end++ = '/';
     memcpy(end, name, name_bytes + 1);

@@ -1,13 +1,7 @@
 /* The game's folder, the user's folders and discs, and the usual search path made of them. */
-#include "drop_in.h"
+#include "host.h"
 
-#include <mntent.h>
-#include <pwd.h>
-#include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-/* Each ends with a slash. */
+/* Each is spelt with the host's separator, and ends with it. */
 static char *base_folder;
 static char *home_folder;
 static char *preferences_folder;
@@ -18,26 +12,21 @@ static char *copy_with_slash(const char *folder)
     if (!join_path(folder, ".", path))
         return NULL;
     path[strlen(path) - 1] = '\0';
+    for (char *next = path; *next; next++) {
+        if (*next == '/')
+            *next = *host_separator;
+    }
     return copy_text(path);
-}
-
-static const char *find_home(void)
-{
-    const char *home = getenv("HOME");
-    struct stat facts;
-    if (home && stat(home, &facts) == 0 && S_ISDIR(facts.st_mode))
-        return home;
-    const struct passwd *user = getpwuid(getuid());
-    return user ? user->pw_dir : "/";
 }
 
 bool places_start(void)
 {
     char program_folder[VFS_MAX_PATH_BYTES];
-    if (!succeeded(vfs_program_folder(program_folder)))
+    char home[VFS_MAX_PATH_BYTES];
+    if (!succeeded(vfs_program_folder(program_folder)) || !host_home_folder(home))
         return false;
     base_folder = copy_with_slash(program_folder);
-    home_folder = copy_with_slash(find_home());
+    home_folder = copy_with_slash(home);
     return base_folder && home_folder;
 }
 
@@ -53,7 +42,7 @@ void places_stop(void)
 
 const char *PHYSFS_getDirSeparator(void)
 {
-    return "/";
+    return host_separator;
 }
 
 const char *PHYSFS_getBaseDir(void)
@@ -66,7 +55,6 @@ const char *PHYSFS_getUserDir(void)
     return home_folder;
 }
 
-/* PhysicsFS leaves the organisation out on Linux, so that is where players' saves are. */
 const char *PHYSFS_getPrefDir(const char *org, const char *app)
 {
     HOLD_LOCK();
@@ -75,8 +63,11 @@ const char *PHYSFS_getPrefDir(const char *org, const char *app)
     if (!org || !*org || !app || !*app)
         return fail_null(PHYSFS_ERR_INVALID_ARGUMENT);
     char user_folder[VFS_MAX_PATH_BYTES];
+    char name[VFS_MAX_PATH_BYTES];
     char path[VFS_MAX_PATH_BYTES];
-    if (!succeeded(vfs_user_folder(user_folder)) || !join_path(user_folder, app, path))
+    if (!join_path(host_has_organisation_folder ? org : "", app, name))
+        return NULL;
+    if (!succeeded(vfs_user_folder(user_folder)) || !join_path(user_folder, name, path))
         return NULL;
     if (!succeeded(vfs_make_folder(libvfs, "disk", path)))
         return NULL;
@@ -87,16 +78,7 @@ const char *PHYSFS_getPrefDir(const char *org, const char *app)
 
 void PHYSFS_getCdRomDirsCallback(PHYSFS_StringCallback c, void *d)
 {
-    FILE *table = setmntent("/etc/mtab", "r");
-    if (!table)
-        return;
-    struct mntent entry;
-    char strings[2 * VFS_MAX_PATH_BYTES];
-    while (getmntent_r(table, &entry, strings, sizeof strings)) {
-        if (strcmp(entry.mnt_type, "iso9660") == 0 || strcmp(entry.mnt_type, "udf") == 0)
-            c(d, entry.mnt_dir);
-    }
-    endmntent(table);
+    host_each_disc(c, d);
 }
 
 char **PHYSFS_getCdRomDirs(void)
@@ -121,7 +103,8 @@ static void mount_archives_in_root(const char *extension, bool appends)
         const char *folder = PHYSFS_getRealDir(*name);
         char path[VFS_MAX_PATH_BYTES];
         /* A game unmounts these by name, so the slash is doubled just as PhysicsFS doubles it. */
-        if (folder && snprintf(path, sizeof path, "%s/%s", folder, *name) < (int)sizeof path)
+        if (folder &&
+            snprintf(path, sizeof path, "%s%s%s", folder, host_separator, *name) < (int)sizeof path)
             PHYSFS_mount(path, NULL, appends);
     }
     PHYSFS_freeList(names);

@@ -266,8 +266,7 @@ static void after_fork_in_child(void)
 
 static atomic_bool has_opened_any;
 
-/* This runs after the game's own exit handlers, which may still write. */
-__attribute__((destructor)) static void commit_at_exit(void)
+void commit_at_exit(void)
 {
     if (!has_opened_any)
         return;

@@ -48,7 +48,8 @@ from_debian_packages() {
     describe libgcrypt "$(pkg-config --modversion "$mingw/lib/pkgconfig/libgcrypt.pc")" \
         "-lgcrypt -lgpg-error"
     describe zlib "$(pkg-config --modversion "$mingw/lib/pkgconfig/zlib.pc")" -lz
-    cp /usr/include/xxhash.h "$out/include"
+    cp /usr/include/{physfs,xxhash}.h "$out/include"
+    describe physfs "$(pkg-config --modversion physfs)" ""
     describe libxxhash "$(pkg-config --modversion libxxhash)" "" -DXXH_INLINE_ALL
 }
 

@@ -185,11 +185,24 @@ use_a_server() {
     cmp uploaded linux.zip
 }
 
+play_on_the_drop_in() {
+    say "Playing on the drop-in PhysicsFS"
+    local drop_in=$folder/install/lib/vfs-physfs
+    cp -r "$programs" "player é"
+    cp "$drop_in"/*.dll "player é"
+    diff <(echo '#include <physfs.h>' | cc -E - | grep visibility | grep -o 'PHYSFS_[A-Za-z0-9]*(' |
+        tr -d '(' | { cat && echo PHYSFS_setRoot; } | sort -u) <(exports_of "$drop_in/physfs.dll") ||
+        fail "physfs.dll must export PhysicsFS's calls alone"
+    $target-gcc -isystem "$libraries/include" "$sources/tests/physfs/small_game.c" \
+        -L"$drop_in" -lphysfs -o "player é/game.exe"
+    "$sources/tests/physfs/small_game.sh" "$linux_vfs" "player é" wine game.exe
+}
+
 # cert-dcl16-c objects to the numbers in MinGW's own macros.
 analyse() {
     say "clang-tidy"
     { make_here print-lint-flags && echo --target=$target; } >"$build/compile_flags.txt"
-    find "$sources"/{core,async,plugins,tools,tests} -name '*.c' \
+    find "$sources"/{adapters,core,async,plugins,tools,tests} -name '*.c' \
         \( -name 'windows*' -o -path '*/tests/windows/*' \) -print0 |
         quietly xargs -0 -P "$jobs" -n 1 clang-tidy --quiet --extra-arg=-fno-caret-diagnostics \
             --checks=-cert-dcl16-c -p "$build"
@@ -206,4 +219,5 @@ cp -r "$programs" "moved é"
 make_game
 exchange_with_linux
 use_a_server
+play_on_the_drop_in
 analyse
