@@ -14,6 +14,7 @@ typedef struct Flushed {
     VfsLayer *source; /* the bottom layer that it was first written to */
     VfsStat stat;     /* as the last flush left it */
     uint64_t flushed_size;
+    uint64_t stored_size; /* the same, plus what other writers had appended by then */
     uint64_t size;
     char *tail; /* the bytes between those two sizes, unless `editor` has them */
     size_t tail_capacity;
@@ -23,15 +24,50 @@ typedef struct Flushed {
     bool is_changed; /* since the last flush */
 } Flushed;
 
+static bool only_finds(const VfsFileDevice *table)
+{
+    return table == rewrite_device() || (!table->write && !table->commit);
+}
+
 /* Below the layers that only find the file, such as the tree, whose mounts may change. */
 static Handle *find_storing_handle(VfsHandle *file)
 {
-    for (;; file = file->below) {
-        const VfsFileDevice *table = handle_of(file)->table;
-        bool only_finds = table == rewrite_device() || (!table->write && !table->commit);
-        if (!only_finds || !file->below)
-            return handle_of(file);
+    while (file->below && only_finds(handle_of(file)->table))
+        file = file->below;
+    return handle_of(file);
+}
+
+/* Whether `file` is a filter's, which hands its path as it is to the next layer of its stack. */
+static bool passes_path_down(const Handle *handle)
+{
+    const VfsHandle *file = &handle->public;
+    if (!file->below || file->below->layer != file->layer->below)
+        return false;
+    const Layer *layer = layer_of(file->layer);
+    return layer->table == &layer->device->table &&
+           strcmp(handle->written_path, handle_of(file->below)->written_path) == 0;
+}
+
+/* Gives a stack that reaches the file whatever happens to the mounts, and the file's path in it.
+ * Filters that stood above the tree are made again, above the mount that has the file. */
+static VfsStatus pin_store(VfsHandle *file, Layer **out, const char **path)
+{
+    const Handle *storing = find_storing_handle(file);
+    Layer *layer = layer_of(storing->public.layer);
+    Layer *below = NULL;
+    VfsStatus status = VFS_OK;
+    if (passes_path_down(storing))
+        status = pin_store(storing->public.below, &below, path);
+    if (status == VFS_OK && below && below != layer_below(layer)) {
+        status = layer_new(layer->vfs, layer->name.text, below, out);
+        if (status == VFS_OK)
+            status = layer_start(*out, NULL, NULL);
+    } else {
+        *out = layer_retain(layer);
+        *path = storing->written_path;
     }
+    layer_release(below);
+    return status;
 }
 
 static VfsLayer *find_source(const VfsHandle *file)
@@ -72,16 +108,41 @@ static void close_editor(Flushed *flushed)
     flushed->keeps_editor = false;
 }
 
+static VfsStatus check_same_source(const Flushed *flushed)
+{
+    if (flushed->editor && find_source(flushed->editor) != flushed->source)
+        return fail(VFS_ERROR_BUSY, "the mounts have changed since it was flushed");
+    return VFS_OK;
+}
+
 static VfsStatus check_still_ours(const Flushed *flushed)
 {
     VfsStatus status =
         check_same_version(flushed->store, flushed->path, &flushed->stat,
                            "another writer changed or removed it since it was flushed");
+    return status == VFS_OK ? check_same_source(flushed) : status;
+}
+
+/* Where appending copies the file, only its size shows that another writer has added to it. That
+ * will do for a log, but not for a save, which must never be mixed with a later one. */
+static VfsStatus check_only_grown(const VfsHandle *file)
+{
+    const Flushed *flushed = file->state;
+    VfsStat now;
+    VfsStatus status = layer_stat(flushed->store, flushed->path, VFS_STAT_STORED, &now);
+    if (status != VFS_OK && status != VFS_ERROR_NOT_FOUND)
+        return status;
+    if (status != VFS_OK || !flushed->editor)
+        return check_still_ours(flushed);
+    bool is_same_file =
+        flushed->may_keep_editor && now.identity != 0 && now.identity == flushed->stat.identity;
+    if (!is_same_file && !(file->mode & VFS_APPEND))
+        return check_still_ours(flushed);
+    uint64_t size = 0;
+    status = handle_size(flushed->editor, &size);
     if (status != VFS_OK)
         return status;
-    if (flushed->editor && find_source(flushed->editor) != flushed->source)
-        return fail(VFS_ERROR_BUSY, "the mounts have changed since it was flushed");
-    return VFS_OK;
+    return size > flushed->stored_size ? check_same_source(flushed) : check_still_ours(flushed);
 }
 
 /* If the file is gone already, the next check says so. */
@@ -113,9 +174,11 @@ static VfsStatus open_editor(VfsHandle *file, uint32_t mode)
     if (opened != VFS_OK && opened != VFS_ERROR_NOT_FOUND)
         return opened;
     /* In this order, a change that comes after the check fails the editor's commit. */
-    VfsStatus status = check_still_ours(flushed);
+    VfsStatus status = mode & VFS_APPEND ? check_only_grown(file) : check_still_ours(flushed);
     if (status == VFS_OK)
         status = opened;
+    if (status == VFS_OK && (mode & VFS_APPEND))
+        status = handle_size(flushed->editor, &flushed->stored_size);
     if (status != VFS_OK)
         close_editor(flushed);
     return status;
@@ -134,7 +197,7 @@ static bool holds_tail(const VfsHandle *file)
 
 static VfsStatus write_tail(const Flushed *flushed)
 {
-    return handle_write(flushed->editor, flushed->flushed_size, flushed->tail,
+    return handle_write(flushed->editor, flushed->stored_size, flushed->tail,
                         (size_t)(flushed->size - flushed->flushed_size));
 }
 
@@ -157,6 +220,8 @@ static VfsStatus write_to_editor(VfsHandle *file, uint64_t offset, const void *b
 {
     Flushed *flushed = file->state;
     VfsStatus status = VFS_OK;
+    if (flushed->stored_size != flushed->flushed_size)
+        return fail(VFS_ERROR_BUSY, "another writer has added to it, which has moved its bytes");
     if (holds_tail(file)) {
         if (flushed->keeps_editor)
             status = give_up_kept_editor(flushed);
@@ -238,6 +303,7 @@ static VfsStatus commit_editor(VfsHandle *file)
                                              : handle_commit(flushed->editor);
     if (status != VFS_OK)
         return status;
+    flushed->stored_size += flushed->size - flushed->flushed_size;
     flushed->flushed_size = flushed->size;
     flushed->is_changed = false;
     if (!flushed->keeps_editor)
@@ -250,10 +316,18 @@ static VfsStatus commit_editor(VfsHandle *file)
 
 static VfsStatus hand_changes_to_editor(VfsHandle *file)
 {
-    const Flushed *flushed = file->state;
+    Flushed *flushed = file->state;
     if (!holds_tail(file))
         return VFS_OK;
-    VfsStatus status = flushed->editor ? VFS_OK : open_editor(file, VFS_APPEND);
+    if (flushed->editor) {
+        /* It writes nothing if another program has moved the end. A new editor starts there. */
+        VfsStatus status = write_tail(flushed);
+        if (status != VFS_ERROR_BUSY)
+            return status;
+        error_reset();
+        close_editor(flushed);
+    }
+    VfsStatus status = open_editor(file, VFS_APPEND);
     return status == VFS_OK ? write_tail(flushed) : status;
 }
 
@@ -300,22 +374,28 @@ static const VfsFileDevice flushed_device = {
 static VfsStatus take_over(VfsHandle **file, uint64_t size)
 {
     VfsHandle *first = *file;
-    const Handle *storing = find_storing_handle(first);
     Handle *handle = handle_new(layer_of(first->layer), &flushed_device, first->mode, "");
     if (!handle)
         return VFS_ERROR_NO_MEMORY;
     handle->written_bytes = size;
     Flushed *flushed = handle->public.state;
-    *flushed = (Flushed){.store = &layer_retain(layer_of(storing->public.layer))->public,
-                         .path = memory_copy_text(host_vfs(first->host), storing->written_path),
-                         .source = &layer_retain(layer_of(find_source(first)))->public,
+    *flushed = (Flushed){.source = &layer_retain(layer_of(find_source(first)))->public,
                          .flushed_size = size,
+                         .stored_size = size,
                          .size = size,
                          .editor = first,
                          .keeps_editor = can_stay_open(first),
                          .may_keep_editor = could_stay_open(first),
                          .is_changed = true};
     *file = &handle->public;
+
+    Layer *store = NULL;
+    const char *path = NULL;
+    VfsStatus status = pin_store(first, &store, &path);
+    flushed->store = store ? &store->public : NULL;
+    if (status != VFS_OK)
+        return status;
+    flushed->path = memory_copy_text(host_vfs(first->host), path);
     return flushed->path ? VFS_OK : VFS_ERROR_NO_MEMORY;
 }
 

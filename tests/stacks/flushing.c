@@ -151,8 +151,8 @@ TEST(a_flush_above_the_tree_never_moves_to_another_mount)
     OK(vfs_mount(vfs, "third", &writable, NULL));
     OK(vfs_seek(copied, 0, SEEK_SET));
     OK(vfs_write(copied, "4", 1));
-    FAILS(vfs_close(copied), BUSY, "the mounts have changed");
-    CHECK_TEXT(get_text("second/log"), "3");
+    OK(vfs_close(copied));
+    CHECK_TEXT(get_text("second/log"), "4");
     CHECK(!exists("third/log"));
 }
 
@@ -165,4 +165,75 @@ TEST(a_second_appender_cannot_end_a_log_that_is_flushed)
     OK(vfs_write(file, "2", 1));
     OK(vfs_close(file));
     CHECK_TEXT(get_text("log"), "12");
+}
+
+static void append_as_another_program(const char *content)
+{
+    FILE *stream = fopen("log", "ab");
+    CHECK(stream && fputs(content, stream) >= 0 && fclose(stream) == 0);
+}
+
+TEST(a_flushed_log_goes_on_after_what_another_program_appends)
+{
+    Vfs *vfs = start("");
+    const unsigned modes[] = {VFS_WRITE, VFS_APPEND};
+    for (size_t i = 0; i < COUNT(modes); i++) {
+        VfsFile *file = open_flushed(vfs, "disk", modes[i], "1");
+        append_as_another_program("a");
+        OK(vfs_write(file, "2", 1));
+        OK(vfs_flush(file));
+        OK(vfs_write(file, "3", 1));
+        OK(vfs_flush(file));
+        OK(vfs_write(file, "4", 1));
+        append_as_another_program("b");
+        OK(vfs_close(file));
+        CHECK_TEXT(get_text("log"), "1a23b4");
+        OK(vfs_remove(vfs, "disk", "log"));
+    }
+}
+
+TEST(a_seek_back_never_writes_over_what_another_program_appended)
+{
+    Vfs *vfs = start("");
+    VfsFile *file = open_flushed(vfs, "disk", VFS_WRITE, "1");
+    append_as_another_program("a");
+    OK(vfs_write(file, "2", 1));
+    OK(vfs_flush(file));
+    OK(vfs_seek(file, 1, SEEK_SET));
+    (void)vfs_write(file, "x", 1);
+    FAILS(vfs_close(file), BUSY, "another writer");
+    CHECK_TEXT(get_text("log"), "1a2");
+}
+
+TEST(two_games_take_turns_at_one_compressed_log)
+{
+    NEEDS("zstd");
+    Vfs *vfs = start("");
+    OK(vfs_load_plugin(vfs, "zstd"));
+    VfsFile *first = open_flushed(vfs, "zstd:disk", VFS_APPEND, "1");
+    VfsFile *second = open_flushed(vfs, "zstd:disk", VFS_APPEND, "a");
+    OK(vfs_write(first, "2", 1));
+    OK(vfs_write(second, "b", 1));
+    OK(vfs_close(first));
+    OK(vfs_close(second));
+    CHECK_TEXT(load(vfs, "zstd:disk", "log"), "1a2b");
+}
+
+TEST(a_file_flushed_through_a_filter_above_the_tree_outlives_its_mount)
+{
+    NEEDS("zstd");
+    const VfsMountOptions writable = {.writable = true};
+    Vfs *vfs = start("");
+    VfsMount *mount = NULL;
+    OK(vfs_load_plugin(vfs, "zstd"));
+    OK(vfs_mount(vfs, "first", &writable, &mount));
+    VfsFile *file = open_flushed(vfs, "zstd:tree", VFS_WRITE, "1");
+    OK(vfs_mount(vfs, "second", &writable, NULL));
+    OK(vfs_write(file, "2", 1));
+    OK(vfs_flush(file));
+    OK(vfs_unmount(vfs, mount));
+    OK(vfs_write(file, "3", 1));
+    OK(vfs_close(file));
+    CHECK_TEXT(load(vfs, "zstd:disk", "first/log"), "123");
+    CHECK(!exists("second/log"));
 }
