@@ -197,7 +197,7 @@ static int writer_flush(PHYSFS_Io *io)
 static void writer_free(Writer *writer)
 {
     Writer **link = &writers;
-    while (*link != writer)
+    while (*link && *link != writer)
         link = &(*link)->next;
     *link = writer->next;
     if (writer->draft >= 0)
@@ -342,9 +342,14 @@ PHYSFS_Io *writer_open(const char *host_path, unsigned mode)
     return &writer->io;
 }
 
+/* A path of another length leads to the same file only through a link. */
 static bool has_draft_of(const Writer *writer, const char *host_path)
 {
-    return writer->draft >= 0 && strcmp(writer->path, host_path) == 0 && has_kept_its_name(writer);
+    if (writer->draft < 0)
+        return false;
+    if (!permits_links && strlen(host_path) != strlen(writer->path))
+        return false;
+    return has_file(writer, host_identify_path(host_path));
 }
 
 int64_t size_being_written(const char *host_path)

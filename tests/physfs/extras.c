@@ -128,7 +128,10 @@ TEST(a_save_goes_where_a_link_leads)
     CHECK(symlink("/dev/null", "save/quiet") == 0 && symlink("target", "save/dangling") == 0);
     CHECK(CALL(close)(begin_writing("quiet", "nothing")));
     CHECK(CALL(close)(begin_writing("dangling", "first")));
-    CHECK(CALL(close)(begin_writing("dangling", "next")));
+    PHYSFS_File *file = begin_writing("dangling", "next");
+    CHECK(CALL(mount)("save", NULL, true));
+    CHECK_TEXT(content_of("target"), "next");
+    CHECK(CALL(close)(file));
     CHECK_TEXT(get_text("save/target"), "next");
     CHECK(CALL(deinit)());
 }
