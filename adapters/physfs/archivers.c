@@ -62,8 +62,10 @@ static bool add_archiver(const PHYSFS_Archiver *archiver)
 bool archivers_start(void)
 {
     static const char *const types[][2] = {
-        {"VFS", "libvfs pak"},     {"WAD", "Doom archive"}, {"PAK", "Quake archive"},
-        {"ISO", "ISO 9660 image"}, {"7Z", "7-Zip archive"}, {"ZIP", "Zip archive"},
+        {"GRP", "Build archive"}, {"HOG", "Descent archive"}, {"MVL", "Descent movies"},
+        {"SLB", "I-War archive"}, {"VDF", "Gothic archive"},  {"VFS", "libvfs pak"},
+        {"WAD", "Doom archive"},  {"PAK", "Quake archive"},   {"ISO", "ISO 9660 image"},
+        {"7Z", "7-Zip archive"},  {"ZIP", "Zip archive"},
     };
     for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
         PHYSFS_Archiver archiver = {.info = {types[i][0], types[i][1], "libvfs", "", false}};

@@ -148,4 +148,4 @@ static VfsStatus take_records(VfsReader *reader, Table *table)
     return status;
 }
 
-const Format wad_format = {"WAD", RECORD_BYTES, take_header, take_records};
+const Format wad_format = {"WAD", RECORD_BYTES, take_header, take_records, NULL};

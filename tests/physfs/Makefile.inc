@@ -1,7 +1,7 @@
 if BUILD_PHYSFS
 TEST_CPPFLAGS += $(PHYSFS_CFLAGS)
 tests_run_tests_SOURCES += \
-    %D%/reading.c \
+    %D%/classic.c %D%/reading.c \
     %D%/extras.c %D%/library.c %D%/library.h %D%/sequences.c %D%/text.c
 endif
 
