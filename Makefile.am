@@ -26,6 +26,7 @@ include sdk/package.inc
 include adapters/Makefile.inc
 include core/Makefile.inc
 include async/Makefile.inc
+include compose/Makefile.inc
 include plugins/tree/Makefile.inc
 include plugins/common/Makefile.inc
 include plugins/disk/Makefile.inc

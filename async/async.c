@@ -7,9 +7,11 @@ static VfsStatus set_workers_key(void *context, const ConfigLine *line)
     size_t key = 0;
     uint64_t count = 0;
     VfsStatus status = config_choose(line->key, keys, "key", &key);
+    if (status == VFS_OK)
+        status = config_expand(line, text_unquote(line->value));
     if (status != VFS_OK)
         return status;
-    if (!vfs_parse_size(text_unquote(line->value), &count))
+    if (!vfs_parse_size(line->expanded, &count))
         return fail(VFS_ERROR_CONFIG, "count takes a number; leave it out for one a processor");
     return workers_set(context, count, NULL, NULL);
 }

@@ -6,7 +6,7 @@ libvfs_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/include -I$(srcdir)/%D% -DVFS_AP
 libvfs_la_CFLAGS = $(AM_CFLAGS) $(LTO_CFLAGS)
 libvfs_la_LDFLAGS = -version-info 0:0:0 -no-undefined
 libvfs_la_LIBADD = %D%/libcore.la
-libvfs_la_SOURCES = %D%/builtins.c $(async_sources) $(tree_sources)
+libvfs_la_SOURCES = %D%/builtins.c $(async_sources) $(compose_sources) $(tree_sources)
 
 # All of the core but its list of built-ins, so that a test can link it alone.
 noinst_LTLIBRARIES += %D%/libcore.la
@@ -17,6 +17,7 @@ core_libcore_la_SOURCES = \
     %D%/base/error.c %D%/base/error.h %D%/base/host_path.c %D%/base/memory.c %D%/base/memory.h \
     %D%/base/path.c %D%/base/path.h %D%/base/state.h %D%/base/text.c %D%/base/text.h %D%/builtin.h \
     %D%/config/change.c %D%/config/check.c %D%/config/config.c %D%/config/config.h \
+    %D%/config/read.c %D%/config/variables.c \
     %D%/config/syntax.c %D%/create.c %D%/files/call.c %D%/files/file.c %D%/files/file.h \
     %D%/files/folders.c %D%/stack/flush.c \
     %D%/files/load.c %D%/host.c %D%/host.h %D%/open/location.c %D%/open/open.c \

@@ -22,23 +22,6 @@ static void standard_release(void *context, void *memory)
     free(memory);
 }
 
-static VfsStatus remember_config_path(Vfs *vfs, const char *path)
-{
-    char folder[VFS_MAX_PATH_BYTES];
-    char scratch[VFS_MAX_PATH_BYTES];
-    VfsStatus status = path_expand(path, scratch, &path);
-    if (status == VFS_OK)
-        status = path_on_host(folder, NULL, path);
-    if (status != VFS_OK)
-        return status;
-    size_t bytes = (size_t)(path_last_name(folder) - folder);
-    size_t root_bytes = path_root_bytes(folder);
-    folder[bytes > root_bytes ? bytes - 1 : root_bytes] = '\0';
-    vfs->config_path = memory_copy_text(vfs, path);
-    vfs->config_folder = memory_copy_text(vfs, folder);
-    return vfs->config_path && vfs->config_folder ? VFS_OK : VFS_ERROR_NO_MEMORY;
-}
-
 static VfsStatus start_built_in(Vfs *vfs, const BuiltIn *built_in)
 {
     BuiltInState *started = memory_zeroed(vfs, sizeof *started + built_in->state_bytes);
@@ -58,20 +41,18 @@ static VfsStatus link_plugins(Vfs *vfs, const VfsLinkedPlugin *linked)
     return status;
 }
 
-static VfsStatus configure(Vfs *vfs, const VfsCreateOptions *options)
+static VfsStatus configure(Vfs *vfs, VfsCreateOptions *options)
 {
     char installed[VFS_MAX_PATH_BYTES];
     const char *path = options->config_path;
-    const char *given = options->config_text;
-    if (!path && !given) {
+    if (!path && !options->config_text) {
         os_installed_path(VFS_CONFIG_FILE, installed);
         if (installed[0])
             path = installed;
         else
-            given = "";
+            options->config_text = "";
     }
-    ConfigText text = {0};
-    VfsStatus status = remember_config_path(vfs, path ? path : "the configuration");
+    VfsStatus status = VFS_OK;
     for (size_t i = 0; status == VFS_OK && built_in_at(i); i++)
         status = start_built_in(vfs, built_in_at(i));
     if (status == VFS_OK)
@@ -79,10 +60,7 @@ static VfsStatus configure(Vfs *vfs, const VfsCreateOptions *options)
     if (status == VFS_OK)
         status = link_plugins(vfs, options->plugins);
     if (status == VFS_OK)
-        status = config_parse(vfs, given, &text);
-    if (status == VFS_OK)
-        status = config_apply(vfs, &text);
-    config_text_free(vfs, &text);
+        status = config_load(vfs, path ? path : vfs->config_path, options);
     return status == VFS_OK ? config_validate(vfs) : status;
 }
 
@@ -90,7 +68,9 @@ VfsStatus vfs_create_with(const VfsCreateOptions *options, Vfs **out)
 {
     VfsCreateOptions known = {0};
     if (options)
-        vfs_copy_sized(&known, sizeof known, options, options->struct_size);
+        vfs_copy_sized(&known, sizeof known, options,
+                       options->struct_size ? options->struct_size
+                                            : offsetof(VfsCreateOptions, on_setting));
     if (out)
         *out = NULL;
     if (!out || !known.allocator.reallocate != !known.allocator.release)
@@ -102,7 +82,7 @@ VfsStatus vfs_create_with(const VfsCreateOptions *options, Vfs **out)
     Vfs *vfs = known.allocator.reallocate(known.allocator.context, NULL, sizeof *vfs);
     if (!vfs)
         return error_finish(VFS_ERROR_NO_MEMORY, NULL, NULL);
-    *vfs = (Vfs){.allocator = known.allocator};
+    *vfs = (Vfs){.allocator = known.allocator, .config_path = "the configuration"};
     host_init(&vfs->host);
     os_mutex_init(&vfs->build_lock, true);
     os_mutex_init(&vfs->registry_lock, true);
@@ -160,7 +140,10 @@ void vfs_destroy(Vfs *vfs)
     os_mutex_destroy(&vfs->lock);
     os_mutex_destroy(&vfs->registry_lock);
     os_mutex_destroy(&vfs->build_lock);
-    memory_free(vfs, vfs->config_path);
-    memory_free(vfs, vfs->config_folder);
+    for (ConfigFile *file = vfs->config_files, *next; file; file = next) {
+        next = file->next;
+        memory_free(vfs, file->folder);
+        memory_free(vfs, file);
+    }
     memory_free(vfs, vfs);
 }

@@ -3,8 +3,16 @@
 
 #include "open/open.h"
 #include "stack/listing.h"
-#include "vfs_text.h"
+#include "vfs_option.h"
 #include "vfs_url.h"
+
+static int64_t option_number(const VfsLayer *layer, const char *name)
+{
+    const char *text = layer_option(layer, name);
+    const VfsOption *option = option_find(&((const Layer *)layer)->device->table, name);
+    int64_t number = 0;
+    return text && vfs_option_parse(option, text, &number) ? number : 0;
+}
 
 static uint64_t option_size(const VfsLayer *layer, const char *name)
 {
@@ -135,6 +143,7 @@ static const VfsHost core_host = {
     .add_device = module_add_device,
     .option = layer_option,
     .option_size = option_size,
+    .option_number = option_number,
     .find_extension = registry_extension,
     .release_extension = vfs_extension_release,
     .fail = error_set,

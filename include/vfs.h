@@ -5,7 +5,7 @@
  *
  * `devices` is a device list such as "memory:pak:disk", or an alias; NULL means "default".
  * Paths are UTF-8, with `/` or `\`, and their case is exact.
- * A host path may start with "${user_data}".
+ * A host path may start with "${user_data}", "${user_cache}" or "${user_config}".
  * In an options struct zero is the default. Set `struct_size` to the struct's sizeof. */
 #ifndef VFS_H
 #define VFS_H
@@ -30,7 +30,8 @@ typedef struct VfsWatch VfsWatch;
 
 /* ---- Starting and stopping ---- */
 
-/* Both have the contracts of realloc and free, never get a size of 0, and run on any thread. */
+/* Both have the contracts of realloc and free, alignment included. They never get a size of 0, and
+ * run on any thread. */
 typedef struct VfsAllocator {
     void *(*reallocate)(void *context, void *memory, size_t size);
     void (*release)(void *context, void *memory);
@@ -43,6 +44,16 @@ typedef struct VfsLinkedPlugin {
     VfsPluginEntry *entry;
 } VfsLinkedPlugin;
 
+/* A key of vfs.conf, with its includes merged and its variables expanded. It may be a secret. */
+typedef struct VfsSetting {
+    const char *section; /* such as "device" */
+    const char *name;    /* of the section, or "" */
+    const char *key;
+    const char *value;
+    const char *file;
+    int line;
+} VfsSetting;
+
 typedef struct VfsCreateOptions {
     size_t struct_size;
     const char *config_path;
@@ -51,6 +62,9 @@ typedef struct VfsCreateOptions {
     /* Taken in place of the file's content. Its paths start in the folder of `config_path`, which
      * need not exist, or else in the current one. */
     const char *config_text;
+    /* Optional, and needs `struct_size`. Is given each setting in force, section by section. */
+    void (*on_setting)(void *context, const VfsSetting *setting);
+    void *setting_context;
 } VfsCreateOptions;
 
 /* Reads `config_path` and loads the plugins that it requires. NULL is the vfs.conf beside the

@@ -178,9 +178,15 @@ typedef enum VfsOptionType {
     VFS_OPTION_SIZE,      /* a whole number with an optional K, M or G (powers of 1,024) */
     /* Text and a host path as above, for a key or a password, which a server must keep back. */
     VFS_OPTION_SECRET,
-    VFS_OPTION_SECRET_FILE
+    VFS_OPTION_SECRET_FILE,
+    /* The core checks these three, and `host->option_number` gives their values. The summary of a
+     * choice or a range starts with what it accepts, up to a colon. */
+    VFS_OPTION_BOOLEAN, /* 1 for yes, true, on or 1, and 0 for no, false, off or 0 */
+    VFS_OPTION_CHOICE,  /* "fast|small: how to pack" gives 0 or 1, whatever the letter case */
+    VFS_OPTION_RANGE    /* "-5..22: the level" or "4K..: the size"; the bounds are included */
 } VfsOptionType;
 
+/* It never grows: plugins and programs step through arrays of it. */
 typedef struct VfsOption {
     const char *name;
     VfsOptionType type;
@@ -206,6 +212,8 @@ struct VfsFileDevice {
     uint32_t roles;
     uint32_t flags;
     VfsThreading threading;
+    /* The sizes of `state`. It never moves, and is aligned as malloc's memory is: for max_align_t.
+     * For a type that needs more, such as a vector of 32 bytes, ask for more and round up. */
     size_t layer_bytes;
     size_t handle_bytes;
     /* Both end with a NULL name. An archive that declares an `archives` option can be used in a
@@ -433,7 +441,7 @@ struct VfsHost {
     void (*defer_checks)(VfsHandle *file, bool defers);
     const VfsSurvey *survey;
     /* For a host path that a game has handed to an extension. Gives itself, or a copy in `scratch`
-     * if it starts with ${user_data}. Refuses another program's variable, such as $HOME. */
+     * if it starts with ${user_data} or its like. Refuses another program's variable, as $HOME. */
     VfsStatus (*expand_host_path)(const char *typed, char *scratch, const char **out);
     /* Gives the host path of each file that holds a secret of the configuration, be it vfs.conf. */
     VfsStatus (*each_secret_file)(const VfsHost *host, VfsPathFunction *found, void *context);
@@ -445,6 +453,8 @@ struct VfsHost {
     void (*wake_all)(VfsCondition *condition);
     /* A clock for intervals: from any start, and never going back. */
     uint64_t (*now_ns)(void);
+    /* The value of a boolean, a choice or a range; 0 if it has none. */
+    int64_t (*option_number)(const VfsLayer *layer, const char *name);
 };
 
 /* Records why this thread's call fails, and is worth `status`, which it evaluates twice. The core

@@ -56,6 +56,7 @@ endif
 tests_run_tests_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_run_tests_LDADD = libvfs.la $(CUNIT_LIBS) $(PAK_LIBS)
 tests_run_tests_SOURCES = \
+    %D%/core/includes.c %D%/core/options.c %D%/core/variables.c \
     %D%/core/async.c %D%/core/config.c %D%/core/file.c %D%/core/host_paths.c \
     %D%/core/layer_model.c %D%/core/layer_model.h %D%/core/layers.c %D%/core/loads.c \
     %D%/core/mods.c \

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Checks from the library's objects that uses point one way, that its inner names stay private, and
-# that the core stays small. A part is a folder of core/, a file directly in it, async/ or
-# plugins/tree/.
+# that the core stays small. A part is a folder of core/, a file directly in it, async/,
+# compose/ or plugins/tree/.
 # Usage: parts.sh SOURCES BUILD
 set -euo pipefail
 
@@ -15,8 +15,9 @@ fail() {
 # Prints "USER USED SYMBOL" for each symbol that one part takes from another.
 uses() {
     local object part source
-    for source in $(cd "$1" && find core async plugins/tree -name '*.c'); do
+    for source in $(cd "$1" && find core async compose plugins/tree -name '*.c'); do
         part=$(cut -d/ -f1,2 <<<"${source/#async\/*/async}")
+        part=${part/#compose\/*/compose}
         for object in "$2/$(dirname "$source")"/.libs/*la-"$(basename "$source" .c)".o; do
             [ ! -f "$object" ] || nm -gP "$object" | sed "s|^|$part |"
         done
@@ -35,7 +36,7 @@ uses() {
 all_uses=$(uses "$1" "$2")
 grep -q '^core/builtins.c plugins/tree ' <<<"$all_uses" || fail "$2 does not hold the library's objects"
 
-upward=$(awk '($2 == "async" || $2 == "plugins/tree") && $1 != "core/builtins.c"' <<<"$all_uses")
+upward=$(awk '$2 !~ /^core/ && $1 != "core/builtins.c"' <<<"$all_uses")
 [ -z "$upward" ] || fail "Only core/builtins.c may name a built-in. User, used and symbol:" "$upward"
 
 circle=$(cut -d' ' -f1,2 <<<"$all_uses" | tsort 2>&1 >/dev/null) ||

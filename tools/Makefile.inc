@@ -10,6 +10,7 @@ tools_vfs_SOURCES = \
     %D%/conformance/codec.c %D%/conformance/reading.c %D%/conformance/trial.c \
     %D%/conformance/trial.h %D%/conformance/writing.c %D%/extract.c %D%/extract.h \
     %D%/extract_plan.c %D%/identities.c %D%/info.c %D%/keygen.c \
+    %D%/settings.c \
     %D%/ls.c %D%/main.c %D%/mkdir.c %D%/mount.c %D%/mv.c %D%/options.c %D%/output.c %D%/pack.c \
     %D%/packing.c %D%/packing.h %D%/platform.h %D%/plugins.c %D%/put.c %D%/remove.c %D%/rm.c \
     %D%/serve.c %D%/set.c %D%/shell.c %D%/test_device.c %D%/tool.h %D%/verify.c %D%/watch.c \

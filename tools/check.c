@@ -31,11 +31,25 @@ static bool passes(const Invocation *call, VfsReportFunction *report_to)
     return status == VFS_OK;
 }
 
+static bool prints_if_asked(const Invocation *call)
+{
+    if (!option_given(call, OPTION_PRINT))
+        return true;
+    if (call->is_in_shell)
+        complain(EXIT_FAILURE, "--print works only outside the shell");
+    else if (call->lacks_settings)
+        complain(EXIT_FAILURE, "out of memory");
+    else
+        return exit_status_of(settings_print(call)) == EXIT_SUCCESS;
+    return false;
+}
+
 static int run_as_json(const Invocation *call)
 {
     json_open(NULL, '{');
+    bool is_ok = prints_if_asked(call);
     json_open("findings", '[');
-    bool is_ok = passes(call, report_as_json);
+    is_ok &= passes(call, report_as_json);
     json_close(']');
     json_bool("ok", is_ok);
     json_close('}');
@@ -46,7 +60,7 @@ static int run(const Invocation *call)
 {
     if (option_given(call, OPTION_JSON))
         return run_as_json(call);
-    if (!passes(call, report))
+    if (!prints_if_asked(call) || !passes(call, report))
         return EXIT_FAILURE;
     say("The configuration is ok");
     return EXIT_SUCCESS;
@@ -56,6 +70,6 @@ const Command check_command = {
     .name = "check",
     .operands = "",
     .summary = "check the configuration, and open all that it names",
-    .options = OPTION_BIT(OPTION_JSON),
+    .options = OPTION_BIT(OPTION_JSON) | OPTION_BIT(OPTION_PRINT),
     .run = run,
 };

@@ -123,7 +123,11 @@ static VfsStatus set_up(Invocation *call, const Command *command)
     const char *from_environment = platform_variable("VFS_CONFIG");
     if (!config && from_environment && from_environment[0] != '\0')
         config = from_environment;
-    VfsStatus status = vfs_create(config, &call->vfs);
+    VfsCreateOptions options = {
+        .struct_size = sizeof options, .config_path = config, .setting_context = call};
+    if (option_given(call, OPTION_PRINT))
+        options.on_setting = settings_keep;
+    VfsStatus status = vfs_create_with(&options, &call->vfs);
     vfs_set_log(call->vfs, command == &check_command ? log_unless_skip : log_line, NULL);
     for (size_t i = 0; i < call->option_count && status == VFS_OK; i++)
         if (call->options[i].id == OPTION_SET)
@@ -184,6 +188,7 @@ static int run(Invocation *call)
     if (exit_status == EXIT_SUCCESS)
         exit_status = run_command(call, command);
     vfs_destroy(call->vfs);
+    settings_free(call);
     return exit_status;
 }
 

@@ -38,6 +38,7 @@ const OptionSpec option_specs[OPTION_COUNT] = {
     [OPTION_RECURSIVE] = {"recursive", 'r', NULL, "list everything below, as whole paths"},
     [OPTION_LONG] = {"long", 'l', NULL, "show sizes in bytes"},
     [OPTION_JSON] = {"json", 0, NULL, "print JSON, for other programs"},
+    [OPTION_PRINT] = {"print", 0, NULL, "show the configuration as resolved, without secrets"},
     [OPTION_FORCE] = {"force", 'f', NULL, "replace files that are already there"},
     [OPTION_APPEND] = {"append", 'a', NULL, "add to the end of the file"},
     [OPTION_NEW] = {"new", 'n', NULL, "fail rather than replace a file"},

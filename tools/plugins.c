@@ -25,7 +25,9 @@ static void print_device(void *context, const VfsFileDevice *device, const char 
     print_roles(device);
     printf(": %s\n", device->summary ? device->summary : "");
     for (const VfsOption *option = device->options; option && option->name; option++) {
-        printf("    %s.%s: %s", device->name, option->name, option->summary ? option->summary : "");
+        printf("    %s.%s: %s%s", device->name, option->name,
+               option->type == VFS_OPTION_BOOLEAN ? "yes|no: " : "",
+               option->summary ? option->summary : "");
         if (option->fallback)
             printf(" (default: %s)", option->fallback);
         putchar('\n');

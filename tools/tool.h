@@ -41,6 +41,7 @@ typedef enum OptionId {
     OPTION_RECURSIVE,
     OPTION_LONG,
     OPTION_JSON,
+    OPTION_PRINT,
     OPTION_FORCE,
     OPTION_APPEND,
     OPTION_NEW,
@@ -81,6 +82,8 @@ typedef struct Invocation {
     const char *devices; /* -d, or else "tree" after a mount, or else NULL */
     char root[256];      /* the folder of the tree that an ARCHIVE operand is mounted at, or "" */
     bool is_in_shell;
+    struct KeptSetting *settings; /* for --print */
+    bool lacks_settings;          /* memory ran out */
 } Invocation;
 
 typedef struct Command {
@@ -164,6 +167,11 @@ const char *host_path_expanded(Vfs *vfs, const char *typed, char *scratch);
 
 /* mount.c: mounts so that the shell's `unmount` can find it again. */
 VfsStatus mount_by_name(Vfs *vfs, const char *source, const VfsMountOptions *options);
+
+/* settings.c: the configuration as it was resolved. The context is an Invocation. */
+void settings_keep(void *context, const VfsSetting *setting);
+VfsStatus settings_print(const Invocation *call);
+void settings_free(Invocation *call);
 
 /* which.c */
 VfsStatus print_suppliers(const Invocation *call, const char *path);

@@ -9,17 +9,21 @@
 #define SEPARATORS "/\\"
 #define VARIABLE_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 
-size_t path_variable_bytes(const char *text)
+static const char *const folder_variables[] = {"${user_data}", "${user_cache}", "${user_config}"};
+
+size_t path_variable(const char *text, UserFolder *out)
 {
-    for (size_t i = 0; USER_DATA[i] != '\0'; i++)
-        if (vfs_ascii_lower(text[i]) != USER_DATA[i])
-            return 0;
-    return strlen(USER_DATA);
+    for (*out = 0; text[0] == '$' && *out < USER_FOLDER_COUNT; (*out)++)
+        if (text_starts_with(text, folder_variables[*out]))
+            return strlen(folder_variables[*out]);
+    return 0;
 }
 
-VfsStatus path_user_data(char *out)
+VfsStatus path_user_folder(UserFolder folder, char *out)
 {
-    return os_user_data_folder(out) ? VFS_OK : fail(VFS_ERROR_CONFIG, USER_DATA " %s", out);
+    if (!os_user_folder(folder, out))
+        return fail(VFS_ERROR_CONFIG, "%s %s", folder_variables[folder], out);
+    return VFS_OK;
 }
 
 /* Whether a path starts as a shell, make, PowerShell or cmd spells a variable. */
@@ -62,18 +66,21 @@ static VfsStatus refuse_foreign_variable(const char *base, const char *typed)
     if (os_path_exists(path))
         return VFS_OK;
     return fail(VFS_ERROR_BAD_PATH,
-                "\"%.*s\" is not expanded; use " USER_DATA
-                " or a full path, or put ./ in front if that is really its name",
+                "\"%.*s\" is not expanded; use ${user_data} or a full path, or put ./ in front if "
+                "that is really its name",
                 (int)name_bytes, typed);
 }
 
 /* Gives the folder that `*typed` starts from, and steps past the variable that names it, if any. */
 static VfsStatus find_start(char *out, const char *base, const char **typed)
 {
-    size_t variable_bytes = path_variable_bytes(*typed);
+    if (base && text_starts_with(*typed, "${")) /* a variable's own text */
+        return copy_base(out, base);
+    UserFolder folder = USER_FOLDER_DATA;
+    size_t variable_bytes = path_variable(*typed, &folder);
     if (variable_bytes > 0) {
         *typed += variable_bytes;
-        return path_user_data(out);
+        return path_user_folder(folder, out);
     }
     out[0] = '\0';
     if (path_is_absolute(*typed))
@@ -102,7 +109,8 @@ VfsStatus path_on_host(char *out, const char *base, const char *typed)
 VfsStatus path_expand(const char *typed, char *scratch, const char **out)
 {
     *out = typed;
-    if (path_variable_bytes(typed) == 0)
+    UserFolder folder = USER_FOLDER_DATA;
+    if (path_variable(typed, &folder) == 0)
         return refuse_foreign_variable(NULL, typed);
     *out = scratch;
     return path_on_host(scratch, NULL, typed);

@@ -17,12 +17,14 @@ struct Vfs {
     _Atomic uint64_t change_count; /* writes and removals; the version where a device has none */
 
     /* Fixed once vfs_create returns. */
-    char *config_path;
-    char *config_folder;
+    const char *config_path;
+    struct ConfigFile *config_files; /* the last one read comes first */
+    bool skips_installed_plugins;
     struct PluginFolder *plugin_folders;
     struct BuiltInState *built_ins;
     /* What built-ins have registered. */
     struct ConfigSection *sections;
+    const struct ConfigHooks *config_hooks;
     const struct ArchiveHooks *archive_hooks;
     const char *default_device; /* what "default" means unless it is an alias */
 

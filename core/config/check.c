@@ -52,9 +52,9 @@ VfsStatus config_validate_list(Vfs *vfs, const char *devices, int line)
 static VfsStatus load_required_plugins(Vfs *vfs)
 {
     char folder[VFS_MAX_PATH_BYTES] = "";
-    if (!vfs->plugin_folders)
+    if (!vfs->skips_installed_plugins)
         os_installed_path(VFS_PLUGIN_FOLDER, folder);
-    VfsStatus status = folder[0] ? plugins_add_folder(vfs, folder) : VFS_OK;
+    VfsStatus status = folder[0] ? plugins_add_folder(vfs, folder, 0) : VFS_OK;
     for (Plugin *plugin = vfs->plugins; plugin && status == VFS_OK; plugin = plugin->next)
         if (!plugin->is_optional)
             status = plugins_load(vfs, plugin);
@@ -147,7 +147,9 @@ static void check_alias(Report *report, const Alias *alias)
     Layer *top = NULL;
     VfsStatus status = stack_get(vfs, alias->name.text, &top);
     if (status != VFS_OK) {
-        bool names_a_line = strstr(error_text(status), vfs->config_path);
+        bool names_a_line = false;
+        for (const ConfigFile *file = vfs->config_files; file; file = file->next)
+            names_a_line |= strstr(error_text(status), file->path) != NULL;
         report_error(report, at_line(vfs, names_a_line ? 0 : alias->line, status));
         return;
     }

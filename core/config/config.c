@@ -3,11 +3,10 @@
 
 #include <string.h>
 
-#define MAX_VALUE_BYTES ((size_t)64 << 10)
-
 typedef struct ConfigReader {
     Vfs *vfs;
     Instance *instance; /* of the [device] that is being read */
+    const ConfigFile *first_with_plugins;
 } ConfigReader;
 
 static VfsStatus refuse_unknown(const Suggestion *suggestion, const char *what)
@@ -27,68 +26,47 @@ VfsStatus config_choose(const char *typed, const char *const *known, const char 
     return refuse_unknown(&suggestion, what);
 }
 
-/* Moves past one character or variable, and gives what it stands for. */
-static VfsStatus take_piece(const char **text, char *out)
-{
-    if (strncmp(*text, "${", 2) != 0) {
-        out[0] = *(*text)++;
-        out[1] = '\0';
-        return VFS_OK;
-    }
-    size_t bytes = path_variable_bytes(*text);
-    if (bytes == 0)
-        return fail(VFS_ERROR_CONFIG, "unknown variable %.*s; did you mean " USER_DATA "?",
-                    (int)strcspn(*text, "/\\ "), *text);
-    *text += bytes;
-    return path_user_data(out);
-}
-
-VfsStatus config_expand(const ConfigLine *line, const char *text)
-{
-    if (text[0] == '~' && (text[1] == '/' || text[1] == '\\'))
-        return fail(VFS_ERROR_CONFIG, "\"~\" is not expanded; use " USER_DATA " or a full path");
-    size_t used = 0;
-    while (*text) {
-        char piece[VFS_MAX_PATH_BYTES];
-        VfsStatus status = take_piece(&text, piece);
-        if (status != VFS_OK)
-            return status;
-        size_t bytes = strlen(piece);
-        if (used + bytes >= MAX_VALUE_BYTES)
-            return fail(VFS_ERROR_LIMIT, "the value is longer than the limit of 64 KiB");
-        memcpy(line->expanded + used, piece, bytes);
-        used += bytes;
-    }
-    line->expanded[used] = '\0';
-    return VFS_OK;
-}
-
-static VfsStatus add_plugin_folder(Vfs *vfs, const char *typed)
+static VfsStatus add_plugin_folder(Vfs *vfs, const char *typed, int line)
 {
     char folder[VFS_MAX_PATH_BYTES];
-    VfsStatus status = path_on_host(folder, vfs->config_folder, typed);
-    return status == VFS_OK ? plugins_add_folder(vfs, folder) : status;
+    VfsStatus status = path_on_host(folder, config_folder_at(vfs, line), typed);
+    return status == VFS_OK ? plugins_add_folder(vfs, folder, line) : status;
 }
 
 static VfsStatus set_plugins(void *context, const ConfigLine *line)
 {
-    static const char *const keys[] = {"path", "load", "optional", NULL};
-    Vfs *vfs = ((ConfigReader *)context)->vfs;
+    enum {
+        PATH,
+        ADD_PATH,
+        LOAD,
+        IS_OPTIONAL
+    };
+    static const char *const keys[] = {"path", "add_path", "load", "optional", NULL};
+    ConfigReader *reader = context;
+    Vfs *vfs = reader->vfs;
     size_t key = 0;
     VfsStatus status = config_choose(line->key, keys, "key", &key);
-    bool names_folders = strcmp(line->key, "path") == 0;
-    bool is_optional = strcmp(line->key, "optional") == 0;
+    /* A later file's `path` must not hide the installed plugins from an earlier file. */
+    const ConfigFile *file = config_file_at(vfs, line->number);
+    if (!reader->first_with_plugins)
+        reader->first_with_plugins = file;
+    vfs->skips_installed_plugins |=
+        key == PATH && file == reader->first_with_plugins && line->value[0];
     /* Quotes around a whole list of names change nothing. Around a path they protect its commas. */
-    bool has_paths = names_folders || strpbrk(line->value, "/\\");
-    char *rest = has_paths ? line->value : text_unquote(line->value);
+    bool has_paths = key < LOAD || strpbrk(line->value, "/\\");
+    if (status == VFS_OK)
+        status = config_expand_list(line, has_paths ? line->value : text_unquote(line->value));
+    if (status != VFS_OK)
+        return status;
+    char *rest =
+        memcpy(line->expanded + MAX_VALUE_BYTES, line->expanded, strlen(line->expanded) + 1);
     for (char *item = text_next_item(&rest); item && status == VFS_OK;
          item = text_next_item(&rest)) {
         Plugin *plugin = NULL;
-        status = config_expand(line, item);
-        if (status == VFS_OK && names_folders)
-            status = add_plugin_folder(vfs, line->expanded);
-        else if (status == VFS_OK)
-            status = plugins_add(vfs, line->expanded, line->number, is_optional, &plugin);
+        if (key < LOAD)
+            status = add_plugin_folder(vfs, item, line->number);
+        else
+            status = plugins_add(vfs, item, line->number, key == IS_OPTIONAL, &plugin);
     }
     return status;
 }
@@ -108,8 +86,16 @@ static VfsStatus set_device(void *context, const ConfigLine *line)
     const ConfigReader *reader = context;
     Name key;
     VfsStatus status = name_parse(line->key, &key);
-    if (status == VFS_OK)
-        status = config_expand(line, text_unquote(line->value));
+    if (status != VFS_OK)
+        return status;
+    char *value = text_unquote(line->value);
+    bool is_list = name_is(&key, "archives") && strstr(value, "${");
+    status = is_list ? config_expand_list(line, value) : config_expand(line, value);
+    if (line->is_replaced) {
+        error_reset(); /* its variables need not be set */
+        return instance_keep_replaced(reader->vfs, reader->instance, &key,
+                                      status == VFS_OK ? line->expanded : "", line->number);
+    }
     if (status != VFS_OK)
         return status;
     return instance_set(reader->vfs, reader->instance, &key, line->expanded, line->number);
@@ -120,9 +106,9 @@ static VfsStatus set_alias(void *context, const ConfigLine *line)
     const ConfigReader *reader = context;
     Name name;
     VfsStatus status = name_parse(line->key, &name);
-    if (status != VFS_OK)
-        return status;
-    return alias_add(reader->vfs, &name, text_unquote(line->value), line->number);
+    if (status == VFS_OK)
+        status = config_expand(line, text_unquote(line->value));
+    return status == VFS_OK ? alias_add(reader->vfs, &name, line->expanded, line->number) : status;
 }
 
 void config_add_section(Vfs *vfs, ConfigSection *section)
@@ -147,29 +133,40 @@ static VfsStatus begin_section(const ConfigLine *line, const ConfigSection **sec
     return is_named ? (*section)->begin((*section)->context, line) : VFS_OK;
 }
 
-VfsStatus config_apply(Vfs *vfs, const ConfigText *text)
+static void report_setting(const Vfs *vfs, const VfsCreateOptions *options,
+                           const ConfigLine *heading, const ConfigLine *line)
 {
-    char *expanded = memory_resize(vfs, NULL, MAX_VALUE_BYTES);
-    if (!expanded)
-        return VFS_ERROR_NO_MEMORY;
+    const ConfigFile *file = config_file_at(vfs, line->number);
+    VfsSetting setting = {heading->key,   heading->value, line->key,
+                          line->expanded, file->path,     line->number - file->lines_before};
+    if (options->on_setting && line != heading && !line->is_replaced)
+        options->on_setting(options->setting_context, &setting);
+}
+
+VfsStatus config_apply(Vfs *vfs, const Config *config)
+{
     ConfigReader reader = {.vfs = vfs};
     ConfigSection aliases = {"aliases", &reader, .set = set_alias, .next = vfs->sections};
     ConfigSection device = {"device", &reader, begin_device, set_device, .next = &aliases};
     ConfigSection plugins = {"plugins", &reader, .set = set_plugins, .next = &device};
     const ConfigSection *section = &plugins;
-    VfsStatus status = VFS_OK;
-    for (size_t i = 0; i < text->count && status == VFS_OK; i++) {
-        ConfigLine line = text->lines[i];
-        line.expanded = expanded;
-        if (line.is_section) {
+    const ConfigLine *heading = config->lines.items;
+    for (size_t i = 0; i < config->lines.count; i++) {
+        ConfigLine *line = &config->lines.items[i];
+        line->expanded = config->expanded;
+        VfsStatus status = VFS_OK;
+        if (line->kind == LINE_SECTION) {
+            heading = line;
             section = &plugins;
-            status = begin_section(&line, &section);
-        } else {
-            status = section->set(section->context, &line);
+            status = begin_section(line, &section);
+        } else if (!line->is_replaced || section == &device) {
+            status = section->set(section->context, line);
         }
-        status = at_line(vfs, line.number, status);
+        if (status == VFS_ERROR_CONFIG && strcmp(line->key, "include") == 0)
+            status = fail(status, "\"include = FILE\" goes before the first section");
+        if (status != VFS_OK)
+            return at_line(vfs, line->number, status);
+        report_setting(vfs, config->options, heading, line);
     }
-    vfs_wipe(expanded, MAX_VALUE_BYTES);
-    memory_free(vfs, expanded);
-    return status;
+    return VFS_OK;
 }

@@ -27,7 +27,7 @@ static const struct {
     {"\xE2\x80\x98", "a curly quote (U+2018)"},
 };
 
-static VfsStatus read_config_file(Vfs *vfs, FILE *file, ConfigText *out)
+static VfsStatus read_config_file(Vfs *vfs, FILE *file, ConfigFile *out)
 {
     size_t capacity = 0;
     (void)setvbuf(file, NULL, _IONBF, 0); /* leaves no copy in the C library */
@@ -106,8 +106,8 @@ static VfsStatus split_line(char *text, ConfigLine *out)
 {
     char *last = text + strlen(text) - 1;
     char *separator = strchr(text, '=');
-    out->is_section = text[0] == '[';
-    if (out->is_section) {
+    if (text[0] == '[') {
+        out->kind = LINE_SECTION;
         if (*last != ']')
             return fail(VFS_ERROR_CONFIG, "a section's line must end with \"]\"");
         *last = '\0';
@@ -121,66 +121,89 @@ static VfsStatus split_line(char *text, ConfigLine *out)
     *separator = '\0';
     out->key = text_trim(text);
     text_lower_all(out->key);
-    if (out->is_section)
+    if (out->kind == LINE_SECTION)
         out->value = text_unquote(out->value);
     return VFS_OK;
 }
 
-static VfsStatus check_unique(const ConfigText *config, const ConfigLine *line)
+bool config_lines_match(const ConfigLine *left, const ConfigLine *right)
 {
-    for (size_t i = config->count; i > 0; i--) {
-        const ConfigLine *earlier = &config->lines[i - 1];
-        if (earlier->is_section && !line->is_section)
+    if (left->kind != right->kind || strcmp(left->key, right->key) != 0)
+        return false;
+    return left->kind != LINE_SECTION || strcmp(left->value, right->value) == 0;
+}
+
+/* Refuses a repeat, and gives a key the kind that its place in the file calls for. */
+static VfsStatus place_line(const ConfigFile *file, const ConfigLines *lines, ConfigLine *line)
+{
+    for (size_t i = lines->count; i > 0; i--) {
+        const ConfigLine *earlier = &lines->items[i - 1];
+        int number = earlier->number - file->lines_before;
+        if (line->kind == LINE_SECTION) {
+            if (config_lines_match(earlier, line))
+                return fail(VFS_ERROR_CONFIG,
+                            "the section [%s%s%s] is repeated; it is also on line %d", line->key,
+                            line->value[0] ? " " : "", line->value, number);
+        } else if (earlier->kind == LINE_SECTION) {
+            line->kind = strcmp(earlier->key, "plugins") == 0 ? LINE_PLUGINS : LINE_SETTING;
             return VFS_OK;
-        if (earlier->is_section != line->is_section || strcmp(earlier->key, line->key) != 0)
-            continue;
-        if (!line->is_section)
+        } else if (earlier->kind != LINE_INCLUDE && strcmp(earlier->key, line->key) == 0) {
             return fail(VFS_ERROR_CONFIG, "the key \"%s\" is repeated; it is also on line %d",
-                        line->key, earlier->number);
-        if (strcmp(earlier->value, line->value) == 0)
-            return fail(VFS_ERROR_CONFIG, "the section [%s%s%s] is repeated; it is also on line %d",
-                        line->key, line->value[0] ? " " : "", line->value, earlier->number);
+                        line->key, number);
+        }
     }
-    if (!line->is_section)
-        return fail(VFS_ERROR_CONFIG, "\"%s\" comes before any [section]", line->key);
+    if (line->kind == LINE_SECTION)
+        return VFS_OK;
+    if (strcmp(line->key, "include") != 0)
+        return fail(VFS_ERROR_CONFIG,
+                    "\"%s\" comes before any [section], where only \"include\" can", line->key);
+    line->kind = LINE_INCLUDE;
     return VFS_OK;
 }
 
-static VfsStatus add_line(Vfs *vfs, ConfigText *config, char *text, int number)
+VfsStatus config_lines_insert(Vfs *vfs, ConfigLines *lines, size_t at, const ConfigLine *line)
+{
+    if (lines->count == MAX_CONFIG_LINES)
+        return fail(VFS_ERROR_LIMIT, "there are more than the limit of %d settings",
+                    MAX_CONFIG_LINES);
+    ConfigLine *items =
+        memory_reserve(vfs, lines->items, &lines->capacity, lines->count + 1, sizeof *line);
+    if (!items)
+        return VFS_ERROR_NO_MEMORY;
+    memmove(items + at + 1, items + at, (lines->count - at) * sizeof *line);
+    items[at] = *line;
+    lines->items = items;
+    lines->count++;
+    return VFS_OK;
+}
+
+static VfsStatus add_line(Vfs *vfs, const ConfigFile *file, ConfigLines *lines, char *text,
+                          int number)
 {
     VfsStatus status = cut_comment(text);
     text = text_trim(text);
     if (status != VFS_OK || *text == '\0')
         return status;
-    ConfigLine line = {.number = number};
+    ConfigLine line = {.number = number, .hooks = vfs->config_hooks};
     status = split_line(text, &line);
     if (status == VFS_OK)
-        status = check_unique(config, &line);
-    if (status != VFS_OK)
-        return status;
-    if (config->count == MAX_CONFIG_LINES)
-        return fail(VFS_ERROR_LIMIT, "there are more than the limit of %d settings",
-                    MAX_CONFIG_LINES);
-    ConfigLine *lines =
-        memory_reserve(vfs, config->lines, &config->capacity, config->count + 1, sizeof line);
-    if (!lines)
-        return VFS_ERROR_NO_MEMORY;
-    config->lines = lines;
-    lines[config->count++] = line;
-    return VFS_OK;
+        status = place_line(file, lines, &line);
+    return status == VFS_OK ? config_lines_insert(vfs, lines, lines->count, &line) : status;
 }
 
-static VfsStatus add_lines(Vfs *vfs, ConfigText *config)
+static VfsStatus add_lines(Vfs *vfs, ConfigFile *file, ConfigLines *lines)
 {
-    size_t bytes = config->text_bytes;
-    char *next = config->text;
+    size_t bytes = file->text_bytes;
+    char *next = file->text;
     const char *end = next + bytes;
     bool has_wide_mark = strncmp(next, "\xFF\xFE", 2) == 0 || strncmp(next, "\xFE\xFF", 2) == 0;
     if (has_wide_mark || memchr(next, '\0', bytes < 2 ? bytes : 2))
-        return at_line(vfs, 1,
+        return at_line(vfs, file->lines_before + 1,
                        fail(VFS_ERROR_CONFIG, "the file is UTF-16 or UTF-32; save it as UTF-8"));
 
-    for (int number = 1; next < end; number++) {
+    while (next < end) {
+        file->line_count++;
+        int number = file->lines_before + file->line_count;
         /* Any line may start with the mark: that is what joining two files leaves. */
         if (strncmp(next, BYTE_ORDER_MARK, 3) == 0)
             next += 3;
@@ -193,34 +216,30 @@ static VfsStatus add_lines(Vfs *vfs, ConfigText *config)
         next = line_end[returns] == '\n' ? line_end + returns + 1 : line_end + 1;
         *line_end = '\0';
         if (status == VFS_OK)
-            status = add_line(vfs, config, line, number);
+            status = add_line(vfs, file, lines, line, number);
         if (status != VFS_OK)
             return at_line(vfs, number, status);
     }
     return VFS_OK;
 }
 
-VfsStatus config_parse(Vfs *vfs, const char *given, ConfigText *out)
+VfsStatus config_parse(Vfs *vfs, ConfigFile *file, const char *given, ConfigLines *out)
 {
-    *out = (ConfigText){0};
     if (given) {
-        out->text_bytes = strlen(given);
-        out->text = memory_copy_text(vfs, given);
-        return out->text ? add_lines(vfs, out) : VFS_ERROR_NO_MEMORY;
+        file->is_given = true;
+        file->text_bytes = strlen(given);
+        file->text = memory_copy_text(vfs, given);
+        return file->text ? add_lines(vfs, file, out) : VFS_ERROR_NO_MEMORY;
     }
-    FILE *file = vfs_open_host_stream(vfs->config_path, 'r');
-    if (!file)
-        return fail(VFS_ERROR_CONFIG, "%s: cannot open the configuration: %s", vfs->config_path,
-                    strerror(errno));
-    VfsStatus status = read_config_file(vfs, file, out);
-    (void)fclose(file);
-    return status == VFS_OK ? add_lines(vfs, out) : explain(status, "%s", vfs->config_path);
-}
-
-void config_text_free(Vfs *vfs, ConfigText *text)
-{
-    if (text->text)
-        vfs_wipe(text->text, text->text_bytes);
-    memory_free(vfs, text->lines);
-    memory_free(vfs, text->text);
+    VfsStatus status = VFS_OK;
+    FILE *stream = vfs_open_host_stream(file->path, 'r');
+    if (stream) {
+        status = read_config_file(vfs, stream, file);
+        (void)fclose(stream);
+    } else {
+        status = fail(VFS_ERROR_CONFIG, "cannot open the configuration: %s", strerror(errno));
+    }
+    if (status != VFS_OK)
+        return at_line(vfs, file->included_at, explain(status, "%s", file->path));
+    return add_lines(vfs, file, out);
 }

@@ -17,7 +17,7 @@ VfsStatus vfs_user_folder(char *out)
     if (!out)
         return error_bad_call(__func__);
     error_reset();
-    return end_with_folder(path_user_data(out), out);
+    return end_with_folder(path_user_folder(USER_FOLDER_DATA, out), out);
 }
 
 VfsStatus vfs_program_folder(char *out)

@@ -24,6 +24,13 @@ INTERNAL void os_condition_wake_one(OsCondition *condition);
 INTERNAL void os_condition_wake_all(OsCondition *condition);
 INTERNAL uint64_t os_now_ns(void); /* from any start, and never going back */
 
+typedef enum UserFolder {
+    USER_FOLDER_DATA,
+    USER_FOLDER_CACHE,
+    USER_FOLDER_CONFIG,
+    USER_FOLDER_COUNT
+} UserFolder;
+
 /* Below, `out` and `problem` hold VFS_MAX_PATH_BYTES. */
 
 /* Gives NULL on failure, and then says why in `problem`. */
@@ -40,7 +47,7 @@ INTERNAL void os_installed_path(const char *configured, char *out);
 INTERNAL bool os_path_exists(const char *path);
 /* On failure these say why in `out`. */
 INTERNAL bool os_current_folder(char *out);
-INTERNAL bool os_user_data_folder(char *out);
+INTERNAL bool os_user_folder(UserFolder folder, char *out);
 INTERNAL bool os_program_file(char *out);
 
 #endif

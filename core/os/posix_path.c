@@ -27,12 +27,15 @@ static bool folder_from_variable(const char *variable, const char *subfolder, ch
     return snprintf(out, VFS_MAX_PATH_BYTES, "%s%s", value, subfolder) < VFS_MAX_PATH_BYTES;
 }
 
-bool os_user_data_folder(char *out)
+bool os_user_folder(UserFolder folder, char *out)
 {
-    if (folder_from_variable("XDG_DATA_HOME", "", out) ||
-        folder_from_variable("HOME", "/.local/share", out))
+    static const char *const variables[] = {"XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME"};
+    static const char *const in_home[] = {"/.local/share", "/.cache", "/.config"};
+    if (folder_from_variable(variables[folder], "", out) ||
+        folder_from_variable("HOME", in_home[folder], out))
         return true;
-    (void)snprintf(out, VFS_MAX_PATH_BYTES, "needs XDG_DATA_HOME or HOME in the environment");
+    (void)snprintf(out, VFS_MAX_PATH_BYTES, "needs %s or HOME in the environment",
+                   variables[folder]);
     return false;
 }
 

@@ -1,6 +1,7 @@
 /* Device instances and their options. Values are kept as typed and checked against what the
  * device declares, which for an optional plugin is not known until it loads. */
 #include "registry.h"
+#include "vfs_option.h"
 
 #include <string.h>
 
@@ -46,6 +47,34 @@ static const Setting *setting_find(Instance *instance, const char *key)
     return instance ? *setting_link(instance, key) : NULL;
 }
 
+static VfsStatus setting_insert(Vfs *vfs, Setting **link, const Name *key, const char *value,
+                                int line)
+{
+    Setting *setting = NEW_WITH_TEXT(vfs, Setting, value, value);
+    if (!setting)
+        return VFS_ERROR_NO_MEMORY;
+    setting->next = *link;
+    setting->line = line;
+    setting->key = *key;
+    *link = setting;
+    return VFS_OK;
+}
+
+static void setting_remove(Vfs *vfs, Setting **link)
+{
+    Setting *old = *link;
+    *link = old->next;
+    vfs_wipe(old->value, strlen(old->value));
+    memory_free(vfs, old);
+}
+
+VfsStatus instance_keep_replaced(Vfs *vfs, Instance *instance, const Name *key, const char *value,
+                                 int line)
+{
+    return name_is(key, TYPE_KEY) ? VFS_OK
+                                  : setting_insert(vfs, &instance->replaced, key, value, line);
+}
+
 VfsStatus instance_set(Vfs *vfs, Instance *instance, const Name *key, const char *value, int line)
 {
     Name type;
@@ -57,21 +86,11 @@ VfsStatus instance_set(Vfs *vfs, Instance *instance, const Name *key, const char
     }
     Setting **link = setting_link(instance, key->text);
     Setting *old = *link;
-    Setting *replacement = old ? old->next : NULL;
-    if (value) {
-        Setting *setting = NEW_WITH_TEXT(vfs, Setting, value, value);
-        if (!setting)
-            return VFS_ERROR_NO_MEMORY;
-        setting->next = replacement;
-        setting->line = line;
-        setting->key = *key;
-        replacement = setting;
-    }
-    *link = replacement;
-    if (old)
-        vfs_wipe(old->value, strlen(old->value));
-    memory_free(vfs, old);
-    return VFS_OK;
+    VfsStatus status =
+        value ? setting_insert(vfs, old ? &old->next : link, key, value, line) : VFS_OK;
+    if (old && status == VFS_OK)
+        setting_remove(vfs, link);
+    return status;
 }
 
 const char *instance_type(const Vfs *vfs, const char *name)
@@ -86,6 +105,17 @@ const VfsOption *option_find(const VfsFileDevice *device, const char *name)
         if (strcmp(option->name, name) == 0)
             return option;
     return NULL;
+}
+
+static VfsStatus check_numbered(const VfsFileDevice *device, const VfsOption *option,
+                                const char *value, char *scratch)
+{
+    int64_t number = 0;
+    if (vfs_option_parse(option, value, &number))
+        return VFS_OK;
+    vfs_option_describe(option, scratch, VFS_MAX_PATH_BYTES);
+    return fail(VFS_ERROR_CONFIG, "%s.%s must be %s, not \"%.200s\"", device->name, option->name,
+                scratch, value);
 }
 
 /* Checks one setting, and points `value` at what the device will get, using `scratch` for paths. */
@@ -105,6 +135,8 @@ static VfsStatus check_value(const VfsFileDevice *device, const char *key, const
         return VFS_OK;
     if (**value == '\0')
         return fail(VFS_ERROR_CONFIG, "\"%s\" has no value", key);
+    if (vfs_option_is_numbered(option))
+        return check_numbered(device, option, *value, scratch);
     uint64_t size = 0;
     if (option->type == VFS_OPTION_SIZE && !vfs_parse_size(*value, &size))
         return fail(VFS_ERROR_CONFIG, "\"%s\" is not a size, such as 4096, 512K or 64M", *value);
@@ -140,7 +172,8 @@ static VfsStatus collect_values(Vfs *vfs, const Instance *instance, const VfsFil
         char scratch[VFS_MAX_PATH_BYTES];
         const char *key = setting->key.text;
         const char *value = setting->value;
-        VfsStatus status = check_value(device, key, vfs->config_folder, scratch, &value);
+        const char *base = config_folder_at(vfs, setting->line);
+        VfsStatus status = check_value(device, key, base, scratch, &value);
         if (status != VFS_OK)
             return at_line(vfs, setting->line, status);
         size_t index = (size_t)(option_find(device, key) - device->options);
@@ -179,19 +212,25 @@ VfsStatus instance_resolve(Vfs *vfs, const char *name, Device **device, char ***
     return status;
 }
 
-static VfsStatus visit_secret_file(Vfs *vfs, const Device *device, const Setting *setting,
-                                   VfsPathFunction *found, void *context)
+/* A key may be a secret for all we know if its plugin is absent, or it was for another `type`. */
+static VfsStatus visit_secret_files(Vfs *vfs, const Device *device, const Setting *setting,
+                                    VfsPathFunction *found, void *context)
 {
-    const VfsOption *option = option_find(&device->table, setting->key.text);
-    const char *typed = NULL;
-    if (option && option->type == VFS_OPTION_SECRET_FILE)
-        typed = setting->value;
-    if (option && option->type == VFS_OPTION_SECRET && setting->line > 0)
-        typed = path_last_name(vfs->config_path);
-    char path[VFS_MAX_PATH_BYTES];
-    if (!typed || path_on_host(path, vfs->config_folder, typed) != VFS_OK)
-        return VFS_OK;
-    return found(context, path);
+    VfsStatus status = VFS_OK;
+    for (; setting && status == VFS_OK; setting = setting->next) {
+        const VfsOption *option = device ? option_find(&device->table, setting->key.text) : NULL;
+        const ConfigFile *file = config_file_at(vfs, setting->line);
+        const char *base = config_folder_at(vfs, setting->line);
+        bool is_secret =
+            option ? option->type == VFS_OPTION_SECRET : !name_is(&setting->key, TYPE_KEY);
+        const char *typed = is_secret && file ? path_last_name(file->path) : "";
+        if (option && option->type == VFS_OPTION_SECRET_FILE)
+            typed = setting->value;
+        char path[VFS_MAX_PATH_BYTES];
+        if (typed[0] && path_on_host(path, base, typed) == VFS_OK)
+            status = found(context, path);
+    }
+    return status;
 }
 
 VfsStatus instances_each_secret_file(const VfsHost *host, VfsPathFunction *found, void *context)
@@ -203,9 +242,10 @@ VfsStatus instances_each_secret_file(const VfsHost *host, VfsPathFunction *found
         const char *type = instance_type(vfs, each->name.text);
         status = plugins_load_optional(vfs, type);
         const Device *device = registry_peek(vfs, type);
-        for (const Setting *setting = each->settings; device && setting && status == VFS_OK;
-             setting = setting->next)
-            status = visit_secret_file(vfs, device, setting, found, context);
+        if (status == VFS_OK)
+            status = visit_secret_files(vfs, device, each->settings, found, context);
+        if (status == VFS_OK)
+            status = visit_secret_files(vfs, device, each->replaced, found, context);
     }
     os_mutex_unlock(&vfs->registry_lock);
     return status;
@@ -254,7 +294,9 @@ void instances_destroy(Vfs *vfs)
     for (Instance *instance = vfs->instances, *next; instance; instance = next) {
         next = instance->next;
         while (instance->settings)
-            instance_set(vfs, instance, &instance->settings->key, NULL, 0);
+            setting_remove(vfs, &instance->settings);
+        while (instance->replaced)
+            setting_remove(vfs, &instance->replaced);
         memory_free(vfs, instance);
     }
 }

@@ -1,5 +1,6 @@
 /* The life of a plugin's code: loading it, starting it, and unloading it after its last use. */
 #include "registry.h"
+#include "vfs_option.h"
 
 #include <string.h>
 
@@ -91,6 +92,12 @@ static VfsStatus check_table(const VfsFileDevice *table)
     if (!table->roles && !table->extensions)
         return fail(VFS_ERROR_PLUGIN, "the device \"%s\" has neither `roles` nor `extensions`",
                     table->name);
+    for (const VfsOption *option = table->options; option && option->name; option++)
+        if (!vfs_option_is_sound(option))
+            return fail(VFS_ERROR_PLUGIN,
+                        "the option %s.%s needs a default that it accepts, and a summary that "
+                        "starts like \"a|b:\" for a choice or \"1..9:\" for a range",
+                        table->name, option->name);
     for (const VfsExtensionOffer *offer = table->extensions; offer && offer->name; offer++)
         if (offer->version == 0 || !offer->table)
             return fail(VFS_ERROR_PLUGIN,

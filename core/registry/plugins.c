@@ -3,13 +3,19 @@
 
 #include <string.h>
 
-VfsStatus plugins_add_folder(Vfs *vfs, const char *absolute_path)
+/* A later file's folders are searched before an earlier one's, and the installed folder last. */
+VfsStatus plugins_add_folder(Vfs *vfs, const char *absolute_path, int line)
 {
-    PluginFolder **end = &vfs->plugin_folders;
-    while (*end)
-        end = &(*end)->next;
-    *end = NEW_WITH_TEXT(vfs, PluginFolder, path, absolute_path);
-    return *end ? VFS_OK : VFS_ERROR_NO_MEMORY;
+    PluginFolder **link = &vfs->plugin_folders;
+    while (*link && (!line || config_file_at(vfs, (*link)->line) == config_file_at(vfs, line)))
+        link = &(*link)->next;
+    PluginFolder *folder = NEW_WITH_TEXT(vfs, PluginFolder, path, absolute_path);
+    if (!folder)
+        return VFS_ERROR_NO_MEMORY;
+    folder->line = line;
+    folder->next = *link;
+    *link = folder;
+    return VFS_OK;
 }
 
 Plugin *plugins_find(const Vfs *vfs, const char *name)
@@ -40,14 +46,14 @@ VfsStatus plugins_add(Vfs *vfs, const char *typed, int line, bool is_optional, P
 {
     Name name;
     char file[VFS_MAX_PATH_BYTES];
-    VfsStatus status = parse_plugin(typed, line ? vfs->config_folder : NULL, &name, file);
+    VfsStatus status = parse_plugin(typed, config_folder_at(vfs, line), &name, file);
     if (status != VFS_OK)
         return status;
     /* vfs.conf may name a plugin that the program has linked in. */
     *out = plugins_find(vfs, name.text);
     if (*out && line && !(*out)->line)
         return VFS_OK;
-    if (*out)
+    if (*out && (!line || config_file_at(vfs, (*out)->line) == config_file_at(vfs, line)))
         return fail(VFS_ERROR_CONFIG, "the plugin \"%s\" is repeated", name.text);
 
     Plugin *plugin = NEW_WITH_TEXT(vfs, Plugin, file, file);
@@ -56,10 +62,15 @@ VfsStatus plugins_add(Vfs *vfs, const char *typed, int line, bool is_optional, P
     plugin->line = line;
     plugin->is_optional = is_optional;
     plugin->name = name;
-    Plugin **end = &vfs->plugins;
-    while (*end)
-        end = &(*end)->next;
-    *end = *out = plugin;
+    /* It goes last, or in place of an earlier file's plugin of its name. */
+    Plugin **link = &vfs->plugins;
+    while (*link != *out)
+        link = &(*link)->next;
+    plugin->next = *link;
+    *link = plugin;
+    if (*out)
+        plugins_remove(vfs, *out);
+    *out = plugin;
     return VFS_OK;
 }
 

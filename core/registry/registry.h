@@ -6,7 +6,8 @@
  *   instance  a name with options, standing for a device
  *   alias     a name for a device list
  *
- * `line` is where vfs.conf said it, or 0 if the program did. */
+ * `line` is where vfs.conf said it, or 0 if the program did. The count of lines runs on from one
+ * included file to the next, so a line also tells its file. */
 #ifndef VFS_CORE_REGISTRY_H
 #define VFS_CORE_REGISTRY_H
 
@@ -16,6 +17,19 @@
 
 #define MAX_STACK_DEPTH 16
 #define DEFAULT_ALIAS "default"
+
+typedef struct ConfigFile {
+    struct ConfigFile *next;
+    int lines_before;
+    int line_count;
+    int included_at;
+    bool is_given; /* as text, by the program */
+    char
+        *text; /* only while it is applied; it may hold a passphrase, so it is never quoted whole */
+    size_t text_bytes;
+    char *folder; /* absolute */
+    char path[];
+} ConfigFile;
 
 typedef struct Module {
     VfsPlugin plugin; /* first, so that a plugin pointer is the module */
@@ -37,6 +51,7 @@ typedef struct Device {
 
 typedef struct PluginFolder {
     struct PluginFolder *next;
+    int line;
     char path[];
 } PluginFolder;
 
@@ -54,6 +69,7 @@ typedef struct Instance {
     int line;
     Name name;
     struct Setting *settings;
+    struct Setting *replaced; /* by a later file */
 } Instance;
 
 typedef struct Alias {
@@ -79,10 +95,26 @@ typedef struct Choice {
     char unloaded[ERROR_TEXT_BYTES]; /* why a plugin that is present had no say, or "" */
 } Choice;
 
+/* NULL for line 0. */
+static inline const ConfigFile *config_file_at(const Vfs *vfs, int line)
+{
+    const ConfigFile *file = vfs->config_files;
+    while (file && line <= file->lines_before)
+        file = file->next;
+    return file;
+}
+
+/* Where the line's relative paths start, as `path_on_host` takes it. */
+static inline const char *config_folder_at(const Vfs *vfs, int line)
+{
+    return line > 0 ? config_file_at(vfs, line)->folder : NULL;
+}
+
 /* Puts "vfs.conf:line: " in front of a failure, unless `line` is 0. */
 static inline VfsStatus at_line(const Vfs *vfs, int line, VfsStatus status)
 {
-    return line > 0 ? explain(status, "%s:%d", vfs->config_path, line) : status;
+    const ConfigFile *file = line > 0 ? config_file_at(vfs, line) : NULL;
+    return file ? explain(status, "%s:%d", file->path, line - file->lines_before) : status;
 }
 
 static inline bool is_default_device(const Vfs *vfs, const char *name)
@@ -100,7 +132,7 @@ INTERNAL void module_retain(Module *module);
 INTERNAL void module_release(Module *module);
 
 /* plugins.c. These need `registry_lock`, or a Vfs that nobody else has yet. */
-INTERNAL VfsStatus plugins_add_folder(Vfs *vfs, const char *absolute_path);
+INTERNAL VfsStatus plugins_add_folder(Vfs *vfs, const char *absolute_path, int line);
 INTERNAL VfsStatus plugins_add(Vfs *vfs, const char *typed, int line, bool is_optional,
                                Plugin **out);
 INTERNAL VfsStatus plugins_link(Vfs *vfs, const VfsLinkedPlugin *linked);
@@ -133,7 +165,7 @@ INTERNAL const void *device_extension(const Device *device, const char *name, ui
 INTERNAL VfsStatus registry_extension(const VfsHost *host, const char *device, const char *name,
                                       uint32_t version, VfsExtension *out);
 
-/* instance.c. The first five need `registry_lock`. */
+/* instance.c. The first six need `registry_lock`. */
 INTERNAL Instance *instance_find(const Vfs *vfs, const char *name);
 INTERNAL VfsStatus instance_add(Vfs *vfs, const Name *name, int line, Instance **out);
 /* Keeps a value as typed, to be checked when the device is known. NULL removes it. */
@@ -142,6 +174,9 @@ INTERNAL VfsStatus instance_set(Vfs *vfs, Instance *instance, const Name *key, c
 /* The same for a value from code: checks it now, and adds the instance if need be. */
 INTERNAL VfsStatus instance_set_checked(Vfs *vfs, const Name *name, const Name *key,
                                         const char *value);
+/* Remembers a setting that is not used, since its file may still hold a secret. */
+INTERNAL VfsStatus instance_keep_replaced(Vfs *vfs, Instance *instance, const Name *key,
+                                          const char *value, int line);
 /* The name of the device that `name` stands for. */
 INTERNAL const char *instance_type(const Vfs *vfs, const char *name);
 /* Gives the device, whose module the caller releases, and one checked value for each option that

@@ -71,12 +71,15 @@ static VfsStatus keep_value(const Tree *tree, const ConfigLine *line, const char
     return *out ? VFS_OK : VFS_ERROR_NO_MEMORY;
 }
 
-static VfsStatus keep_list(const Tree *tree, const ConfigLine *line, const char **out)
+static VfsStatus expand_paths(const ConfigLine *line)
 {
-    if (text_unquote(line->value) != line->value && strchr(line->value, ','))
+    const char *value = line->value;
+    bool is_quoted_whole = strchr("\"'", value[0]) && strchr(value, ',') &&
+                           strchr(value + 1, value[0]) == value + strlen(value) - 1;
+    if (is_quoted_whole)
         return fail(VFS_ERROR_CONFIG, "the quotes make one path of this list; quote each path, "
                                       "or if it is one, put a comma after it");
-    return keep_value(tree, line, out);
+    return config_expand_list(line, line->value);
 }
 
 static VfsStatus set_mount_key(void *context, const ConfigLine *line)
@@ -109,7 +112,7 @@ static VfsStatus set_mount_key(void *context, const ConfigLine *line)
     VfsStatus status = config_choose(line->key, keys, "key", &key);
     bool is_list = key == ONLY || key == EXCEPT;
     if (status == VFS_OK)
-        status = config_expand(line, is_list ? line->value : text_unquote(line->value));
+        status = is_list ? expand_paths(line) : config_expand(line, text_unquote(line->value));
     if (status != VFS_OK)
         return status;
     if (line->expanded[0] == '\0' && key != AT)
@@ -122,8 +125,8 @@ static VfsStatus set_mount_key(void *context, const ConfigLine *line)
         section->devices_line = line->number;
         return keep_value(tree, line, &options->devices);
     case AT: return keep_value(tree, line, &options->at);
-    case ONLY: return keep_list(tree, line, &options->only);
-    case EXCEPT: return keep_list(tree, line, &options->except);
+    case ONLY: return keep_value(tree, line, &options->only);
+    case EXCEPT: return keep_value(tree, line, &options->except);
     case FROM: return keep_value(tree, line, &options->from);
     case IS_OPTIONAL: return parse_either(line->expanded, switches, &options->is_optional);
     case LINKS: return parse_either(line->expanded, link_rules, &options->follows_links);
@@ -154,7 +157,8 @@ static VfsStatus mount_section(Tree *tree, MountSection *section)
     if (section->is_mounted)
         return VFS_OK;
     /* A game with no mods installed yet must still start. */
-    MatchRequest request = {section->source, tree->vfs->config_folder, .may_be_empty = true};
+    const char *folder = config_folder_at(tree->vfs, section->source_line);
+    MatchRequest request = {section->source, folder, .may_be_empty = true};
     VfsMount *mount = NULL;
     VfsStatus status = mount_new(tree, section->source, &section->options, &mount);
     if (status == VFS_OK) {

@@ -14,6 +14,11 @@ static void make_seeds(void)
                    "devices = buffered:memory\nwritable = No\n[aliases]\nview = memory:tree");
     fuzz_seed_text("[plugins]\npath = plugins, \"${user_data}/a, b\"\nload = memory, mods/Xor.so\n"
                    "optional = \"zstd, lz4\"\n[device zstd]\nlevel = 3");
+    fuzz_seed_text(
+        "include = ${platform}.conf, 'a, b.conf'\nInclude = ../base.conf\n[aliases]\na =");
+    fuzz_seed_text("[device wad]\narchives = ${env:PATH}, '${platform}, *.wad'\n[mount a]\n"
+                   "source = a.wad\ndevices = wad:memory\nat = ${platform}/${user_cache}\n"
+                   "except = ${user_config}, ${env:PATH}\n[device buffered]\nsize = 4K");
 }
 
 /* With [plugins], starting would load what the text names. It is parsed and applied, which loads
@@ -51,9 +56,19 @@ static void take_finding(void *context, VfsStatus status, const char *message)
     *(bool *)context |= status != VFS_OK;
 }
 
+/* It would read any file that it names. It is parsed whole, and an earlier include is refused. */
+static bool refuse_includes(const char *config)
+{
+    Vfs *vfs = NULL;
+    CHECK(failure_of(text("include = ${env:PATH}\n%s", config), &vfs)[0] != '\0');
+    return strstr(vfs_last_error(), "never chooses code");
+}
+
 static bool run(Bytes input)
 {
     char *config = (char *)input.data;
+    if (strcasestr(config, "include"))
+        return refuse_includes(config);
     if (strcasestr(config, "plugins"))
         return parse_only(config);
     Vfs *vfs = NULL;
