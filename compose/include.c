@@ -6,16 +6,16 @@
 #define MAX_CONFIG_FILES 64
 #define MAX_INCLUDE_DEPTH 16
 
-typedef struct Merge {
+typedef struct Includes {
     Vfs *vfs;
     Config *config;
     const ConfigFile *chain[MAX_INCLUDE_DEPTH + 1]; /* the files being read, outermost first */
     size_t depth;
     int file_count;
-} Merge;
+} Includes;
 
 /* A section that an earlier file has begun keeps its place. */
-static VfsStatus merge_section(const Merge *merge, const ConfigLine *line, size_t *place)
+static VfsStatus merge_section(const Includes *merge, const ConfigLine *line, size_t *place)
 {
     ConfigLines *all = &merge->config->lines;
     for (*place = 0; *place < all->count; (*place)++)
@@ -25,7 +25,7 @@ static VfsStatus merge_section(const Merge *merge, const ConfigLine *line, size_
 }
 
 /* Puts a key at the end of the section that starts at `place`. The lists of [plugins] add up. */
-static VfsStatus merge_key(const Merge *merge, ConfigLine line, size_t place)
+static VfsStatus merge_key(const Includes *merge, ConfigLine line, size_t place)
 {
     ConfigLines *all = &merge->config->lines;
     for (place++; place < all->count && all->items[place].kind != LINE_SECTION; place++) {
@@ -50,7 +50,7 @@ static const ConfigFile *find_read_file(const Vfs *vfs, const char *path)
     return NULL;
 }
 
-static VfsStatus refuse_loop(const Merge *merge, const ConfigFile *again)
+static VfsStatus refuse_loop(const Includes *merge, const ConfigFile *again)
 {
     char loop[VFS_MAX_PATH_BYTES] = "";
     for (size_t i = 0; i < merge->depth; i++) {
@@ -63,7 +63,7 @@ static VfsStatus refuse_loop(const Merge *merge, const ConfigFile *again)
 
 /* Gives no file for one that was read before: reading it again would undo the keys that have
  * replaced its own. */
-static VfsStatus add_included_file(Merge *merge, const ConfigLine *line, ConfigFile **out)
+static VfsStatus add_included_file(Includes *merge, const ConfigLine *line, ConfigFile **out)
 {
     char path[VFS_MAX_PATH_BYTES];
     if (line->expanded[0] == '\0')
@@ -85,9 +85,9 @@ static VfsStatus add_included_file(Merge *merge, const ConfigLine *line, ConfigF
     return config_add_file(merge->vfs, path, line->number, out);
 }
 
-static VfsStatus merge_file(Merge *merge, ConfigFile *file, const char *given);
+static VfsStatus merge_file(Includes *merge, ConfigFile *file, const char *given);
 
-static VfsStatus include_each(Merge *merge, ConfigLine line)
+static VfsStatus include_each(Includes *merge, ConfigLine line)
 {
     line.expanded = merge->config->expanded;
     char *rest = line.value;
@@ -106,7 +106,7 @@ static VfsStatus include_each(Merge *merge, ConfigLine line)
     return VFS_OK;
 }
 
-static VfsStatus merge_file(Merge *merge, ConfigFile *file, const char *given)
+static VfsStatus merge_file(Includes *merge, ConfigFile *file, const char *given)
 {
     ConfigLines own = {0};
     size_t section = 0;
@@ -131,6 +131,6 @@ static VfsStatus merge_file(Merge *merge, ConfigFile *file, const char *given)
 
 VfsStatus includes_merge(Vfs *vfs, Config *config, ConfigFile *file)
 {
-    Merge merge = {.vfs = vfs, .config = config};
+    Includes merge = {.vfs = vfs, .config = config};
     return merge_file(&merge, file, config->options->config_text);
 }
