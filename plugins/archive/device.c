@@ -43,8 +43,9 @@ static Limits limits_of(const VfsLayer *layer)
 }
 
 /* For each entry that is missing, a lower mount would supply an older file. */
-static VfsStatus meet_trailing_data(const VfsLayer *layer, bool is_ignored)
+static VfsStatus meet_trailing_data(const VfsLayer *layer)
 {
+    bool is_ignored = layer->host->option_number(layer, "trailing_data") == 1;
     if (!is_ignored)
         return vfs_fail(layer->host, VFS_ERROR_DAMAGED,
                         TRAILING_DATA "; set %s.trailing_data = ignore to read what is before it",
@@ -78,11 +79,6 @@ static VfsStatus load(const VfsLayer *layer, Mounted *mounted)
 
 static VfsStatus device_create(VfsLayer *layer)
 {
-    const char *trailing_data = layer->host->option(layer, "trailing_data");
-    bool is_ignored = strcmp(trailing_data, "ignore") == 0;
-    if (!is_ignored && strcmp(trailing_data, "refuse") != 0)
-        return vfs_fail(layer->host, VFS_ERROR_CONFIG, "%s.trailing_data must be refuse or ignore",
-                        layer->name);
     Mounted *mounted = layer->state;
     mounted->seed = vfs_new_seed(layer->host, mounted);
     VfsStatus status = load(layer, mounted);
@@ -92,7 +88,7 @@ static VfsStatus device_create(VfsLayer *layer)
     doubts_log(&mounted->contents.naming.doubts, layer);
     if (mounted->contents.first_fault)
         meet_faults(layer);
-    return mounted->contents.has_trailing_data ? meet_trailing_data(layer, is_ignored) : VFS_OK;
+    return mounted->contents.has_trailing_data ? meet_trailing_data(layer) : VFS_OK;
 }
 
 static void device_destroy(VfsLayer *layer)
@@ -331,8 +327,8 @@ static const VfsOption options[] = {
     {"dictionary_limit", VFS_OPTION_SIZE, "256M",
      "the largest dictionary that a 7z or a RAR may need"},
     {"encoding", VFS_OPTION_TEXT, NULL, "of names that are not UTF-8, as in cp932"},
-    {"trailing_data", VFS_OPTION_TEXT, "refuse",
-     "ignore: mount a tar that has data after its end marker"},
+    {"trailing_data", VFS_OPTION_CHOICE, "refuse",
+     "refuse|ignore: what to do with a tar that has data after its end marker"},
     {0},
 };
 

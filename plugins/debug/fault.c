@@ -16,8 +16,7 @@ typedef struct Fault {
     _Atomic uint64_t written_bytes;
 } Fault;
 
-static const char *const error_names[] = {"io",      "no_space",  "denied",
-                                          "damaged", "not_found", "no_memory"};
+/* In the order of the choices of the option "error". */
 static const VfsStatus errors[] = {VFS_ERROR_IO,      VFS_ERROR_NO_SPACE,  VFS_ERROR_DENIED,
                                    VFS_ERROR_DAMAGED, VFS_ERROR_NOT_FOUND, VFS_ERROR_NO_MEMORY};
 
@@ -39,22 +38,26 @@ static VfsStatus fault_before(VfsLayer *layer, const Event *event)
                     operation_names[event->operation], call);
 }
 
-/* Sets a bit for each of `names` that the option lists. */
-static VfsStatus parse_names(const VfsLayer *layer, const char *option, const char *const *names,
-                             size_t count, uint32_t *out)
+/* Sets a bit for each operation that the option lists. */
+static VfsStatus parse_operations(const VfsLayer *layer, uint32_t *out)
 {
-    const char *text = layer->host->option(layer, option);
+    const char *text = layer->host->option(layer, "operations");
     *out = text ? 0 : UINT32_MAX;
-    for (size_t bytes; text && *(text += strspn(text, ", \t")) != '\0'; text += bytes) {
-        bytes = strcspn(text, ", \t");
+    if (!text)
+        return VFS_OK;
+    for (text += strspn(text, ", \t"); *text; text += strspn(text, ", \t")) {
+        size_t bytes = strcspn(text, ", \t");
         size_t i = 0;
-        while (i < count && (strncasecmp(text, names[i], bytes) != 0 || names[i][bytes] != '\0'))
+        while (i < OPERATION_COUNT && (strncasecmp(text, operation_names[i], bytes) != 0 ||
+                                       operation_names[i][bytes] != '\0'))
             i++;
-        if (i == count)
-            return vfs_fail(layer->host, VFS_ERROR_CONFIG,
-                            "fault.%s: \"%.*s\" is unknown; \"vfs plugins\" lists the choices",
-                            option, (int)bytes, text);
+        if (i == OPERATION_COUNT)
+            return vfs_fail(
+                layer->host, VFS_ERROR_CONFIG,
+                "fault.operations: \"%.*s\" is unknown; \"vfs plugins\" lists the choices",
+                (int)bytes, text);
         *out |= 1U << i;
+        text += bytes;
     }
     return VFS_OK;
 }
@@ -69,17 +72,8 @@ static VfsStatus fault_create(VfsLayer *layer)
     fault->pattern = host->option(layer, "path");
     fault->space_bytes =
         host->option(layer, "space") ? host->option_size(layer, "space") : UINT64_MAX;
-    uint32_t chosen = 0;
-    VfsStatus status =
-        parse_names(layer, "error", error_names, sizeof errors / sizeof *errors, &chosen);
-    for (size_t i = 0; i < sizeof errors / sizeof *errors; i++)
-        if (chosen == 1U << i)
-            fault->status = errors[i];
-    if (status == VFS_OK && fault->status == VFS_OK)
-        return vfs_fail(host, VFS_ERROR_CONFIG, "fault.error must name one error");
-    if (status == VFS_OK)
-        status =
-            parse_names(layer, "operations", operation_names, OPERATION_COUNT, &fault->operations);
+    fault->status = errors[host->option_number(layer, "error")];
+    VfsStatus status = parse_operations(layer, &fault->operations);
     if (status == VFS_OK && host->option(layer, "operations") &&
         fault->operations >> OPERATION_CLOSE & 1)
         return vfs_fail(host, VFS_ERROR_CONFIG,
@@ -94,7 +88,8 @@ static const VfsOption options[] = {
     {"operations", VFS_OPTION_TEXT, NULL,
      "count only these: open, size, read, write, commit, stat, list, make_folder, remove, rename"},
     {"path", VFS_OPTION_TEXT, NULL, "leave alone the paths that do not match this pattern"},
-    {"error", VFS_OPTION_TEXT, "io", "io, no_space, denied, damaged, not_found or no_memory"},
+    {"error", VFS_OPTION_CHOICE, "io",
+     "io|no_space|denied|damaged|not_found|no_memory: how calls fail"},
     {"space", VFS_OPTION_SIZE, NULL, "fail writes after this many bytes, as a full disk does"},
     {0},
 };

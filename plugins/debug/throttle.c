@@ -4,7 +4,6 @@
 #include <time.h>
 
 #define NS_PER_SECOND 1000000000U
-#define MOST_LATENCY_MS 600000
 
 typedef struct Throttle {
     Observer observer;
@@ -39,10 +38,7 @@ static void throttle_after(VfsLayer *layer, const Event *event, VfsStatus status
 static VfsStatus throttle_create(VfsLayer *layer)
 {
     Throttle *throttle = layer->state;
-    uint64_t latency_ms = layer->host->option_size(layer, "latency_ms");
-    if (latency_ms > MOST_LATENCY_MS)
-        return vfs_fail(layer->host, VFS_ERROR_CONFIG, "throttle.latency_ms can be %d at most",
-                        MOST_LATENCY_MS);
+    uint64_t latency_ms = (uint64_t)layer->host->option_number(layer, "latency_ms");
     throttle->observer.after = throttle_after;
     throttle->bytes_per_second = layer->host->option_size(layer, "rate");
     throttle->latency_ns = latency_ms * 1000000;
@@ -51,7 +47,7 @@ static VfsStatus throttle_create(VfsLayer *layer)
 
 static const VfsOption options[] = {
     {"rate", VFS_OPTION_SIZE, "0", "bytes a second, for all files together; 0 for no limit"},
-    {"latency_ms", VFS_OPTION_SIZE, "0", "added to each call"},
+    {"latency_ms", VFS_OPTION_RANGE, "0", "0..600000: added to each call"},
     {0},
 };
 

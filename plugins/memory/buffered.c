@@ -4,28 +4,17 @@
 
 #include <string.h>
 
-#define LEAST_STRETCH_BYTES 512
-#define MOST_STRETCH_BYTES (64 << 20)
-
 typedef struct BufferedFile {
     ReadAhead ahead;
     uint64_t next_offset; /* where the last read ended */
 } BufferedFile;
-
-static VfsStatus buffered_create(VfsLayer *layer)
-{
-    uint64_t size = layer->host->option_size(layer, "size");
-    if (size < LEAST_STRETCH_BYTES || size > MOST_STRETCH_BYTES)
-        return vfs_fail(layer->host, VFS_ERROR_CONFIG, "buffered.size must be from 512 to 64M");
-    return VFS_OK;
-}
 
 static VfsStatus buffered_open(VfsHandle *file, const char *path)
 {
     BufferedFile *state = file->state;
     VfsStatus status = vfs_open_below(file, path);
     state->ahead.from = file->below;
-    state->ahead.stretch_bytes = (size_t)file->host->option_size(file->layer, "size");
+    state->ahead.stretch_bytes = (size_t)file->host->option_number(file->layer, "size");
     return status;
 }
 
@@ -107,7 +96,7 @@ static void buffered_close(VfsHandle *file)
 }
 
 static const VfsOption options[] = {
-    {"size", VFS_OPTION_SIZE, "256K", "of each of a file's two buffers"},
+    {"size", VFS_OPTION_RANGE, "256K", "512..64M: the size of each of a file's two buffers"},
     {0},
 };
 
@@ -120,7 +109,6 @@ const VfsFileDevice buffered_device = {
     .threading = VFS_THREADING_PER_FILE,
     .handle_bytes = sizeof(BufferedFile),
     .options = options,
-    .create = buffered_create,
     .open = buffered_open,
     .size = buffered_size,
     .read = buffered_read,

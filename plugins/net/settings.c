@@ -2,34 +2,7 @@
 #include "../common/host_file.h"
 #include "http.h"
 
-#include <inttypes.h>
-
 #define MOST_SECRET_BYTES 16384
-#define DAY_MS 86400000
-
-static VfsStatus read_numbers(const VfsLayer *layer, Settings *out)
-{
-    const struct {
-        const char *option;
-        uint64_t least;
-        uint64_t most;
-        uint64_t *value;
-    } numbers[] = {{"connect_timeout_ms", 1, DAY_MS, &out->connect_timeout_ms},
-                   {"stall_timeout_ms", 1, DAY_MS, &out->stall_timeout_ms},
-                   {"retries", 0, 20, &out->retries},
-                   {"retry_delay_ms", 0, DAY_MS, &out->retry_delay_ms},
-                   {"buffer_size", 1 << 20, 1 << 30, &out->buffer_bytes},
-                   {"download_limit", 1 << 20, INT64_MAX, &out->download_limit_bytes}};
-    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
-        uint64_t value = layer->host->option_size(layer, numbers[i].option);
-        if (value < numbers[i].least || value > numbers[i].most)
-            return vfs_fail(layer->host, VFS_ERROR_CONFIG,
-                            "%s.%s must be from %" PRIu64 " to %" PRIu64, layer->name,
-                            numbers[i].option, numbers[i].least, numbers[i].most);
-        *numbers[i].value = value;
-    }
-    return VFS_OK;
-}
 
 /* A line break in a secret would start another header. */
 static VfsStatus keep_secret(const VfsLayer *layer, const char *option, const char *text,
@@ -109,28 +82,22 @@ static VfsStatus read_urls(const VfsLayer *layer, Settings *out)
     return status == VFS_OK && base && base[0] ? url_parse(host, base, &out->base) : status;
 }
 
-static VfsStatus read_switch(const VfsLayer *layer, const char *option, bool *out)
-{
-    const char *value = layer->host->option(layer, option);
-    if ((*out = strcmp(value, "yes") == 0) || strcmp(value, "no") == 0)
-        return VFS_OK;
-    return vfs_fail(layer->host, VFS_ERROR_CONFIG, "%s.%s must be yes or no", layer->name, option);
-}
-
 VfsStatus settings_read(VfsLayer *layer, Engine *engine, Settings *out)
 {
     const VfsHost *host = layer->host;
     *out = (Settings){.host = host,
                       .name = layer->name,
                       .engine = engine,
-                      .ca_file = host->option(layer, "ca_file")};
-    VfsStatus status = read_switch(layer, "best_effort", &out->is_best_effort);
-    if (status == VFS_OK)
-        status = read_switch(layer, "plain_credentials", &out->allows_plain_credentials);
-    if (status == VFS_OK)
-        status = read_numbers(layer, out);
-    if (status == VFS_OK)
-        status = read_credentials(layer, out);
+                      .ca_file = host->option(layer, "ca_file"),
+                      .is_best_effort = host->option_number(layer, "best_effort"),
+                      .allows_plain_credentials = host->option_number(layer, "plain_credentials"),
+                      .connect_timeout_ms = host->option_size(layer, "connect_timeout_ms"),
+                      .stall_timeout_ms = host->option_size(layer, "stall_timeout_ms"),
+                      .retries = host->option_size(layer, "retries"),
+                      .retry_delay_ms = host->option_size(layer, "retry_delay_ms"),
+                      .buffer_bytes = host->option_size(layer, "buffer_size"),
+                      .download_limit_bytes = host->option_size(layer, "download_limit")};
+    VfsStatus status = read_credentials(layer, out);
     return status == VFS_OK ? read_urls(layer, out) : status;
 }
 

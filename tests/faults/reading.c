@@ -11,11 +11,13 @@ void play_start(const char *unused)
 {
     (void)unused;
     Vfs *vfs = NULL;
-    put_text(OUT "/vfs.conf", PLUGINS_SECTION "optional = idtech, debug\n"
-                                              "[device files]\ntype = disk\nroot = ../source\n"
-                                              "[aliases]\nloose = trace:files\n"
-                                              "[mount old]\nsource = ../stale\n"
-                                              "[mount game]\nsource = ../in/*.wad\n");
+    put_text(OUT "/base.conf",
+             "[plugins]\noptional = idtech\n[device files]\nroot = ${platform}\n");
+    put_text(OUT "/vfs.conf", "include = base.conf\n" PLUGINS_SECTION "optional = idtech, debug\n"
+                              "[device files]\ntype = disk\nroot = ../source\n"
+                              "[aliases]\nloose = trace:files\n"
+                              "[mount old]\nsource = ../stale\n"
+                              "[mount game]\nsource = ../in/*.wad\n");
     ATTEMPT(round_create((VfsCreateOptions){.config_path = OUT "/vfs.conf"}, &vfs));
     attempt_load(vfs, NULL, "TEXT", world.text);
     attempt_load(vfs, "loose", "RAW", world.raw);

@@ -302,7 +302,7 @@ TEST(wrong_options_are_named_without_their_secrets)
                                     {"token = s3cret\ntoken_file = x", "only one"},
                                     {"token = s3cret\nuser = ann", "only one"},
                                     {"retries = 99", "net.retries|0 to 20"},
-                                    {"best_effort = true", "yes or no"},
+                                    {"best_effort = maybe", "yes or no"},
                                     {"cache = c\ncache_size = 1K", "net.cache_size"}};
     for (size_t i = 0; i < COUNT(cases); i++) {
         FAILS(vfs_stat(start_net(NULL, cases[i][0]), "net", "a", &(VfsStat){0}), CONFIG,
