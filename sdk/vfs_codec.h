@@ -13,6 +13,12 @@
 /* No block is larger. None is empty. */
 #define VFS_MAX_BLOCK_BYTES ((size_t)4 << 20)
 
+/* Old bytes that a block of a patch resembles: at least one, and at most 16 MiB. */
+typedef struct VfsPrefix {
+    const void *bytes;
+    size_t size;
+} VfsPrefix;
+
 /* Any thread may call these, but one context is used by one thread at a time. */
 typedef struct VfsCodec {
     uint32_t struct_size; /* sizeof(VfsCodec) */
@@ -37,12 +43,41 @@ typedef struct VfsCodec {
      * packer uses it on blocks that have size to spare. */
     VfsStatus (*compress_lightly)(void *context, const void *raw, size_t raw_bytes, void *packed,
                                   size_t *packed_bytes);
+
+    /* Optional as a pair. Like `compress` and `decompress`, as if `prefix` came just before the
+     * block, so that matches can reach into it. Patches are smaller with them. */
+    VfsStatus (*compress_after)(void *context, int32_t level, VfsPrefix prefix, const void *raw,
+                                size_t raw_bytes, void *packed, size_t *packed_bytes);
+    VfsStatus (*decompress_after)(void *context, VfsPrefix prefix, const void *packed,
+                                  size_t packed_bytes, void *raw, size_t raw_bytes);
+    /* Optional. Text that changes whenever `compress` may give other bytes, such as its library's
+     * version. With it, packing again reuses the blocks of the pak that it replaces. */
+    const char *(*version)(void);
+    /* The level for a patch when none is given. 0 means `smallest_level`. */
+    int32_t patch_level;
 } VfsCodec;
 
 /* For a caller: whether the table has this slot, and is long enough to. */
 static inline bool vfs_compresses_lightly(const VfsCodec *codec)
 {
     return codec->struct_size > offsetof(VfsCodec, compress_lightly) && codec->compress_lightly;
+}
+
+static inline bool vfs_takes_prefixes(const VfsCodec *codec)
+{
+    return codec->struct_size > offsetof(VfsCodec, decompress_after) && codec->compress_after &&
+           codec->decompress_after;
+}
+
+static inline bool vfs_tells_version(const VfsCodec *codec)
+{
+    return codec->struct_size > offsetof(VfsCodec, version) && codec->version;
+}
+
+static inline int32_t vfs_patch_level(const VfsCodec *codec)
+{
+    bool has_one = codec->struct_size > offsetof(VfsCodec, patch_level) && codec->patch_level != 0;
+    return has_one ? codec->patch_level : codec->smallest_level;
 }
 
 /* For a caller: fails if the table lacks a function that it must have. */

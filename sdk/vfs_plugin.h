@@ -23,6 +23,7 @@ typedef struct VfsHost VfsHost;
 typedef struct VfsLayer VfsLayer;
 typedef struct VfsHandle VfsHandle;
 typedef struct VfsListBuilder VfsListBuilder;
+typedef struct VfsLineage VfsLineage;
 typedef struct VfsLock VfsLock;
 typedef struct VfsCondition VfsCondition;
 
@@ -33,12 +34,8 @@ struct VfsPlugin {
     const VfsHost *host;
     void *context;                   /* the plugin's own */
     void (*stop)(VfsPlugin *plugin); /* optional; runs last, also when starting failed */
+    const char *module;              /* the file that it was loaded from, for messages */
 };
-
-/* Tells one archive's content from any other's. All zeroes where there is none. */
-typedef struct VfsContentId {
-    uint8_t bytes[16];
-} VfsContentId;
 
 /* An archive that a patch was made from, and has to lie above. */
 typedef struct VfsBase {
@@ -75,6 +72,8 @@ struct VfsLayer {
     bool is_being_verified;
     /* Set before `create`, for a source with a `location`: links may lead out of that root. */
     bool follows_links;
+    /* An archive may set this in `create`, and it lasts until `destroy`. See vfs_lineage.h. */
+    const VfsLineage *lineage;
 };
 
 /* Goes with a mode in `host->open`, and reaches the device in `hints`. */
@@ -117,6 +116,8 @@ struct VfsHandle {
     bool is_signed;
     /* The core sets this if a write cannot go back over what is written, here or further down. */
     bool writes_in_order;
+    /* The core sets this if a read gives just what the file below gives. */
+    bool passes_reads_down;
 };
 
 /* Where a device may stand in a list. A device with no role only publishes extensions. */
@@ -396,7 +397,8 @@ struct VfsHost {
     VfsStatus (*open_tree)(const VfsHost *host, const char *devices, const char *source,
                            VfsLayer **out);
     /* The same for several, each above those before it, and patches above their bases. Fills in
-     * `archives` with each one's own layer, lowest first; these last as long as `*out`. */
+     * `archives` with each one's own layer, lowest first; these last as long as `*out`. One that
+     * another replaces is NULL. */
     VfsStatus (*open_overlay)(const VfsHost *host, const char *devices, const char *const *sources,
                               size_t count, VfsLayer **archives, VfsLayer **out);
     /* A stack in which `location`, a host path or a URL, is a path. NULL `devices` probes. */
@@ -455,6 +457,14 @@ struct VfsHost {
     uint64_t (*now_ns)(void);
     /* The value of a boolean, a choice or a range; 0 if it has none. */
     int64_t (*option_number)(const VfsLayer *layer, const char *name);
+
+    /* The archive's own layer at `source`, even a patch, which then has no bases to read from. Give
+     * it back with `release_layer`. NULL `devices` probes. */
+    VfsStatus (*open_archive)(const VfsHost *host, const char *devices, const char *source,
+                              VfsLayer **out);
+    /* Gives each location that `source` names or matches, in the order that a mount has. */
+    VfsStatus (*each_match)(const VfsHost *host, const char *source, VfsPathFunction *found,
+                            void *context);
 };
 
 /* Records why this thread's call fails, and is worth `status`, which it evaluates twice. The core

@@ -112,6 +112,11 @@ typedef struct VfsListing {
     void *owner; /* private */
 } VfsListing;
 
+/* Tells one content from any other: a file's, or a whole archive's. Zeroes where there is none. */
+typedef struct VfsContentId {
+    uint8_t bytes[16];
+} VfsContentId;
+
 typedef struct VfsPlugin VfsPlugin;
 typedef struct VfsFileDevice VfsFileDevice;
 typedef VfsStatus VfsPluginEntry(VfsPlugin *plugin);

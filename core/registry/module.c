@@ -11,6 +11,7 @@ static Module *module_new(Vfs *vfs)
     Module *module = memory_zeroed(vfs, sizeof *module);
     if (module) {
         module->plugin = (VfsPlugin){.struct_size = sizeof(VfsPlugin), .host = &vfs->host};
+        module->plugin.module = "the program";
         module->references = 1;
         module->is_starting = true;
     }
@@ -53,6 +54,7 @@ static VfsStatus load_library(Module *module, const char *path)
     module->path = memory_copy_text(host_vfs(module->plugin.host), path);
     if (!module->path)
         return VFS_ERROR_NO_MEMORY;
+    module->plugin.module = module->path;
     module->library = os_module_open(path, problem);
     if (!module->library)
         return fail(VFS_ERROR_PLUGIN, "it is not a plugin that can be loaded: %s", problem);

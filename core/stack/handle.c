@@ -70,6 +70,7 @@ static void inherit_traits(VfsHandle *file, const VfsFileDevice *table)
     file->writes_in_order = (table->flags & VFS_WRITES_IN_ORDER) || (file->mode & VFS_APPEND);
     if (!below)
         return;
+    file->passes_reads_down = !table->read && !table->size;
     file->writes_in_order |= below->writes_in_order;
     file->size_is_costly |= below->size_is_costly;
     file->size_is_doubtful |= below->size_is_doubtful;

@@ -68,6 +68,7 @@ static const VfsCodec codec = {
     .bound = bound,
     .compress = compress,
     .decompress = decompress,
+    .version = BZ2_bzlibVersion,
 };
 
 static VfsMatch probe(VfsHandle *container, const uint8_t *head, size_t head_bytes)

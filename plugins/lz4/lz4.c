@@ -74,6 +74,7 @@ static const VfsCodec codec = {
     .bound = bound,
     .compress = compress,
     .decompress = decompress,
+    .version = LZ4_versionString,
 };
 
 static VfsMatch probe(VfsHandle *container, const uint8_t *head, size_t head_bytes)

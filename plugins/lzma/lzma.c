@@ -20,9 +20,11 @@ static void destroy(const VfsHost *host, void *stream)
 typedef lzma_ret Starter(lzma_stream *stream, const lzma_filter *filters);
 
 static lzma_ret begin_raw(lzma_stream *stream, Starter *start_coder, int32_t level,
-                          size_t raw_bytes)
+                          VfsPrefix prefix, size_t raw_bytes)
 {
-    lzma_options_lzma options = xz_options(level, raw_bytes);
+    lzma_options_lzma options = xz_options(level, prefix.size + raw_bytes);
+    options.preset_dict = prefix.bytes;
+    options.preset_dict_size = (uint32_t)prefix.size;
     const lzma_filter filters[] = {{LZMA_FILTER_LZMA2, &options}, {LZMA_VLI_UNKNOWN, NULL}};
     return start_coder(stream, filters);
 }
@@ -40,27 +42,39 @@ static lzma_ret run(lzma_stream *stream, const void *in, size_t in_bytes, void *
     return result;
 }
 
-static VfsStatus compress(void *context, int32_t level, const void *raw, size_t raw_bytes,
-                          void *packed, size_t *packed_bytes)
+static VfsStatus compress_after(void *context, int32_t level, VfsPrefix prefix, const void *raw,
+                                size_t raw_bytes, void *packed, size_t *packed_bytes)
 {
     lzma_stream *stream = context;
-    lzma_ret result = begin_raw(stream, lzma_raw_encoder, level, raw_bytes);
+    lzma_ret result = begin_raw(stream, lzma_raw_encoder, level, prefix, raw_bytes);
     if (result == LZMA_OK)
         result = run(stream, raw, raw_bytes, packed, lzma_block_buffer_bound(raw_bytes));
     *packed_bytes = (size_t)stream->total_out;
     return result == LZMA_STREAM_END ? VFS_OK : VFS_ERROR_NO_MEMORY;
 }
 
-static VfsStatus decompress(void *context, const void *packed, size_t packed_bytes, void *raw,
-                            size_t raw_bytes)
+static VfsStatus decompress_after(void *context, VfsPrefix prefix, const void *packed,
+                                  size_t packed_bytes, void *raw, size_t raw_bytes)
 {
     lzma_stream *stream = context;
-    lzma_ret result = begin_raw(stream, lzma_raw_decoder, 0, raw_bytes);
+    lzma_ret result = begin_raw(stream, lzma_raw_decoder, 0, prefix, raw_bytes);
     if (result == LZMA_OK)
         result = run(stream, packed, packed_bytes, raw, raw_bytes);
     if (result == LZMA_STREAM_END && stream->avail_in == 0 && stream->avail_out == 0)
         return VFS_OK;
     return result == LZMA_MEM_ERROR ? VFS_ERROR_NO_MEMORY : VFS_ERROR_DAMAGED;
+}
+
+static VfsStatus compress(void *context, int32_t level, const void *raw, size_t raw_bytes,
+                          void *packed, size_t *packed_bytes)
+{
+    return compress_after(context, level, (VfsPrefix){0}, raw, raw_bytes, packed, packed_bytes);
+}
+
+static VfsStatus decompress(void *context, const void *packed, size_t packed_bytes, void *raw,
+                            size_t raw_bytes)
+{
+    return decompress_after(context, (VfsPrefix){0}, packed, packed_bytes, raw, raw_bytes);
 }
 
 static const VfsCodec codec = {
@@ -73,6 +87,9 @@ static const VfsCodec codec = {
     .bound = lzma_block_buffer_bound,
     .compress = compress,
     .decompress = decompress,
+    .compress_after = compress_after,
+    .decompress_after = decompress_after,
+    .version = lzma_version_string,
 };
 
 /* A .lzma file has no magic number, only properties that few values make sense for. */

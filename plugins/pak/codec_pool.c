@@ -4,15 +4,15 @@
 
 struct CodecPool {
     CodecPool *next;
-    CodecPools *pools;
+    Shared *shared;
     VfsExtension extension;
     size_t users;
     Decoder *idle;
 };
 
-VfsStatus codec_pool_join(CodecPools *pools, const char *name, CodecPool **out)
+VfsStatus codec_pool_join(Shared *shared, const char *name, CodecPool **out)
 {
-    const VfsHost *host = pools->host;
+    const VfsHost *host = shared->host;
     VfsExtension extension;
     VfsStatus status =
         host->find_extension(host, name, VFS_CODEC_EXTENSION, VFS_CODEC_VERSION, &extension);
@@ -21,18 +21,18 @@ VfsStatus codec_pool_join(CodecPools *pools, const char *name, CodecPool **out)
     if (status != VFS_OK)
         return vfs_explain(host, status, "it needs the compression plugin \"%s\"", name);
 
-    host->lock(pools->lock);
-    CodecPool *pool = pools->first;
+    host->lock(shared->lock);
+    CodecPool *pool = shared->pools;
     while (pool && pool->extension.table != extension.table)
         pool = pool->next;
     if (!pool && (pool = vfs_allocate(host, sizeof *pool)) != NULL) {
-        *pool = (CodecPool){.next = pools->first, .pools = pools, .extension = extension};
-        pools->first = pool;
+        *pool = (CodecPool){.next = shared->pools, .shared = shared, .extension = extension};
+        shared->pools = pool;
         extension = (VfsExtension){0};
     }
     if (pool)
         pool->users++;
-    host->unlock(pools->lock);
+    host->unlock(shared->lock);
     host->release_extension(&extension);
     *out = pool;
     return pool ? VFS_OK : VFS_ERROR_NO_MEMORY;
@@ -40,24 +40,25 @@ VfsStatus codec_pool_join(CodecPools *pools, const char *name, CodecPool **out)
 
 static void decoder_free(const VfsHost *host, Decoder *decoder)
 {
-    if (decoder->codec->destroy)
-        decoder->codec->destroy(host, decoder->context);
+    const VfsCodec *codec = decoder->extension->table;
+    if (codec->destroy)
+        codec->destroy(host, decoder->context);
     host->release(host, decoder);
 }
 
 void codec_pool_leave(CodecPool *pool)
 {
-    CodecPools *pools = pool->pools;
-    const VfsHost *host = pools->host;
-    host->lock(pools->lock);
+    Shared *shared = pool->shared;
+    const VfsHost *host = shared->host;
+    host->lock(shared->lock);
     bool is_unused = --pool->users == 0;
     if (is_unused) {
-        CodecPool **link = &pools->first;
+        CodecPool **link = &shared->pools;
         while (*link != pool)
             link = &(*link)->next;
         *link = pool->next;
     }
-    host->unlock(pools->lock);
+    host->unlock(shared->lock);
     if (!is_unused)
         return;
     for (Decoder *decoder = pool->idle, *next; decoder; decoder = next) {
@@ -70,17 +71,17 @@ void codec_pool_leave(CodecPool *pool)
 
 static VfsStatus decoder_new(const CodecPool *pool, size_t block_bytes, Decoder **out)
 {
-    const VfsHost *host = pool->pools->host;
+    const VfsHost *host = pool->shared->host;
     Decoder *decoder = vfs_allocate(host, sizeof *decoder + 2 * block_bytes);
     if (!decoder)
         return VFS_ERROR_NO_MEMORY;
     uint8_t *buffers = (uint8_t *)(decoder + 1);
-    *decoder = (Decoder){.codec = pool->extension.table,
+    *decoder = (Decoder){.extension = &pool->extension,
                          .block_bytes = block_bytes,
                          .stored = buffers,
-                         .planes = buffers + block_bytes};
-    VfsStatus status =
-        decoder->codec->create ? decoder->codec->create(host, &decoder->context) : VFS_OK;
+                         .scratch = buffers + block_bytes};
+    const VfsCodec *codec = pool->extension.table;
+    VfsStatus status = codec->create ? codec->create(host, &decoder->context) : VFS_OK;
     if (status == VFS_OK)
         *out = decoder;
     else
@@ -90,12 +91,12 @@ static VfsStatus decoder_new(const CodecPool *pool, size_t block_bytes, Decoder 
 
 VfsStatus decoder_borrow(CodecPool *pool, size_t block_bytes, Decoder **out)
 {
-    const VfsHost *host = pool->pools->host;
-    host->lock(pool->pools->lock);
+    const VfsHost *host = pool->shared->host;
+    host->lock(pool->shared->lock);
     Decoder *decoder = pool->idle;
     if (decoder)
         pool->idle = decoder->next;
-    host->unlock(pool->pools->lock);
+    host->unlock(pool->shared->lock);
     if (decoder && decoder->block_bytes >= block_bytes) {
         *out = decoder;
         return VFS_OK;
@@ -107,9 +108,9 @@ VfsStatus decoder_borrow(CodecPool *pool, size_t block_bytes, Decoder **out)
 
 void decoder_return(CodecPool *pool, Decoder *decoder)
 {
-    const VfsHost *host = pool->pools->host;
-    host->lock(pool->pools->lock);
+    const VfsHost *host = pool->shared->host;
+    host->lock(pool->shared->lock);
     decoder->next = pool->idle;
     pool->idle = decoder;
-    host->unlock(pool->pools->lock);
+    host->unlock(pool->shared->lock);
 }

@@ -1,29 +1,33 @@
-/* The records of a version 2 pak, to and from bytes. docs/pak-format.md is the specification.
+/* The records of a pak, to and from bytes. docs/pak-format.md is the specification.
  *
- *   header | blocks of data | index pages | trailer
+ *   header | blocks of data | index | trailer
  *
- * The pages' payloads form one stream: block records, slots, a patch's cells, names. */
+ * Version 3 is written. Version 2 has the same header, trailer, slots and names, and is read. */
 #ifndef VFS_PAK_FORMAT_H
 #define VFS_PAK_FORMAT_H
 
+#include "hash.h"
 #include "vfs_bytes.h"
 #include "vfs_codec.h"
 
-#define PAK_VERSION 2
+#define PAK_VERSION 3
 #define PAK_MAGIC "VFSPAK\r\n"
 #define PAK_MAGIC_BYTES 8
 #define PAK_HEADER_BYTES 512
 #define PAK_TRAILER_BYTES 192
 #define PAK_CHECKSUM_BYTES 8
-#define PAK_PAYLOAD_BYTES 8160
-#define PAK_PAGE_BYTES (PAK_PAYLOAD_BYTES + PAK_CHECKSUM_BYTES)
+#define PAK_PAGE_BYTES 8160
+#define PAK_SECTION_ALIGNMENT 96 /* a multiple of each record's size */
 #define PAK_BLOCK_RECORD_BYTES 24
+#define PAK_FILE_RECORD_BYTES 48
 #define PAK_SLOT_BYTES 32
 #define PAK_CELL_BYTES 16
-#define PAK_BASE_BYTES 80 /* a content id, and a name padded with NULs */
-#define PAK_DELTA_HEAD_CELLS 2
-#define PAK_FROM_BASE ((uint64_t)1 << 63) /* in an extent's source offset */
+#define PAK_GROUP_FILES 64  /* file records whose places count from one cell */
+#define PAK_LINEAGE_CELLS 3 /* before the bases */
+#define PAK_BASE_CELLS 5    /* an id, and a name padded with NULs */
+#define PAK_BASE_NAME_BYTES 64
 #define PAK_MAX_BASES 1000
+#define PAK_MAX_REPLACED 1000
 #define PAK_NAME_RECORD_BYTES 3 /* before the name */
 #define PAK_FILE_ALIGNMENT 16
 #define PAK_MIN_BLOCK_BYTES 4096
@@ -32,32 +36,27 @@
 #define PAK_MAX_PROBES 512 /* bounds a lookup, whatever the table holds */
 #define PAK_MAX_STREAM_BYTES ((uint64_t)1 << 40)
 
-_Static_assert(PAK_PAYLOAD_BYTES % PAK_BLOCK_RECORD_BYTES == 0, "no record may span pages");
-_Static_assert(PAK_PAYLOAD_BYTES % PAK_SLOT_BYTES == 0, "no slot may span pages");
+_Static_assert(PAK_PAGE_BYTES % PAK_SECTION_ALIGNMENT == 0, "no record may span pages");
 
 typedef struct PakHeader {
+    uint32_t version;
     uint64_t pak_bytes; /* 0 until it is changed in place: the pak then ends where its file does */
     size_t codec_count;
     char codecs[PAK_MAX_CODECS][VFS_MAX_NAME_BYTES];
 } PakHeader;
 
-typedef struct PakHash {
-    uint64_t low;
-    uint64_t high;
-} PakHash;
-
 typedef struct PakTrailer {
     uint64_t pak_bytes;
     uint64_t index_offset;
-    uint64_t block_count;
-    uint64_t home_count; /* the slots that a hash can pick; the rest take the overflow */
+    uint64_t block_count; /* of the block records in the index */
+    uint64_t home_count;  /* the slots that a hash can pick; the rest take the overflow */
     uint64_t slot_count;
     uint64_t stream_bytes;
     uint64_t file_count;
     uint64_t folder_count;
     uint64_t source_bytes;
     uint64_t block_bytes;
-    PakHash id;
+    PakHash index_hash;       /* also the id of a version 2 pak */
     uint64_t codecs_checksum; /* blocks name codecs by their place in the header's list */
     uint64_t flags;
     uint64_t previous_bytes; /* where the pak ended before its last change in place, or 0 */
@@ -65,10 +64,18 @@ typedef struct PakTrailer {
     uint64_t cell_count;
     uint64_t delta_count;
     uint64_t marker_count;
+
+    /* From version 3. */
+    PakHash version_id;
+    union {
+        uint64_t record_count; /* in a full pak */
+        uint64_t list_bytes;   /* in a patch */
+    };
 } PakTrailer;
 
 enum {
-    PAK_HAS_NO_NAMES = 1 << 0
+    PAK_HAS_NO_NAMES = 1 << 0,
+    PAK_IS_VERSION_3 = 1 << 1
 };
 
 typedef struct PakEnds {
@@ -77,6 +84,16 @@ typedef struct PakEnds {
     PakTrailer trailer;
 } PakEnds;
 
+/* Where each part of the index stream starts. */
+typedef struct PakSections {
+    uint64_t names;
+    uint64_t slots;
+    uint64_t records;
+    uint64_t groups;
+    uint64_t cells;
+    uint64_t blocks;
+} PakSections;
+
 typedef struct PakCell {
     uint64_t first;
     uint64_t second;
@@ -84,22 +101,34 @@ typedef struct PakCell {
 
 typedef enum PakLayout {
     PAK_LAYOUT_PLAIN,
-    PAK_LAYOUT_PLANES /* see planes.h */
+    PAK_LAYOUT_PLANES, /* see planes.h */
+    /* These two are for a patch's segments that have sources. */
+    PAK_LAYOUT_PREFIXED,
+    PAK_LAYOUT_DIFFERENCES /* see patch/differences.h */
 } PakLayout;
 
 typedef struct PakBlock {
     uint64_t offset;
-    uint64_t checksum; /* of the stored bytes */
+    uint64_t stored_checksum; /* version 3 keeps its low half */
+    uint64_t raw_checksum;    /* from version 3 */
     uint32_t stored_bytes;
     uint8_t codec; /* 0 if stored as it is, or else its place in the header, from 1 */
     uint8_t layout;
 } PakBlock;
 
+/* One stored file of a full pak of version 3. */
+typedef struct PakRecord {
+    PakBlock head; /* its first block */
+    PakHash id;
+    uint64_t rest;   /* the block record of its second block */
+    uint32_t recipe; /* stands for the options and the encoder that made its blocks, or is 0 */
+} PakRecord;
+
 typedef enum PakKind {
     PAK_KIND_NONE, /* an empty slot, or the padding that ends a page of names */
     PAK_KIND_FILE,
     PAK_KIND_FOLDER,
-    PAK_KIND_DELTA, /* a file, and listed as one */
+    PAK_KIND_DELTA, /* a patch's file that is made of extents, and listed as any file */
     PAK_KIND_DELETED
 } PakKind;
 
@@ -107,25 +136,28 @@ typedef enum PakKind {
 typedef struct PakEntry {
     PakHash hash;
     uint64_t size;  /* a file's bytes, or a folder's children */
-    uint64_t first; /* a file's first block, a delta's first cell, a folder's first name */
+    uint64_t first; /* where its record, its blocks, its extents or its names are */
     uint8_t kind;
 } PakEntry;
 
-/* Picks the checksum code for this processor. Call it before any thread needs a checksum. */
-void pak_checksum_prepare(void);
-uint64_t pak_checksum(const void *bytes, size_t size);
-PakHash pak_hash(const void *bytes, size_t size);
-uint64_t pak_page_checksum(const void *payload, size_t size, const PakTrailer *trailer,
-                           uint64_t page);
-/* The content id after one more page. `payload` needs room for a PakHash after its `size` bytes. */
-PakHash pak_extend_id(PakHash id, uint8_t *payload, size_t size);
+uint64_t pak_page_checksum(const void *page, size_t size, const PakTrailer *trailer,
+                           uint64_t number);
+/* The hash of an index after one more page, which needs room for a hash after its `size` bytes. */
+PakHash pak_extend_index_hash(PakHash hash, uint8_t *page, size_t size);
 uint64_t pak_codecs_checksum(const PakHeader *header);
-VfsContentId pak_content_id(const PakTrailer *trailer);
+/* Adds one file, or with NULL `id` one folder, to a version's id. */
+void pak_add_to_version(PakHash *version, PakHash path, const PakHash *id);
 
 bool pak_is_block_size(uint64_t bytes);
+/* The trailer must be consistent. */
+PakSections pak_sections(const PakTrailer *trailer);
+/* The bytes of a version 3 index stream that follow its names. */
+uint64_t pak_tables_bytes(const PakTrailer *trailer);
+
 void pak_encode_header(const PakHeader *header, uint8_t *out);
 void pak_encode_trailer(const PakTrailer *trailer, uint8_t *out);
 void pak_encode_block(const PakBlock *block, uint8_t *out);
+void pak_encode_record(const PakRecord *record, uint8_t *out);
 void pak_encode_entry(const PakEntry *entry, uint8_t *out);
 /* `out` holds PAK_HEADER_BYTES. */
 void pak_join_codec_names(const PakHeader *header, char *out);
@@ -140,22 +172,60 @@ VfsStatus pak_read_trailer(VfsHandle *container, uint64_t origin, uint64_t pak_b
                            PakTrailer *out);
 VfsStatus pak_read_ends(VfsHandle *container, PakEnds *out);
 
+static inline bool pak_is_version_2(const PakTrailer *trailer)
+{
+    return !(trailer->flags & PAK_IS_VERSION_3);
+}
+
+/* Such a patch has its entries in a list, and no slots, names or file records. */
+static inline bool pak_has_list(const PakTrailer *trailer)
+{
+    return trailer->base_count > 0 && !pak_is_version_2(trailer);
+}
+
+static inline uint64_t pak_record_count(const PakTrailer *trailer)
+{
+    return trailer->base_count > 0 ? 0 : trailer->record_count;
+}
+
 static inline PakBlock pak_decode_block(VfsReader *reader)
 {
     PakBlock block;
+    uint64_t place_and_coding = vfs_take_u64(reader);
+    block.offset = place_and_coding << 16 >> 16;
+    block.codec = (uint8_t)(place_and_coding >> 48);
+    block.layout = (uint8_t)(place_and_coding >> 56);
+    block.stored_bytes = vfs_take_u32(reader);
+    block.stored_checksum = vfs_take_u32(reader);
+    block.raw_checksum = vfs_take_u64(reader);
+    return block;
+}
+
+static inline PakBlock pak_decode_version_2_block(VfsReader *reader)
+{
+    PakBlock block = {0};
     block.offset = vfs_take_u64(reader);
-    block.checksum = vfs_take_u64(reader);
+    block.stored_checksum = vfs_take_u64(reader);
     block.stored_bytes = vfs_take_u32(reader);
     block.codec = vfs_take_u8(reader);
     block.layout = vfs_take_u8(reader);
     return block;
 }
 
+static inline PakRecord pak_decode_record(VfsReader *reader)
+{
+    PakRecord record;
+    record.head = pak_decode_block(reader);
+    record.id = pak_take_hash(reader);
+    record.rest = vfs_take_u32(reader);
+    record.recipe = vfs_take_u32(reader);
+    return record;
+}
+
 static inline PakEntry pak_decode_entry(VfsReader *reader)
 {
     PakEntry entry;
-    entry.hash.low = vfs_take_u64(reader);
-    entry.hash.high = vfs_take_u64(reader);
+    entry.hash = pak_take_hash(reader);
     entry.size = vfs_take_u64(reader);
     uint64_t first_and_kind = vfs_take_u64(reader);
     entry.first = first_and_kind << 8 >> 8;
@@ -163,38 +233,20 @@ static inline PakEntry pak_decode_entry(VfsReader *reader)
     return entry;
 }
 
-static inline int pak_compare_hashes(PakHash left, PakHash right)
-{
-    if (left.high != right.high)
-        return left.high < right.high ? -1 : 1;
-    return (left.low > right.low) - (left.low < right.low);
-}
-
 static inline uint64_t pak_divide_up(uint64_t total, uint64_t unit)
 {
     return total / unit + (total % unit != 0);
 }
 
-static inline uint64_t pak_slots_position(const PakTrailer *trailer)
+static inline uint64_t pak_round_up(uint64_t total, uint64_t unit)
 {
-    return pak_divide_up(trailer->block_count * PAK_BLOCK_RECORD_BYTES, PAK_SLOT_BYTES) *
-           PAK_SLOT_BYTES;
-}
-
-static inline uint64_t pak_cells_position(const PakTrailer *trailer)
-{
-    return pak_slots_position(trailer) + trailer->slot_count * PAK_SLOT_BYTES;
-}
-
-static inline uint64_t pak_names_position(const PakTrailer *trailer)
-{
-    return pak_cells_position(trailer) + trailer->cell_count * PAK_CELL_BYTES;
+    return pak_divide_up(total, unit) * unit;
 }
 
 /* Entries are in order of their hashes, each in its home slot or the first free one after it. */
-static inline uint64_t pak_home_slot(PakHash hash, uint64_t home_count)
+static inline uint64_t pak_home_slot(uint64_t high, uint64_t home_count)
 {
-    return (hash.high >> 32) * home_count >> 32;
+    return (high >> 32) * home_count >> 32;
 }
 
 #endif

@@ -109,9 +109,13 @@ VfsStatus pak_read_ends(VfsHandle *container, PakEnds *out)
     status =
         pak_read_trailer(container, out->origin,
                          pak_bytes ? pak_bytes : (end ? end : size) - out->origin, &out->trailer);
-    if (status == VFS_OK && out->trailer.codecs_checksum != pak_codecs_checksum(&out->header))
+    if (status != VFS_OK)
+        return status;
+    const PakTrailer *trailer = &out->trailer;
+    if (trailer->codecs_checksum != pak_codecs_checksum(&out->header) ||
+        pak_is_version_2(trailer) != (out->header.version == 2))
         return vfs_fail(host, VFS_ERROR_DAMAGED, "the pak's header and trailer do not match");
-    if (status == VFS_OK && (out->trailer.flags & ~(uint64_t)PAK_HAS_NO_NAMES))
+    if (trailer->flags & ~(uint64_t)(PAK_HAS_NO_NAMES | PAK_IS_VERSION_3))
         return vfs_fail(host, VFS_ERROR_UNSUPPORTED, "the pak needs a newer libvfs");
-    return status;
+    return VFS_OK;
 }

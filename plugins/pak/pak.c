@@ -1,7 +1,7 @@
 /* The device "pak". It links no codec: the header names the plugins to ask the host for. */
 #include "../common/claimed_size.h"
 #include "packer/packer.h"
-#include "reader.h"
+#include "patch/patch.h"
 
 #include <string.h>
 
@@ -30,24 +30,29 @@ static VfsStatus pak_create(VfsLayer *layer)
     Pak *pak = layer->state;
     const PakTrailer *trailer = &pak->trailer;
     VfsStatus status = open_steadily(layer);
-    /* A version 2 pak that does not start the file may be only one of a version 1 pak's files. */
+    /* A later pak that does not start the file may be only one of a version 1 pak's files. */
     if (status == VFS_ERROR_FORMAT || pak->origin != 0) {
         bool is_v1 = false;
         VfsStatus read_status = v1_recognise(layer->container, &is_v1);
         if (read_status != VFS_OK || is_v1)
             return is_v1 ? v1_create(layer, &pak->v1) : read_status;
     }
+    pak->plugin = layer->plugin;
     for (size_t i = 0; status == VFS_OK && i < pak->header.codec_count; i++) {
         status = codec_pool_join(layer->plugin->context, pak->header.codecs[i], &pak->codecs[i]);
         pak->codec_count += status == VFS_OK;
     }
+    if (status == VFS_OK && pak_has_list(trailer))
+        status = patch_load(pak);
     if (status != VFS_OK)
         return status;
-    if (!(trailer->flags & PAK_HAS_NO_NAMES))
-        layer->listed_count = trailer->slot_count * 3 / 4 + 1;
-    layer->id = pak_content_id(trailer);
+    if (pak_has_names(pak))
+        layer->listed_count =
+            pak->patch ? pak->patch->entry_count : trailer->slot_count * 3 / 4 + 1;
+    layer->id = lineage_id(pak);
     layer->bases = pak->bases;
     layer->base_count = (size_t)trailer->base_count;
+    layer->lineage = &pak->lineage;
     return VFS_OK;
 }
 
@@ -55,61 +60,77 @@ static void pak_destroy(VfsLayer *layer)
 {
     Pak *pak = layer->state;
     v1_destroy(pak->v1);
+    cache_forget(pak);
+    patch_free(pak->host, pak->patch);
     index_close(pak);
     for (size_t i = 0; i < pak->codec_count; i++)
         codec_pool_leave(pak->codecs[i]);
 }
 
-/* A small pak can claim any size. A delta is believed as far as its base's file is. */
-static bool is_doubtful(const PakFile *file)
+/* All the paks that a file's bytes may come from. */
+typedef struct Stores {
+    uint64_t bytes;
+    bool is_decrypted;
+    bool is_remote;
+} Stores;
+
+static VfsStatus add_store(const Pak *pak, void *context)
 {
-    for (; file; file = file->base) {
-        uint64_t base_bytes = file->base ? file->base->size : 0;
-        if (file->size > base_bytes &&
-            size_is_doubtful(file->size - base_bytes, file->pak->trailer.pak_bytes))
-            return true;
-    }
-    return false;
+    Stores *stores = context;
+    stores->bytes += pak->trailer.pak_bytes;
+    stores->is_decrypted |= pak->container->is_decrypted;
+    stores->is_remote |= pak->container->is_remote;
+    return VFS_ERROR_NOT_FOUND;
+}
+
+static VfsStatus open_delta(VfsHandle *file, Content *content, Stores *stores)
+{
+    VfsStatus status = patch_each_base(content->pak, add_store, stores);
+    if (status != VFS_ERROR_NOT_FOUND)
+        return status;
+    file->is_decrypted |= stores->is_decrypted;
+    file->is_remote |= stores->is_remote;
+    /* Threads that share a segment would each decode it. */
+    file->block_bytes = segment_bytes_for(file->block_bytes);
+    return trace_whole(content);
 }
 
 static VfsStatus pak_open(VfsHandle *file, const char *path)
 {
     const Pak *pak = file->layer->state;
     PakFile *state = file->state;
+    Content *content = &state->content;
     file->block_bytes = pak->v1 ? pak->container->block_bytes : (size_t)pak->trailer.block_bytes;
+    content->pak = pak;
     if (pak->v1) {
         VfsStatus status = v1_open(pak->v1, path, &state->v1);
-        state->size = state->v1.size;
+        content->entry.size = state->v1.size;
         return status;
     }
-    PakEntry entry;
-    VfsStatus status = index_find(pak, path, &entry);
+    VfsStatus status = index_find(pak, path, &content->entry);
     if (status != VFS_OK)
         return status;
-    file_start(state, pak, &entry);
-    if (entry.kind == PAK_KIND_FOLDER || entry.kind == PAK_KIND_DELETED)
-        return entry.kind == PAK_KIND_FOLDER ? VFS_ERROR_IS_FOLDER : VFS_ERROR_NOT_FOUND;
-    if (entry.kind == PAK_KIND_DELTA)
-        status = delta_open(file, path, entry);
-    file->size_is_doubtful = is_doubtful(state);
+    if (content->entry.kind == PAK_KIND_FOLDER)
+        return VFS_ERROR_IS_FOLDER;
+    if (content->entry.kind == PAK_KIND_DELETED)
+        return VFS_ERROR_NOT_FOUND;
+    Stores stores = {.bytes = pak->trailer.pak_bytes};
+    if (content->entry.kind == PAK_KIND_DELTA)
+        status = open_delta(file, content, &stores);
+    /* A small pak can claim any size. */
+    file->size_is_doubtful = size_is_doubtful(content->entry.size, stores.bytes);
     return status;
 }
 
 static VfsStatus pak_size(VfsHandle *file, uint64_t *out)
 {
-    *out = ((const PakFile *)file->state)->size;
+    *out = ((const PakFile *)file->state)->content.entry.size;
     return VFS_OK;
 }
 
 static void pak_close(VfsHandle *file)
 {
-    const PakFile *state = file->state;
-    for (PakFile *link = state->base, *next; link; link = next) {
-        next = link->base;
-        file->host->release(file->host, link->cache);
-        file->host->release(file->host, link);
-    }
-    file->host->release(file->host, state->cache);
+    file->host->release(file->host, ((const PakFile *)file->state)->cache);
 }
 
 /* A marker counts only in a folder that the patch has, since a search that goes down the path would
@@ -141,37 +162,38 @@ static VfsStatus pak_stat(VfsLayer *layer, const char *path, VfsStatDetail detai
         return status;
     out->kind = pak_public_kind(entry.kind);
     out->size = out->kind == VFS_KIND_FILE ? entry.size : 0;
-    out->version = pak->trailer.id.low;
+    out->version = pak->trailer.index_hash.low;
     return VFS_OK;
 }
 
-/* Most of a delta is in its base, and near where it was. */
 static void pak_expect(VfsHandle *file, uint64_t offset, uint64_t size)
 {
     const Pak *pak = file->layer->state;
     const PakFile *state = file->state;
-    uint64_t left_bytes = offset < state->size ? state->size - offset : 0;
+    if (!pak->v1) {
+        content_expect(&state->content, offset, size);
+        return;
+    }
+    uint64_t left_bytes = offset < state->v1.size ? state->v1.size - offset : 0;
     size = size < left_bytes ? size : left_bytes;
-    while (state->base)
-        state = state->base;
-    if (pak->v1)
-        file->host->expect(pak->container, state->v1.offset + offset, size);
-    else
-        file_expect_own(state, offset, size);
+    file->host->expect(pak->container, state->v1.offset + offset, size);
 }
 
 static VfsStatus pak_locate(VfsLayer *layer, const char *path, VfsExtent *out)
 {
     const Pak *pak = layer->state;
     PakV1File old = {0};
-    PakEntry entry = {0};
-    VfsStatus status = pak->v1 ? v1_open(pak->v1, path, &old) : index_find(pak, path, &entry);
+    Content content = {.pak = pak};
+    VfsStatus status =
+        pak->v1 ? v1_open(pak->v1, path, &old) : index_find(pak, path, &content.entry);
     *out = (VfsExtent){old.offset, old.size};
     if (status != VFS_OK || pak->v1)
         return status == VFS_ERROR_IS_FOLDER ? VFS_ERROR_NOT_FOUND : status;
-    return entry.kind == PAK_KIND_FILE && entry.size > 0
-               ? file_extent(pak, entry.first, 0, entry.size, out)
-               : VFS_ERROR_NOT_FOUND;
+    if (content.entry.kind == PAK_KIND_DELTA)
+        return trace_own_extent(&content, out);
+    if (content.entry.kind != PAK_KIND_FILE || content.entry.size == 0)
+        return VFS_ERROR_NOT_FOUND;
+    return content_extent(&content, 0, content.entry.size, out);
 }
 
 static VfsStatus pak_list(VfsLayer *layer, const char *path, VfsListBuilder *out)
@@ -208,7 +230,8 @@ static const VfsOption options[] = {
     {0},
 };
 
-static const VfsPacker packer = {pack, add_in_place, remove_in_place, compact};
+static const VfsPacker packer = {pack,    add_in_place,    remove_in_place,
+                                 compact, file_content_id, list_patch};
 
 static const VfsExtensionOffer extensions[] = {
     {VFS_PACKER_EXTENSION, VFS_PACKER_VERSION, &packer},
@@ -244,21 +267,25 @@ static const VfsFileDevice device = {
 
 static void stop(VfsPlugin *plugin)
 {
-    CodecPools *pools = plugin->context;
-    plugin->host->destroy_lock(plugin->host, pools->lock);
-    plugin->host->release(plugin->host, pools);
+    Shared *shared = plugin->context;
+    cache_free(shared->cache);
+    plugin->host->destroy_lock(plugin->host, shared->lock);
+    plugin->host->release(plugin->host, shared);
 }
 
 static VfsStatus start(VfsPlugin *plugin)
 {
     const VfsHost *host = plugin->host;
-    CodecPools *pools = plugin->context = vfs_allocate(host, sizeof *pools);
-    if (!pools)
+    Shared *shared = vfs_allocate(host, sizeof *shared);
+    if (!shared)
         return VFS_ERROR_NO_MEMORY;
-    *pools = (CodecPools){.host = host, .lock = host->create_lock(host)};
+    *shared = (Shared){.host = host, .lock = host->create_lock(host), .cache = cache_new(host)};
+    plugin->context = shared;
     plugin->stop = stop;
-    pak_checksum_prepare();
-    return pools->lock ? host->add_device(plugin, &device) : VFS_ERROR_NO_MEMORY;
+    if (!shared->lock || !shared->cache)
+        return VFS_ERROR_NO_MEMORY;
+    pak_hash_prepare();
+    return host->add_device(plugin, &device);
 }
 
 VFS_PLUGIN(pak, start)

@@ -4,28 +4,32 @@
 
 #include "format.h"
 #include "v1/v1.h"
+#include "vfs_lineage.h"
 
 #include <stdatomic.h>
 
 /* One codec and its idle decoders, shared by all the paks of a Vfs that need it. */
 typedef struct CodecPool CodecPool;
+typedef struct BlockCache BlockCache;
+typedef struct Patch Patch;
 
 /* A codec's context and the two buffers that a block passes through, lent to one thread. */
 typedef struct Decoder {
     struct Decoder *next;
-    const VfsCodec *codec;
+    const VfsExtension *extension;
     void *context;
     size_t block_bytes; /* of each buffer */
     uint8_t *stored;
-    uint8_t *planes;
+    uint8_t *scratch;
 } Decoder;
 
-/* The plugin's context. */
-typedef struct CodecPools {
+/* The plugin's context: what all the paks of a Vfs share. */
+typedef struct Shared {
     const VfsHost *host;
-    VfsLock *lock;
-    CodecPool *first;
-} CodecPools;
+    VfsLock *lock; /* guards the pools */
+    CodecPool *pools;
+    BlockCache *cache;
+} Shared;
 
 /* Points to a loaded page, or to a group of such cells. */
 typedef _Atomic(void *) PageCell;
@@ -33,31 +37,35 @@ typedef _Atomic(void *) PageCell;
 /* The layer's state. */
 typedef struct Pak {
     const VfsHost *host;
+    VfsPlugin *plugin; /* NULL if the pak is only looked at, and not mounted */
     VfsHandle *container;
     const char *name;
     uint64_t origin;
     PakHeader header;
     PakTrailer trailer;
+    PakSections sections;
     VfsBase *bases;
+    VfsLineage lineage;
+    Patch *patch; /* the list of a version 3 patch */
     size_t codec_count;
     CodecPool *codecs[PAK_MAX_CODECS];
     size_t group_count;
     PageCell *page_groups;
     atomic_uint page_misses;
-    _Atomic uint64_t padded_blocks; /* so many of the first are known to have sound padding */
-    PakV1 *v1;                      /* if set, the slots hand over to it */
+    atomic_bool has_cached_blocks;
+    _Atomic uint64_t padded_until; /* the padding before this offset is known to be sound */
+    PakV1 *v1;                     /* if set, the slots hand over to it */
 } Pak;
 
-/* The handle's state. A delta starts a chain of these, which ends at a whole file in a base. Loops
- * follow it, since it can be too long for a call at each link to fit a small stack. */
-typedef struct PakFile {
+/* A file, and the pak that has its entry. */
+typedef struct Content {
     const Pak *pak;
-    uint64_t size;
-    uint64_t first_block;
-    uint64_t own_bytes;   /* in those blocks: all of the file, unless it is a delta */
-    struct PakFile *base; /* set for a delta, as are the next two */
-    uint64_t first_extent;
-    uint64_t extent_count;
+    PakEntry entry;
+} Content;
+
+/* The handle's state. */
+typedef struct PakFile {
+    Content content;
     atomic_bool cache_is_busy; /* whoever sets it owns the two fields below */
     uint8_t *cache;            /* the last block that was read in part */
     uint64_t cached_block;     /* from 1, or 0 for none */
@@ -65,81 +73,149 @@ typedef struct PakFile {
 } PakFile;
 
 typedef struct PakName {
-    const char *text; /* in its page, with no NUL after it */
+    const char *text; /* with no NUL after it */
     size_t bytes;
     uint8_t kind;
 } PakName;
 
-/* A delta's first two cells. */
-typedef struct DeltaHead {
-    uint64_t first_block;
-    uint64_t own_bytes;
-    uint64_t extent_count;
-    uint64_t base;
-} DeltaHead;
+/* What decoding a block takes besides its stored bytes. */
+typedef struct Coding {
+    PakBlock block;
+    size_t raw_bytes;
+    size_t coded_bytes;    /* what its codec gives: `raw_bytes`, or the size of its differences */
+    const uint8_t *prefix; /* a segment's sources, joined */
+    size_t prefix_bytes;
+} Coding;
 
 static inline VfsKind pak_public_kind(uint8_t kind)
 {
-    return kind == PAK_KIND_FOLDER    ? VFS_KIND_FOLDER
-           : kind == PAK_KIND_DELETED ? VFS_KIND_DELETED
-                                      : VFS_KIND_FILE;
+    switch (kind) {
+    case PAK_KIND_FOLDER: return VFS_KIND_FOLDER;
+    case PAK_KIND_DELETED: return VFS_KIND_DELETED;
+    default: return VFS_KIND_FILE;
+    }
+}
+
+static inline bool pak_has_names(const Pak *pak)
+{
+    return !(pak->trailer.flags & PAK_HAS_NO_NAMES);
+}
+
+static inline Coding coding_of(PakBlock block, size_t raw_bytes)
+{
+    return (Coding){.block = block, .raw_bytes = raw_bytes, .coded_bytes = raw_bytes};
 }
 
 /* codec_pool.c */
-VfsStatus codec_pool_join(CodecPools *pools, const char *name, CodecPool **out);
+VfsStatus codec_pool_join(Shared *shared, const char *name, CodecPool **out);
 void codec_pool_leave(CodecPool *pool);
 VfsStatus decoder_borrow(CodecPool *pool, size_t block_bytes, Decoder **out);
 void decoder_return(CodecPool *pool, Decoder *decoder);
 
-/* index.c */
-/* Reads the ends and a patch's bases. Close it whatever the result. */
+/* pages.c */
+/* Reads the ends and the lineage. Close it whatever the result. */
 VfsStatus index_open(Pak *pak, VfsHandle *container, const char *name);
 void index_close(Pak *pak);
 /* Reads exactly `size` bytes, at an offset from the header. */
 VfsStatus pak_read_bytes(const Pak *pak, uint64_t offset, void *buffer, size_t size);
 VfsStatus index_malformed(const Pak *pak, const char *what);
-/* Reads and checks a page of this index or an earlier one. `out` holds PAK_PAGE_BYTES. */
+/* Reads and checks a page of this index or an earlier one. `out` holds a page and a checksum. */
 VfsStatus index_read_page(const Pak *pak, const PakTrailer *trailer, uint64_t page, uint8_t *out);
+VfsStatus index_load_page(const Pak *pak, uint64_t page, const uint8_t **out);
+
+/* Two levels of cells keep the table that mounting allocates tiny at any entry count. */
+#define PAGES_PER_GROUP 512
+
 /* A reader from `position` in the index stream to the end of its page. */
-VfsStatus index_read(const Pak *pak, uint64_t position, VfsReader *out);
+static inline VfsStatus index_read(const Pak *pak, uint64_t position, VfsReader *out)
+{
+    if (position >= pak->trailer.stream_bytes)
+        return index_malformed(pak, "position");
+    uint64_t page = position / PAK_PAGE_BYTES;
+    PageCell *group = pak->page_groups[page / PAGES_PER_GROUP];
+    const uint8_t *bytes = group ? group[page % PAGES_PER_GROUP] : NULL;
+    VfsStatus status = bytes ? VFS_OK : index_load_page(pak, page, &bytes);
+    if (status != VFS_OK)
+        return status;
+    size_t start = (size_t)(position % PAK_PAGE_BYTES);
+    size_t left = vfs_part_size(pak->trailer.stream_bytes, position, PAK_PAGE_BYTES - start);
+    *out = vfs_reader(bytes + start, left);
+    return VFS_OK;
+}
+
+/* entries.c */
 VfsStatus index_find(const Pak *pak, const char *path, PakEntry *out);
 VfsStatus index_find_hash(const Pak *pak, PakHash hash, PakEntry *out);
+/* By the high half of the hash alone, which is how a patch names an old file. */
+VfsStatus index_find_key(const Pak *pak, uint64_t key, PakEntry *out);
+/* Every entry has one of these numbers. The others give PAK_KIND_NONE. */
+uint64_t index_slot_count(const Pak *pak);
 VfsStatus index_slot(const Pak *pak, uint64_t slot, PakEntry *out);
-bool index_has_blocks(const Pak *pak, uint64_t first, uint64_t bytes);
-/* Gives the name at `*position`, or past the padding there, and moves on. */
+/* Gives a folder's name at `*position`, which starts as its `first`, and moves on. */
 VfsStatus index_next_name(const Pak *pak, uint64_t *position, PakName *out);
 VfsStatus index_list(const Pak *pak, const PakEntry *folder, VfsListBuilder *out);
-VfsStatus index_block(const Pak *pak, uint64_t number, PakBlock *out);
+
+/* records.c. A file is known here by the `first` of its entry. */
+bool index_has_blocks(const Pak *pak, uint64_t first, uint64_t bytes);
+bool index_is_sound_block(const Pak *pak, const PakBlock *block, size_t most_bytes);
+VfsStatus index_cell(const Pak *pak, uint64_t number, PakCell *out);
+VfsStatus index_record(const Pak *pak, uint64_t number, PakRecord *out);
+/* One of the index's block records, whose offset counts from `origin`. */
+VfsStatus index_block(const Pak *pak, uint64_t number, uint64_t origin, PakBlock *out);
+VfsStatus index_file_block(const Pak *pak, uint64_t first, uint64_t number, PakBlock *out);
+/* Every stored block of a pak with no list, used or not, is in one run. Runs rise by offset, and
+ * index_file_block takes a run's number as `first`. */
+uint64_t index_run_count(const Pak *pak);
+VfsStatus index_run_length(const Pak *pak, uint64_t run, uint64_t *out);
+
+/* lineage.c */
+VfsStatus lineage_load(Pak *pak);
+/* The id by which patches name the version that this pak gives. */
+VfsContentId lineage_id(const Pak *pak);
+PakHash lineage_own_id(PakHash version_id, const VfsLineage *lineage, const VfsBase *bases,
+                       size_t base_count);
+
+/* block.c */
+/* A block's bytes as they are stored, checked. */
+VfsStatus block_read_stored(const Pak *pak, const PakBlock *block, uint8_t *out);
+/* Whether stored bytes pass their checksum, where a block is not read by one of the others. */
+VfsStatus block_check_stored(const Pak *pak, const PakBlock *block, const uint8_t *stored);
+/* Undoes the codec and the layout, and checks nothing. `scratch` holds `coded_bytes`. */
+VfsStatus block_decode(const Coding *coding, const VfsCodec *codec, void *context,
+                       const uint8_t *stored, uint8_t *scratch, uint8_t *out);
+/* Reads, decodes and checks. */
+VfsStatus block_read(const Pak *pak, const Coding *coding, uint8_t *out);
 
 /* file.c */
-void file_start(PakFile *file, const Pak *pak, const PakEntry *entry);
+/* Reads all of these bytes of any file. They lie within it. */
+VfsStatus content_read(const Content *content, uint64_t offset, void *buffer, size_t size);
+/* The block of a whole file that holds `offset`. */
+VfsStatus content_coding(const Content *content, uint64_t offset, Coding *out);
+/* Where in the container the blocks lie that hold these bytes of a whole file; not none. */
+VfsStatus content_extent(const Content *content, uint64_t offset, uint64_t size, VfsExtent *out);
+void content_expect(const Content *content, uint64_t offset, uint64_t size);
 VfsStatus pak_read(VfsHandle *file, uint64_t offset, void *buffer, size_t size, size_t *got);
-VfsStatus pak_map(VfsHandle *file, const void **out);
-VfsStatus file_read_own(PakFile *file, uint64_t offset, void *buffer, size_t size, size_t *got);
-/* Announces a read of these bytes, which lie in the file's own blocks. */
-void file_expect_own(const PakFile *file, uint64_t offset, uint64_t size);
-/* Where the blocks lie that hold these bytes of a file; not none. */
-VfsStatus file_extent(const Pak *pak, uint64_t first_block, uint64_t offset, uint64_t size,
-                      VfsExtent *out);
-/* A block's bytes as they are stored, checked. */
-VfsStatus file_read_stored(const Pak *pak, uint64_t number, const PakBlock *block, uint8_t *out);
 
-/* delta.c */
-VfsStatus bases_load(Pak *pak);
-VfsStatus delta_read_head(const Pak *pak, const PakEntry *entry, DeltaHead *out);
-/* Adds the bases' files to a handle whose `entry` is a delta. */
-VfsStatus delta_open(VfsHandle *file, const char *path, PakEntry entry);
-VfsStatus delta_read(PakFile *file, uint64_t offset, void *buffer, size_t size, size_t *got);
+/* map.c */
+VfsStatus pak_map(VfsHandle *file, const void **out);
+
+/* content_id.c */
+/* VFS_ERROR_NOT_FOUND if the pak keeps none for this file. */
+VfsStatus content_stored_id(const Content *content, PakHash *out);
+VfsStatus file_content_id(VfsPlugin *plugin, const char *devices, const char *path,
+                          VfsContentId *out);
 
 /* inspect.c */
 VfsStatus pak_describe(VfsHandle *container, VfsFactFunction *fact, void *context);
 
-/* verify_names.c: checks that the names lead to all of the entries, and to nothing else. */
-VfsStatus verify_names(const Pak *pak, uint64_t entry_count);
+/* walk.c: gives each entry that the names lead to, a folder before what is in it. With no names,
+ * that is only the root. */
+typedef VfsStatus EntryFunction(void *context, const char *path, const PakEntry *entry);
+VfsStatus walk_names(const Pak *pak, EntryFunction *found, void *context);
 
 /* verify.c */
-/* Call it after reading a block from a server. */
-void verify_in_passing(Pak *pak, uint64_t number);
+/* Call it before reading a block from a server. */
+void verify_in_passing(Pak *pak, const PakBlock *block);
 VfsStatus pak_verify(VfsLayer *layer);
 
 #endif

@@ -10,7 +10,7 @@ extern "C" {
 #endif
 
 #define VFS_PACKER_EXTENSION "packer"
-#define VFS_PACKER_VERSION 1
+#define VFS_PACKER_VERSION 2
 
 /* A codec is "NAME", "NAME:LEVEL" or "none".
  *
@@ -52,8 +52,9 @@ typedef struct VfsPackOptions {
     void (*notice)(void *context, const char *message);
     void *context;
 
-    uint32_t format_version; /* 1 or 2; 0 for 2. Version 1 is not compressed, and under 2 GiB. */
-    /* Makes a patch: only what differs from these paks, overlaid. Name earlier patches too. */
+    uint32_t format_version; /* 1 or 3; 0 for 3. Version 1 is not compressed, and under 2 GiB. */
+    /* Makes a patch: only what differs from these paks, overlaid. Name earlier patches too.
+     * Each may be a pattern, as a mount's source may. */
     const char *const *bases;
     size_t base_count;
     /* Keeps only the hashes of paths: files open, but folders cannot be listed. */
@@ -68,6 +69,10 @@ typedef struct VfsPackOptions {
     bool allows_plain;
     /* Likewise. Packs what the Finder and Explorer leave, such as .DS_Store and Thumbs.db, too. */
     bool keep_litter;
+    /* Likewise. Paks or patterns: wherever the new pak is mounted with these, they are passed over.
+     * So are the paks that they replace in turn. */
+    const char *const *replaced;
+    size_t replaced_count;
 } VfsPackOptions;
 
 typedef struct VfsPackSummary {
@@ -81,18 +86,43 @@ typedef struct VfsPackSummary {
     uint64_t delta_files;
     uint64_t deletions;      /* a patch's markers */
     uint64_t previous_bytes; /* the size of a pak before it was changed */
-    uint64_t reserved[6];
-    char codecs[512]; /* the plugins that reading needs, comma-separated */
+    uint64_t reused_bytes;   /* of the source, whose blocks came from the pak that was there */
+    uint64_t index_bytes;    /* of the pak, with a patch's list */
+
+    /* Where a patch's bytes came from and went. */
+    uint64_t moved_files;  /* that the bases have whole, under any name */
+    uint64_t copied_bytes; /* of the source, that the bases have exactly; those files' too */
+    uint64_t delta_bytes;  /* of the patch, that build on old bytes */
+    uint64_t new_bytes;    /* of the patch, that do not */
+    char codecs[512];      /* the plugins that reading needs, comma-separated */
 } VfsPackSummary;
 
 typedef VfsStatus VfsPackFunction(VfsPlugin *plugin, const VfsPackOptions *options,
                                   VfsPackSummary *summary);
+
+/* How a patch holds a path. */
+typedef enum VfsChange {
+    VFS_CHANGE_FOLDER, /* a new one, or one with changes in it */
+    VFS_CHANGE_WHOLE,  /* a file that needs no old bytes */
+    VFS_CHANGE_DELTA,
+    VFS_CHANGE_COPIED, /* from another path */
+    VFS_CHANGE_DELETED
+} VfsChange;
+
+/* Anything but VFS_OK ends the calls, and becomes the result. `size` is a file's, or 0. */
+typedef VfsStatus VfsPatchEntryFunction(void *context, const char *path, VfsChange change,
+                                        uint64_t size);
 
 typedef struct VfsPacker {
     VfsPackFunction *pack;
     VfsPackFunction *add;
     VfsPackFunction *remove;
     VfsPackFunction *compact;
+    /* From version 2. */
+    VfsStatus (*content_id)(VfsPlugin *plugin, const char *devices, const char *path,
+                            VfsContentId *out);
+    VfsStatus (*list_patch)(VfsPlugin *plugin, const char *devices, const char *source,
+                            VfsPatchEntryFunction *found, void *context);
 } VfsPacker;
 
 #ifdef __cplusplus
@@ -144,6 +174,35 @@ static inline VfsStatus vfs_pak_compact(Vfs *vfs, const VfsPackOptions *options,
                                         VfsPackSummary *summary)
 {
     return vfs_call_packer(vfs, offsetof(VfsPacker, compact), options, summary);
+}
+
+/* Gives an id that depends on a file's bytes alone, to key a cache with: their XXH3-128, high byte
+ * first. A pak has it stored, and any other file is read for it. */
+static inline VfsStatus vfs_content_id(Vfs *vfs, const char *devices, const char *path,
+                                       VfsContentId *out)
+{
+    VfsExtension packer;
+    VfsStatus status = vfs_extension(vfs, "pak", VFS_PACKER_EXTENSION, VFS_PACKER_VERSION, &packer);
+    if (status != VFS_OK)
+        return status;
+    status = ((const VfsPacker *)packer.table)->content_id(packer.plugin, devices, path, out);
+    vfs_extension_release(&packer);
+    return status;
+}
+
+/* Gives each path that the patch at `source` holds, without its bases. NULL `devices` probes.
+ * VFS_ERROR_FORMAT if it is no patch. */
+static inline VfsStatus vfs_list_patch(Vfs *vfs, const char *devices, const char *source,
+                                       VfsPatchEntryFunction *found, void *context)
+{
+    VfsExtension packer;
+    VfsStatus status = vfs_extension(vfs, "pak", VFS_PACKER_EXTENSION, VFS_PACKER_VERSION, &packer);
+    if (status != VFS_OK)
+        return status;
+    const VfsPacker *table = (const VfsPacker *)packer.table;
+    status = table->list_patch(packer.plugin, devices, source, found, context);
+    vfs_extension_release(&packer);
+    return status;
 }
 #endif
 

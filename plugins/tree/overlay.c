@@ -114,7 +114,7 @@ static VfsStatus make_next(const Overlay *old, const VfsMount *mount, MatchSet *
     *out = overlay_new(old->tree, old->set_count + 1, old->member_count + added);
     if (!*out)
         return VFS_ERROR_NO_MEMORY;
-    const MatchSet *replaced = NULL;
+    const MatchSet *previous = NULL;
     MatchSet *waiting = set;
     for (size_t i = 0; i < old->set_count; i++) {
         MatchSet *next = old->sets[i];
@@ -123,17 +123,24 @@ static VfsStatus make_next(const Overlay *old, const VfsMount *mount, MatchSet *
             waiting = NULL;
         }
         if (next->mount == mount)
-            replaced = next;
+            previous = next;
         else
             append_set(*out, next);
     }
     if (waiting)
         append_set(*out, waiting);
+    if (!set && !previous)
+        return fail(VFS_ERROR_ARGUMENT, "that mount is not in the tree");
+    VfsStatus status = pass_over_replaced(*out);
+    if (status != VFS_OK)
+        return status;
     name_index_plan(*out);
-    if (!set)
-        return replaced ? VFS_OK : fail(VFS_ERROR_ARGUMENT, "that mount is not in the tree");
-    VfsStatus status = strays_check_overlay(*out, set);
-    return status == VFS_OK ? patches_link(*out, set, replaced) : status;
+    if (!set) {
+        patches_link_uncovered(*out, previous);
+        return VFS_OK;
+    }
+    status = strays_check_overlay(*out, set);
+    return status == VFS_OK ? patches_link(*out, set, previous) : status;
 }
 
 VfsStatus overlay_change(Tree *tree, OverlaySlot *slot, const VfsMount *mount, MatchSet *set)

@@ -33,10 +33,16 @@ static VfsStatus find_in_bases(const Member *member, const char *subtree)
     char path[VFS_MAX_PATH_BYTES];
     if (path_join(path, subfolder_of(member->layer), subtree) != VFS_OK)
         return VFS_ERROR_NOT_FOUND;
-    VfsStatus status = VFS_ERROR_NOT_FOUND;
-    for (size_t i = 0; i < patch->base_count && status == VFS_ERROR_NOT_FOUND; i++)
-        status = layer_stat(patch->bases[i].layer, path, VFS_STAT_STORED, &(VfsStat){0});
-    return status;
+    /* One base leads on to its own, and several are all that there are. */
+    for (; patch; patch = patch->base_count == 1 ? patch->bases[0].layer : NULL) {
+        for (size_t i = 0; i < patch->base_count && patch->bases[i].layer; i++) {
+            VfsStatus status =
+                layer_stat(patch->bases[i].layer, path, VFS_STAT_STORED, &(VfsStat){0});
+            if (status != VFS_ERROR_NOT_FOUND)
+                return status;
+        }
+    }
+    return VFS_ERROR_NOT_FOUND;
 }
 
 /* A patch has only the changed parts of a folder that its bases have, so it must not hide theirs.

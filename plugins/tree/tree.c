@@ -17,6 +17,8 @@ static VfsStatus tree_start(Vfs *vfs, void *state)
     vfs->archive_hooks = &hooks;
     vfs->host.open_tree = stack_of_source;
     vfs->host.open_overlay = overlay_of_sources;
+    vfs->host.open_archive = archive_of_source;
+    vfs->host.each_match = each_match_of_source;
     vfs->host.matches = host_matches;
     vfs->host.survey = survey_functions();
     Overlay *empty = overlay_new(tree, 0, 0);

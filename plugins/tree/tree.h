@@ -13,6 +13,7 @@
 
 #include "builtin.h"
 #include "vfs_hash.h"
+#include "vfs_lineage.h"
 
 #define TREE_NAME "tree"
 #define SKIP_FORMAT "skipped %s: %s" /* the path and the reason */
@@ -210,6 +211,12 @@ static inline size_t base_count(const Layer *layer)
     return layer->archive ? layer->archive->public.base_count : 0;
 }
 
+/* NULL for a folder. */
+static inline const VfsLayer *archive_in(const Match *match)
+{
+    return match->layer->archive ? &match->layer->archive->public : NULL;
+}
+
 /* As a path in its layer: "" for the whole of it. */
 static inline const char *member_subtree(const Member *member)
 {
@@ -314,6 +321,10 @@ INTERNAL const char *subfolder_of(const Layer *layer);
 INTERNAL VfsStatus archives_start(Layer *layer);
 INTERNAL VfsStatus stack_of_source(const VfsHost *host, const char *devices, const char *source,
                                    VfsLayer **out);
+INTERNAL VfsStatus archive_of_source(const VfsHost *host, const char *devices, const char *source,
+                                     VfsLayer **out);
+INTERNAL VfsStatus each_match_of_source(const VfsHost *host, const char *source,
+                                        VfsPathFunction *found, void *context);
 INTERNAL VfsStatus overlay_of_sources(const VfsHost *host, const char *devices,
                                       const char *const *sources, size_t count, VfsLayer **archives,
                                       VfsLayer **out);
@@ -385,12 +396,23 @@ INTERNAL VfsStatus layer_position(Layer *layer, const char *path, VfsPosition *o
 /* survey.c */
 INTERNAL const VfsSurvey *survey_functions(void);
 
-/* patches.c */
+/* patch_order.c */
 INTERNAL VfsStatus patches_order(MatchSet *set);
 /* Fails if the matches from `first` on, which are of one pattern, hold two versions of one game. */
-INTERNAL VfsStatus patches_check_versions(const MatchSet *set, size_t first);
-/* Gives the patches of `added` their bases, and checks those that `replaced` served. */
-INTERNAL VfsStatus patches_link(const Overlay *overlay, MatchSet *added, const MatchSet *replaced);
+INTERNAL VfsStatus patches_check_versions(MatchSet *set, size_t first);
+
+/* patches.c */
+/* Gives the patches of `added` their bases, and checks those that `previous` served. */
+INTERNAL VfsStatus patches_link(const Overlay *overlay, MatchSet *added, const MatchSet *previous);
+/* Gives bases to the patches that an archive of `removed` had replaced. */
+INTERNAL void patches_link_uncovered(const Overlay *overlay, const MatchSet *removed);
+
+/* replaced.c */
+INTERNAL bool replaces_others(const Match *match);
+INTERNAL bool is_replaced_among(Match *const *matches, size_t count, const Match *match);
+/* Whether their files appear at the same paths. */
+INTERNAL bool share_place(const Member *member, const Member *other);
+INTERNAL VfsStatus pass_over_replaced(Overlay *overlay);
 
 /* walk.c: visits entries of every kind, but enters only folders that are shown or are second paths.
  * Its own failures name the folder. */

@@ -80,6 +80,75 @@ VfsStatus stack_of_source(const VfsHost *host, const char *devices, const char *
     return VFS_OK;
 }
 
+VfsStatus archive_of_source(const VfsHost *host, const char *devices, const char *source,
+                            VfsLayer **out)
+{
+    Layer *top = NULL;
+    *out = NULL;
+    VfsStatus status = open_either(host_vfs(host), devices, source, false, &top);
+    if (status != VFS_OK)
+        return status;
+    if (top->archive)
+        *out = &layer_retain(top->archive)->public;
+    layer_release(top);
+    return *out ? VFS_OK : fail(VFS_ERROR_FORMAT, "%s: is no archive", source);
+}
+
+/* GlobJudge has the contract. */
+static VfsStatus admit_any(void *context, const char *path, const VfsEntry *entry,
+                           bool takes_any_ending)
+{
+    (void)context;
+    (void)path;
+    bool is_stray = takes_any_ending && stray_reason_by_name(entry->name, entry->kind);
+    return is_stray ? VFS_ERROR_NOT_FOUND : VFS_OK;
+}
+
+/* Leaves `out` empty if the source names one thing as it is typed. */
+static VfsStatus find_match_locations(const Location *location, const char *source, PathList *out)
+{
+    Layer *layer = location->source;
+    VfsStatus status = layer_stat(&layer->public, location->path, VFS_STAT_STORED, &(VfsStat){0});
+    if (status != VFS_ERROR_NOT_FOUND)
+        return status;
+    VfsListing found;
+    status = glob_find(layer, location->path, &(GlobJudge){admit_any, NULL}, &found);
+    if (status == VFS_OK && found.count == 0)
+        status = fail(VFS_ERROR_NOT_FOUND, "nothing matches");
+    /* A source that takes no whole locations has had its scheme cut off. */
+    const char *scheme_end = layer->public.takes_host_paths ? NULL : strstr(source, "://");
+    int scheme_bytes = scheme_end ? (int)(scheme_end + strlen("://") - source) : 0;
+    for (size_t i = 0; i < found.count && status == VFS_OK; i++) {
+        char whole[2 * VFS_MAX_PATH_BYTES];
+        (void)snprintf(whole, sizeof whole, "%.*s%s", scheme_bytes, source, found.entries[i].name);
+        status = path_list_add(layer->vfs, out, "", whole);
+    }
+    vfs_listing_free(&found);
+    path_list_sort(out);
+    return status;
+}
+
+VfsStatus each_match_of_source(const VfsHost *host, const char *source, VfsPathFunction *found,
+                               void *context)
+{
+    if (!pattern_has_wildcard(source))
+        return found(context, source);
+    Vfs *vfs = host_vfs(host);
+    Location location;
+    PathList locations = {0};
+    VfsStatus status = location_begin(&location, vfs, NULL, source, NULL);
+    if (status == VFS_OK)
+        status = find_match_locations(&location, source, &locations);
+    location_end(&location);
+    status = explain(status, "%s", source);
+    if (status == VFS_OK && locations.count == 0)
+        status = found(context, source);
+    for (size_t i = 0; i < locations.count && status == VFS_OK; i++)
+        status = found(context, locations.paths[i]);
+    path_list_free(vfs, &locations);
+    return status;
+}
+
 VfsStatus overlay_of_sources(const VfsHost *host, const char *devices, const char *const *sources,
                              size_t count, VfsLayer **archives, VfsLayer **out)
 {
@@ -101,6 +170,8 @@ VfsStatus overlay_of_sources(const VfsHost *host, const char *devices, const cha
     for (size_t i = 0; i < count && status == VFS_OK; i++) {
         Layer *top = set->matches[i]->layer;
         archives[i] = top->archive ? &top->archive->public : &top->public;
+        if (is_replaced_among(set->matches, count, set->matches[i]))
+            archives[i] = NULL;
     }
     match_set_release(vfs, set);
     if (status == VFS_OK)

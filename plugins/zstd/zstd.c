@@ -6,6 +6,8 @@
 
 #define CONTENT_CHECKSUM_FLAG 0x04 /* in the byte after the magic number */
 
+#define LEAST_WINDOW_LOG 10
+
 static const StreamMarker frame_magic = STREAM_MARKER("\x28\xB5\x2F\xFD");
 
 /* Each half is made at its first use: a game never pays for the compressor. */
@@ -33,7 +35,18 @@ typedef struct FrameSettings {
     int32_t level;
     int least_match_bytes;
     bool describes_itself;
+    VfsPrefix prefix;
 } FrameSettings;
+
+/* The level's own window may not reach the start of a long prefix. */
+static void use_prefix(ZSTD_CCtx *compressor, VfsPrefix prefix, size_t raw_bytes)
+{
+    int window_log = LEAST_WINDOW_LOG;
+    while ((size_t)1 << window_log < prefix.size + raw_bytes)
+        window_log++;
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_windowLog, window_log);
+    ZSTD_CCtx_refPrefix(compressor, prefix.bytes, prefix.size);
+}
 
 static VfsStatus make_frame(Context *context, FrameSettings settings, const void *raw,
                             size_t raw_bytes, void *packed, size_t *packed_bytes)
@@ -41,11 +54,13 @@ static VfsStatus make_frame(Context *context, FrameSettings settings, const void
     if (!context->compressor && !(context->compressor = ZSTD_createCCtx()))
         return VFS_ERROR_NO_MEMORY;
     ZSTD_CCtx *compressor = context->compressor;
-    ZSTD_CCtx_reset(compressor, ZSTD_reset_session_only);
+    ZSTD_CCtx_reset(compressor, ZSTD_reset_session_and_parameters);
     ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, settings.level);
     ZSTD_CCtx_setParameter(compressor, ZSTD_c_minMatch, settings.least_match_bytes);
     ZSTD_CCtx_setParameter(compressor, ZSTD_c_contentSizeFlag, settings.describes_itself);
     ZSTD_CCtx_setParameter(compressor, ZSTD_c_checksumFlag, settings.describes_itself);
+    if (settings.prefix.size > 0)
+        use_prefix(compressor, settings.prefix, raw_bytes);
     *packed_bytes =
         ZSTD_compress2(compressor, packed, ZSTD_compressBound(raw_bytes), raw, raw_bytes);
     return ZSTD_isError(*packed_bytes) ? VFS_ERROR_NO_MEMORY : VFS_OK;
@@ -67,6 +82,13 @@ static VfsStatus compress_lightly(void *context, const void *raw, size_t raw_byt
     return make_frame(context, settings, raw, raw_bytes, packed, packed_bytes);
 }
 
+static VfsStatus compress_after(void *context, int32_t level, VfsPrefix prefix, const void *raw,
+                                size_t raw_bytes, void *packed, size_t *packed_bytes)
+{
+    FrameSettings settings = {.level = level, .prefix = prefix};
+    return make_frame(context, settings, raw, raw_bytes, packed, packed_bytes);
+}
+
 static ZSTD_DCtx *decompressor(Context *context)
 {
     return context->decompressor ? context->decompressor
@@ -83,6 +105,18 @@ static VfsStatus decompress(void *context, const void *packed, size_t packed_byt
     return made == raw_bytes ? VFS_OK : VFS_ERROR_DAMAGED;
 }
 
+/* A prefix counts for the next frame alone. */
+static VfsStatus decompress_after(void *context, VfsPrefix prefix, const void *packed,
+                                  size_t packed_bytes, void *raw, size_t raw_bytes)
+{
+    if (!decompressor(context))
+        return VFS_ERROR_NO_MEMORY;
+    ZSTD_DCtx_reset(decompressor(context), ZSTD_reset_session_only);
+    if (ZSTD_isError(ZSTD_DCtx_refPrefix(decompressor(context), prefix.bytes, prefix.size)))
+        return VFS_ERROR_NO_MEMORY;
+    return decompress(context, packed, packed_bytes, raw, raw_bytes);
+}
+
 static const VfsCodec codec = {
     .struct_size = sizeof(VfsCodec),
     .fastest_level = 1,
@@ -94,6 +128,10 @@ static const VfsCodec codec = {
     .compress = compress,
     .decompress = decompress,
     .compress_lightly = compress_lightly,
+    .compress_after = compress_after,
+    .decompress_after = decompress_after,
+    .version = ZSTD_versionString,
+    .patch_level = 18,
 };
 
 static VfsMatch probe(VfsHandle *container, const uint8_t *head, size_t head_bytes)

@@ -1,89 +1,116 @@
-/* Compares the source with what the pak builds on. A patch leaves out what is unchanged and stores
- * deltas; a change in place keeps the blocks of what is unchanged. */
+/* Compares the source with what the pak builds on. A patch leaves out what is unchanged, and a
+ * change in place keeps its blocks. */
 #include "packer.h"
 
 #include <string.h>
 
 #define ITEMS_PER_ROUND 256 /* between two chances to cancel */
-#define MOST_WORKERS 8      /* each may hold a table of 8 MB */
 
 typedef struct Round {
     Packer *packer;
     size_t first;
-    Delta deltas[ITEMS_PER_ROUND];
 } Round;
 
-/* Which of the old paks the overlay opened a file in. */
-static uint32_t supplier_of(const Packer *packer, const VfsHandle *file)
+/* Leaves `*out` NULL unless the old file is there and has the same size. */
+static VfsStatus open_old(const Packer *packer, size_t item, VfsHandle **out)
 {
-    for (; file; file = file->below)
-        for (uint32_t i = 0; i < packer->old_count; i++)
-            if (file->layer == packer->olds[i])
-                return i;
-    return 0;
+    const VfsHost *host = packer->host;
+    if (!packer->items[item].was_there)
+        return VFS_OK;
+    char path[VFS_MAX_PATH_BYTES];
+    item_path(packer, item, path);
+    uint64_t size = 0;
+    VfsStatus status = host->open(packer->previous, path, VFS_READ, out);
+    if (status == VFS_OK)
+        status = host->size(*out, &size);
+    if (status == VFS_OK && size == packer->items[item].size)
+        return VFS_OK;
+    host->close(*out);
+    *out = NULL;
+    return status == VFS_ERROR_NOT_FOUND || status == VFS_ERROR_IS_FOLDER ? VFS_OK : status;
+}
+
+static VfsStatus compare_part(const Packer *packer, VfsHandle *old, uint64_t offset,
+                              const Worker *worker, size_t size, bool *is_equal)
+{
+    VfsStatus status = vfs_read_exactly(old, offset, worker->second_buffer, size);
+    *is_equal = status == VFS_OK && memcmp(worker->first_buffer, worker->second_buffer, size) == 0;
+    /* Adding a good copy is how a damaged file is mended. */
+    return status == VFS_ERROR_DAMAGED && !is_patch(packer) ? VFS_OK : status;
+}
+
+/* Reads as far as the files are equal or, with a hasher, to the end. */
+static VfsStatus read_through(const Packer *packer, size_t item, const Worker *worker,
+                              VfsHandle *old, PakHasher *hasher, bool *is_equal)
+{
+    uint64_t file_bytes = packer->items[item].size;
+    VfsHandle *file = NULL;
+    VfsStatus status = source_open(packer, item, &file);
+    *is_equal = old != NULL;
+    for (uint64_t offset = 0; offset < file_bytes && status == VFS_OK && (hasher || *is_equal);
+         offset += packer->options.block_bytes) {
+        size_t size = vfs_part_size(file_bytes, offset, packer->options.block_bytes);
+        status = source_read(packer, item, file, offset, worker->first_buffer, size);
+        if (status == VFS_OK && hasher)
+            pak_hasher_add(hasher, worker->first_buffer, size);
+        if (status == VFS_OK && *is_equal)
+            status = compare_part(packer, old, offset, worker, size, is_equal);
+        if (status == VFS_OK && offset == 0 && !*is_equal)
+            status = source_check_not_secret(packer, item, worker->first_buffer, size);
+    }
+    packer->host->close(file);
+    return status;
 }
 
 static VfsStatus compare_item(void *context, size_t index, unsigned worker)
 {
-    Round *round = context;
+    const Round *round = context;
     Packer *packer = round->packer;
-    const VfsHost *host = packer->host;
-    Item *item = &packer->items[round->first + index];
-    (void)worker;
-    if (item->is_folder || item->fate != FATE_PACK || !item->was_there)
+    size_t number = round->first + index;
+    Item *item = &packer->items[number];
+    if (item->is_folder || item->fate != FATE_PACK)
         return VFS_OK;
-    char path[VFS_MAX_PATH_BYTES];
-    item_path(packer, round->first + index, path);
-    VfsHandle *old = NULL;
-    VfsStatus status = host->open(packer->previous, path, VFS_READ, &old);
-    if (status != VFS_OK)
-        return status == VFS_ERROR_NOT_FOUND || status == VFS_ERROR_IS_FOLDER ? VFS_OK : status;
+    PakHasher *hasher = is_patch(packer) ? pak_hasher_new() : NULL;
+    if (is_patch(packer) && !hasher)
+        return VFS_ERROR_NO_MEMORY;
 
+    VfsHandle *old = NULL;
     bool is_equal = false;
-    Delta *delta = packer->task == TASK_PACK ? &round->deltas[index] : NULL;
-    status = delta_find(packer, round->first + index, old, &is_equal, delta);
-    if (delta)
-        delta->base = supplier_of(packer, old);
-    if (is_equal && !delta)
-        item->first = ((const PakFile *)old->state)->first_block;
+    VfsStatus status = open_old(packer, number, &old);
+    if (status == VFS_OK && (old || hasher))
+        status = read_through(packer, number, &packer->workers[worker], old, hasher, &is_equal);
+    if (hasher) {
+        packer->ids[number] = pak_hasher_finish(hasher);
+        item->was_read_twice = true;
+    } else if (is_equal) {
+        item->first = ((const PakFile *)old->state)->content.entry.first;
+    }
     if (is_equal)
         item->fate = FATE_KEEP;
-    host->close(old);
-    /* Adding a good copy is how a damaged file is mended. */
-    return status == VFS_ERROR_DAMAGED && !delta ? VFS_OK : status;
-}
-
-/* Moves a delta that was found into the packer's list. */
-static VfsStatus keep_delta(Packer *packer, Item *item, Delta *delta)
-{
-    Delta *deltas = packer->host->reserve(packer->host, packer->deltas, &packer->delta_capacity,
-                                          packer->delta_count + 1, sizeof *deltas);
-    if (!deltas)
-        return VFS_ERROR_NO_MEMORY;
-    packer->deltas = deltas;
-    item->fate = FATE_DELTA;
-    item->delta = (uint32_t)packer->delta_count;
-    item->was_read_twice = true;
-    deltas[packer->delta_count++] = *delta;
-    delta->extents = NULL;
-    return VFS_OK;
+    packer->host->close(old);
+    pak_hasher_free(hasher);
+    return status;
 }
 
 static VfsStatus run_round(Packer *packer, size_t first)
 {
     const VfsHost *host = packer->host;
-    Round round = {.packer = packer, .first = first};
+    Round round = {packer, first};
     size_t count = vfs_part_size(packer->item_count, first, ITEMS_PER_ROUND);
-    unsigned workers = (unsigned)vfs_part_size(packer->options.threads, 0, MOST_WORKERS);
-    VfsStatus status = host->run_jobs(host, workers, count, compare_item, &round);
-    for (size_t i = 0; i < count; i++) {
-        Item *item = &packer->items[first + i];
-        if (status == VFS_OK && round.deltas[i].extents)
-            status = keep_delta(packer, item, &round.deltas[i]);
-        host->release(host, round.deltas[i].extents);
-        packer->progress.done_bytes += item->is_folder ? 0 : item->size;
-    }
+    VfsStatus status = host->run_jobs(host, packer->options.threads, count, compare_item, &round);
+    for (size_t i = first; i < first + count; i++)
+        packer->progress.done_bytes += packer->items[i].is_folder ? 0 : packer->items[i].size;
     return status == VFS_OK ? packer_report_progress(packer) : status;
+}
+
+static void identify_version(Packer *packer)
+{
+    for (size_t i = 0; i < packer->item_count; i++) {
+        const Item *item = &packer->items[i];
+        if (item->fate != FATE_DELETE)
+            pak_add_to_version(&packer->version_id, item_hash(packer, i),
+                               item->is_folder ? NULL : &packer->ids[i]);
+    }
 }
 
 /* Keeps the order, so the items stay breadth first. A marker with no name could be in any folder,
@@ -106,6 +133,7 @@ static VfsStatus drop_unchanged(Packer *packer)
         if (!places[i])
             continue;
         places[i] = (uint32_t)kept;
+        packer->ids[kept] = packer->ids[i];
         Item *item = memmove(&items[kept++], &items[i], sizeof *item);
         item->parent = places[item->parent];
         item->size = item->is_folder ? 0 : item->size;
@@ -120,6 +148,11 @@ VfsStatus compare_with_previous(Packer *packer)
 {
     if (!packer->previous || !packer->source)
         return VFS_OK;
+    if (is_patch(packer)) {
+        packer->ids = vfs_allocate_zeroed(packer->host, packer->item_count, sizeof(PakHash));
+        if (!packer->ids)
+            return VFS_ERROR_NO_MEMORY;
+    }
     uint64_t kept_before = 0;
     for (size_t i = 0; i < packer->item_count; i++) {
         const Item *item = &packer->items[i];
@@ -134,5 +167,8 @@ VfsStatus compare_with_previous(Packer *packer)
         packer->summary.unchanged_files +=
             !packer->items[i].is_folder && packer->items[i].fate == FATE_KEEP;
     packer->summary.unchanged_files -= kept_before;
-    return status == VFS_OK && packer->task == TASK_PACK ? drop_unchanged(packer) : status;
+    if (status != VFS_OK || !is_patch(packer))
+        return status;
+    identify_version(packer);
+    return drop_unchanged(packer);
 }

@@ -142,5 +142,12 @@ VfsStatus find_duplicates(Packer *packer)
         status =
             run_rounds(packer, candidates, keep_look_alikes(candidates, count), compare_with_twin);
     packer->host->release(packer->host, candidates);
+    for (Item *item = packer->items; item < packer->items + packer->item_count; item++) {
+        if (item->original == 0)
+            continue;
+        item->was_read_twice = true;
+        packer->items[item->original].was_read_twice = true;
+        packer->summary.duplicate_files++;
+    }
     return status;
 }

@@ -2,7 +2,8 @@
  *
  * Most of a game is PNG and Ogg, on which a codec's real level would waste half the packing time.
  * So a glance at the byte counts picks out the doubtful blocks, and the codec's fastest level
- * settles them. All arithmetic is on integers, to give the same pak on every machine. */
+ * settles them. All arithmetic is on integers, to give the same pak on every machine.
+ * A change to these choices must raise CHOICES_REVISION in reuse.c. */
 #include "../planes.h"
 #include "packer.h"
 
@@ -20,13 +21,6 @@ typedef struct Glance {
     bool looks_random;     /* or as evenly as by chance */
     bool looks_like_words; /* a byte's value depends on its place in a group of four */
 } Glance;
-
-typedef struct Encoder {
-    const VfsCodec *codec;
-    void *context;
-    uint8_t *packed;
-    uint8_t *planes;
-} Encoder;
 
 /* Compares how often two sampled bytes are equal: within a plane, overall, and by pure chance. */
 static Glance glance_at(const uint8_t *data, size_t size)
@@ -79,17 +73,17 @@ static VfsStatus choose_treatment(const Encoder *encoder, bool may_go_lightly, c
     const uint8_t *trial = data + (size - trial_bytes) / 2;
     size_t plain_bytes = 0;
     size_t planes_bytes = 0;
-    planes_split(trial, trial_bytes, encoder->planes);
+    planes_split(trial, trial_bytes, encoder->scratch);
     VfsStatus status = try_fastest(encoder, trial, trial_bytes, &plain_bytes);
     if (status == VFS_OK && may_go_lightly) {
-        status = encoder->codec->compress_lightly(encoder->context, encoder->planes, trial_bytes,
+        status = encoder->codec->compress_lightly(encoder->context, encoder->scratch, trial_bytes,
                                                   encoder->packed, &planes_bytes);
         *out = TREAT_IN_PLANES_LIGHTLY;
         if (planes_bytes + planes_bytes / 8 < plain_bytes)
             return status;
     }
     if (status == VFS_OK)
-        status = try_fastest(encoder, encoder->planes, trial_bytes, &planes_bytes);
+        status = try_fastest(encoder, encoder->scratch, trial_bytes, &planes_bytes);
     /* Joining the planes again is not free, so they have to win clearly. */
     *out = planes_bytes + planes_bytes / 16 < plain_bytes ? TREAT_IN_PLANES : TREAT_PLAINLY;
     return status;
@@ -111,8 +105,8 @@ static VfsStatus compress(const Encoder *encoder, int32_t level, const uint8_t *
         return status;
     if (treatment != TREAT_PLAINLY) {
         *layout = PAK_LAYOUT_PLANES;
-        planes_split(data, size, encoder->planes);
-        data = encoder->planes;
+        planes_split(data, size, encoder->scratch);
+        data = encoder->scratch;
         if (treatment == TREAT_IN_PLANES_LIGHTLY)
             return codec->compress_lightly(encoder->context, data, size, encoder->packed,
                                            packed_bytes);
@@ -133,67 +127,23 @@ static VfsStatus compress(const Encoder *encoder, int32_t level, const uint8_t *
     return codec->compress(encoder->context, level, data, size, encoder->packed, packed_bytes);
 }
 
-static VfsStatus prepare_context(const VfsHost *host, Worker *worker, const Method *method)
+VfsStatus encode_block(const Encoder *encoder, int32_t level, const uint8_t *raw, Coding *coding,
+                       uint8_t *stored)
 {
-    size_t place = method->number - 1U;
-    if (worker->context_codecs[place] || !method->codec->create)
+    size_t raw_bytes = coding->raw_bytes;
+    coding->block = (PakBlock){.stored_bytes = (uint32_t)raw_bytes};
+    if (!encoder->codec)
         return VFS_OK;
-    VfsStatus status = method->codec->create(host, &worker->contexts[place]);
-    if (status == VFS_OK)
-        worker->context_codecs[place] = method->codec;
-    return status;
-}
-
-VfsStatus encode_block(const Packer *packer, Worker *worker, const Method *method, uint8_t *data,
-                       size_t raw_bytes, PakBlock *out)
-{
-    *out = (PakBlock){.stored_bytes = (uint32_t)raw_bytes};
-    if (method->codec) {
-        size_t most_bytes = raw_bytes * (100 - packer->options.min_saving_percent) / 100;
-        size_t packed_bytes = 0;
-        uint8_t layout = PAK_LAYOUT_PLAIN;
-        VfsStatus status = prepare_context(packer->host, worker, method);
-        Encoder encoder = {method->codec, worker->contexts[method->number - 1],
-                           worker->first_buffer, worker->second_buffer};
-        if (status == VFS_OK)
-            status = compress(&encoder, method->level, data, raw_bytes, most_bytes, &packed_bytes,
-                              &layout);
-        if (status != VFS_OK)
-            return vfs_explain(packer->host, status, "codec \"%s\"", method->name);
-        if (packed_bytes <= most_bytes) {
-            memcpy(data, encoder.packed, packed_bytes);
-            *out = (PakBlock){
-                .stored_bytes = (uint32_t)packed_bytes, .codec = method->number, .layout = layout};
-        }
-    }
-    out->checksum = pak_checksum(data, out->stored_bytes);
+    size_t most_bytes = raw_bytes * (100 - encoder->packer->options.min_saving_percent) / 100;
+    size_t packed_bytes = 0;
+    uint8_t layout = PAK_LAYOUT_PLAIN;
+    VfsStatus status = compress(encoder, level, raw, raw_bytes, most_bytes, &packed_bytes, &layout);
+    if (status != VFS_OK)
+        return encoder_explain(encoder, status);
+    if (packed_bytes > most_bytes)
+        return VFS_OK;
+    memcpy(stored, encoder->packed, packed_bytes);
+    coding->block = (PakBlock){
+        .stored_bytes = (uint32_t)packed_bytes, .codec = encoder->method->number, .layout = layout};
     return VFS_OK;
-}
-
-VfsStatus workers_prepare(Packer *packer)
-{
-    size_t buffer_bytes = packer->options.block_bytes;
-    for (size_t i = 0; i <= packer->options.rule_count; i++) {
-        const VfsCodec *codec = packer->methods[i].codec;
-        if (codec && codec->bound(packer->options.block_bytes) > buffer_bytes)
-            buffer_bytes = codec->bound(packer->options.block_bytes);
-    }
-    for (size_t i = 0; i < packer->options.threads; i++) {
-        Worker *worker = &packer->workers[i];
-        if (!(worker->first_buffer = vfs_allocate(packer->host, 2 * buffer_bytes)))
-            return VFS_ERROR_NO_MEMORY;
-        worker->second_buffer = worker->first_buffer + buffer_bytes;
-    }
-    return VFS_OK;
-}
-
-void workers_free(Packer *packer)
-{
-    for (size_t i = 0; i < MAX_WORKERS; i++) {
-        Worker *worker = &packer->workers[i];
-        for (size_t j = 0; j < PAK_MAX_CODECS; j++)
-            if (worker->context_codecs[j])
-                worker->context_codecs[j]->destroy(packer->host, worker->contexts[j]);
-        packer->host->release(packer->host, worker->first_buffer);
-    }
 }

@@ -1,15 +1,20 @@
 /* Changing a pak where it is. New blocks and a new index go after its end; once they are on the
  * drive, one write of the header, which is one sector, moves the end. Nothing that a running reader
- * uses is touched. Compacting copies the blocks that are still used into a new file. */
+ * uses is touched. A version 2 pak is copied into a new file of version 3 instead. */
 #include "packer.h"
 
 #include <string.h>
 
-#define COPY_BYTES ((size_t)8 << 20)
-
 static size_t depth_of(const VfsLayer *layer)
 {
     return layer ? 1 + depth_of(layer->below) : 0;
+}
+
+static VfsStatus open_replacement(Packer *packer)
+{
+    packer->copies_kept_files = true;
+    return packer->host->open(packer->destination, packer->output_path,
+                              VFS_WRITE | VFS_IF_UNCHANGED, &packer->output);
 }
 
 /* Before the pak is read, so that what is read is what will be changed. */
@@ -17,14 +22,14 @@ VfsStatus in_place_lock(Packer *packer)
 {
     const VfsHost *host = packer->host;
     const VfsPackOptions *options = &packer->options;
-    if (options->base_count > 0)
-        return vfs_fail(host, VFS_ERROR_ARGUMENT, "only a new pak can have bases");
+    if (options->base_count > 0 || options->replaced_count > 0)
+        return vfs_fail(host, VFS_ERROR_ARGUMENT,
+                        "only a new pak can have bases or replace others");
     VfsStatus status = packer_open_destination(packer);
     if (status == VFS_OK)
         status = host->open(packer->destination, packer->output_path, VFS_UPDATE, &packer->lock);
     if (status == VFS_OK && packer->task == TASK_COMPACT)
-        status = host->open(packer->destination, packer->output_path, VFS_WRITE | VFS_IF_UNCHANGED,
-                            &packer->output);
+        status = open_replacement(packer);
     return status == VFS_OK ? VFS_OK : vfs_explain(host, status, "%s", options->output);
 }
 
@@ -68,8 +73,43 @@ static bool changes_anything(const Packer *packer)
     return changes;
 }
 
-/* The old block records all stay, so that kept files keep their numbers, and verifying still
- * reaches every byte. A new pak's end is its file's, so that has to be written down first. */
+static VfsStatus adopt_record(Packer *packer, const Pak *old, uint64_t number)
+{
+    PakRecord record;
+    uint64_t length = 0;
+    VfsStatus status = index_record(old, number, &record);
+    if (status == VFS_OK)
+        status = index_run_length(old, number, &length);
+    if (status != VFS_OK)
+        return status;
+    if (packer->block_count != number + record.rest)
+        return index_malformed(old, "file record");
+    packer->stored_files[packer->stored_count++] =
+        (StoredFile){record.id, packer->block_count, record.recipe};
+    for (uint64_t i = 0; i < length && status == VFS_OK; i++)
+        status = index_file_block(old, number, i, &packer->blocks[packer->block_count++]);
+    return status;
+}
+
+/* The old records all stay, so that kept files keep their numbers, and verifying still reaches
+ * every byte. A new pak's end is its file's, so that has to be written down first. */
+static VfsStatus begin_appending(Packer *packer, const Pak *old)
+{
+    packer->previous_bytes = old->trailer.pak_bytes;
+    packer->output = packer->lock;
+    packer->lock = NULL;
+    uint64_t count = old->trailer.record_count;
+    VfsStatus status = packer_reserve(packer, (size_t)count, count + old->trailer.block_count);
+    for (uint64_t i = 0; i < count && status == VFS_OK; i++)
+        status = adopt_record(packer, old, i);
+    if (status != VFS_OK || old->header.pak_bytes != 0)
+        return status;
+    status = write_commit_record(packer, old->header, old->trailer.pak_bytes);
+    if (status == VFS_OK)
+        status = packer->host->sync(packer->output);
+    return packer_explain_output(packer, status);
+}
+
 VfsStatus in_place_begin(Packer *packer)
 {
     const Pak *old = pak_of(packer->previous);
@@ -80,122 +120,20 @@ VfsStatus in_place_begin(Packer *packer)
     VfsStatus status = dependents_check(packer);
     if (status != VFS_OK)
         return status;
-    packer->previous_bytes = old->trailer.pak_bytes;
-    packer->output = packer->lock;
-    packer->lock = NULL;
-    packer->blocks = vfs_allocate_zeroed(packer->host, old->trailer.block_count, sizeof(PakBlock));
-    status = packer->blocks ? VFS_OK : VFS_ERROR_NO_MEMORY;
-    for (; packer->block_count < old->trailer.block_count && status == VFS_OK;
-         packer->block_count++)
-        status = index_block(old, packer->block_count, &packer->blocks[packer->block_count]);
-    if (status != VFS_OK || old->header.pak_bytes != 0)
-        return status;
-    if ((status = write_commit_record(packer, old->header, old->trailer.pak_bytes)) == VFS_OK)
-        status = packer->host->sync(packer->output);
-    return packer_explain_output(packer, status);
+    if (!pak_is_version_2(&old->trailer))
+        return begin_appending(packer, old);
+    packer->output_bytes = 0;
+    packer->old_file_bytes = 0;
+    status = packer_explain_output(packer, open_replacement(packer));
+    return status == VFS_OK ? copy_kept_files(packer) : status;
 }
 
 VfsStatus in_place_switch(Packer *packer)
 {
+    if (packer->copies_kept_files)
+        return VFS_OK;
     VfsStatus status = packer->host->sync(packer->output);
     if (status == VFS_OK)
         status = write_commit_record(packer, packer->header, packer->output_bytes);
     return packer_explain_output(packer, status);
-}
-
-/* What compacting knows of an old block. */
-typedef struct Move {
-    uint64_t number; /* its new one */
-    bool is_used;
-    bool starts_file;
-} Move;
-
-/* Marks a file's blocks, or with `renumbers` gives it their new number. */
-static void visit_file(const Packer *packer, Move *moves, uint64_t size, uint64_t *first,
-                       bool renumbers)
-{
-    if (size == 0)
-        return;
-    moves[*first].starts_file = true;
-    for (uint64_t i = 0; !renumbers && i < pak_divide_up(size, packer->options.block_bytes); i++)
-        moves[*first + i].is_used = true;
-    *first = renumbers ? moves[*first].number : *first;
-}
-
-static void visit_files(Packer *packer, Move *moves, bool renumbers)
-{
-    for (Item *item = packer->items; item < packer->items + packer->item_count; item++)
-        if (!item->is_folder)
-            visit_file(packer, moves, item->size, &item->first, renumbers);
-    for (size_t i = 0; i < packer->unnamed_count; i++)
-        if (packer->unnamed[i].kind == PAK_KIND_FILE)
-            visit_file(packer, moves, packer->unnamed[i].size, &packer->unnamed[i].first,
-                       renumbers);
-}
-
-/* A codec that no block uses any more leaves the header. */
-static VfsStatus collect_blocks(Packer *packer, Move *moves)
-{
-    const Pak *old = pak_of(packer->previous);
-    uint8_t numbers[PAK_MAX_CODECS + 1] = {0};
-    for (uint64_t i = 0; i < old->trailer.block_count; i++) {
-        if (!moves[i].is_used)
-            continue;
-        PakBlock *block = &packer->blocks[moves[i].number = packer->block_count++];
-        VfsStatus status = index_block(old, i, block);
-        if (status != VFS_OK)
-            return status;
-        if (block->codec && !numbers[block->codec]) {
-            memcpy(packer->header.codecs[packer->header.codec_count++],
-                   old->header.codecs[block->codec - 1], VFS_MAX_NAME_BYTES);
-            numbers[block->codec] = (uint8_t)packer->header.codec_count;
-        }
-        block->codec = numbers[block->codec];
-        packer->progress.total_bytes += block->stored_bytes;
-    }
-    return VFS_OK;
-}
-
-static VfsStatus copy_blocks(Packer *packer, const Move *moves, uint8_t *buffer)
-{
-    const Pak *old = pak_of(packer->previous);
-    VfsStatus status = VFS_OK;
-    size_t used = 0;
-    for (uint64_t i = 0; i < old->trailer.block_count && status == VFS_OK; i++) {
-        if (!moves[i].is_used)
-            continue;
-        PakBlock *block = &packer->blocks[moves[i].number];
-        while (moves[i].starts_file && (packer->output_bytes + used) % PAK_FILE_ALIGNMENT != 0)
-            buffer[used++] = 0;
-        status = file_read_stored(old, i, block, buffer + used);
-        block->offset = packer->output_bytes + used;
-        used += block->stored_bytes;
-        packer->progress.done_bytes += block->stored_bytes;
-        if (status == VFS_OK && used + PAK_FILE_ALIGNMENT + VFS_MAX_BLOCK_BYTES > COPY_BYTES) {
-            if ((status = packer_write(packer, buffer, used)) == VFS_OK)
-                status = packer_report_progress(packer);
-            used = 0;
-        }
-    }
-    return status == VFS_OK ? packer_write(packer, buffer, used) : status;
-}
-
-VfsStatus in_place_compact(Packer *packer)
-{
-    const VfsHost *host = packer->host;
-    uint64_t count = pak_of(packer->previous)->trailer.block_count;
-    Move *moves = vfs_allocate_zeroed(host, count, sizeof *moves);
-    uint8_t *buffer = vfs_allocate(host, COPY_BYTES);
-    packer->blocks = vfs_allocate_zeroed(host, count, sizeof(PakBlock));
-    VfsStatus status = VFS_ERROR_NO_MEMORY;
-    if (moves && buffer && packer->blocks) {
-        visit_files(packer, moves, false);
-        status = collect_blocks(packer, moves);
-        visit_files(packer, moves, true);
-    }
-    if (status == VFS_OK && (status = packer_write_header(packer)) == VFS_OK)
-        status = copy_blocks(packer, moves, buffer);
-    host->release(host, buffer);
-    host->release(host, moves);
-    return status;
 }

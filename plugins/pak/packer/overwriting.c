@@ -136,7 +136,7 @@ VfsStatus overwriting_check(Packer *packer)
 {
     if (packer->output_identity == 0)
         return VFS_OK;
-    for (size_t i = 0; i < packer->options.base_count; i++) {
+    for (size_t i = 0; is_patch(packer) && i < packer->old_count; i++) {
         VfsStatus status = check_spared(packer, packer->olds[i], VFS_ERROR_ARGUMENT, "a base");
         if (status != VFS_OK)
             return status;

@@ -46,6 +46,32 @@ VfsStatus packer_write(Packer *packer, const void *bytes, size_t size)
     return packer_explain_output(packer, status);
 }
 
+static void *extend_zeroed(const VfsHost *host, void *items, uint64_t count, uint64_t more,
+                           size_t item_bytes)
+{
+    if (count + more >= SIZE_MAX / item_bytes)
+        return NULL;
+    uint8_t *bytes = host->reallocate(host, items, (size_t)(count + more + 1) * item_bytes);
+    if (bytes)
+        memset(bytes + count * item_bytes, 0, (size_t)more * item_bytes);
+    return bytes;
+}
+
+VfsStatus packer_reserve(Packer *packer, size_t stored_files, uint64_t blocks)
+{
+    StoredFile *files = extend_zeroed(packer->host, packer->stored_files, packer->stored_count,
+                                      stored_files, sizeof *files);
+    if (!files)
+        return VFS_ERROR_NO_MEMORY;
+    packer->stored_files = files;
+    PakBlock *grown =
+        extend_zeroed(packer->host, packer->blocks, packer->block_count, blocks, sizeof *grown);
+    if (!grown)
+        return VFS_ERROR_NO_MEMORY;
+    packer->blocks = grown;
+    return VFS_OK;
+}
+
 static VfsStatus check_arguments(const Packer *packer)
 {
     const VfsPackOptions *options = &packer->options;
@@ -53,9 +79,12 @@ static VfsStatus check_arguments(const Packer *packer)
                     (options->rules || !options->rule_count) &&
                     (options->excludes || !options->exclude_count) &&
                     (options->bases || !options->base_count) &&
+                    (options->replaced || !options->replaced_count) &&
                     (options->paths || !options->path_count);
     for (size_t i = 0; is_whole && i < options->base_count; i++)
         is_whole = options->bases[i];
+    for (size_t i = 0; is_whole && i < options->replaced_count; i++)
+        is_whole = options->replaced[i];
     return is_whole ? VFS_OK
                     : vfs_fail(packer->host, VFS_ERROR_ARGUMENT,
                                "a source, an output or a list is missing");
@@ -66,7 +95,11 @@ static VfsStatus settle_options(Packer *packer)
     const VfsHost *host = packer->host;
     VfsPackOptions *options = &packer->options;
     if (options->format_version > PAK_VERSION)
-        return vfs_fail(host, VFS_ERROR_ARGUMENT, "the format version must be 1 or 2");
+        return vfs_fail(host, VFS_ERROR_ARGUMENT, "the format version must be 1 or 3");
+    if (options->format_version == 2)
+        packer_notice(packer, "version 2 is no longer written, so this pak is of version 3");
+    if (options->format_version == 1 && options->replaced_count > 0)
+        return vfs_fail(host, VFS_ERROR_ARGUMENT, "version 1 cannot replace other paks");
     if (options->format_version == 1 && (packer->task != TASK_PACK || options->base_count > 0))
         return vfs_fail(host, VFS_ERROR_ARGUMENT, "version 1 has no patches or changes in place");
     if (options->format_version == 1 && v1_settle_options(host, options) != VFS_OK)
@@ -168,12 +201,23 @@ static void packer_free(Packer *packer)
     host->release_layer(packer->previous);
     workers_free(packer);
     rules_free(packer);
-    for (size_t i = 0; i < packer->delta_count; i++)
-        host->release(host, packer->deltas[i].extents);
-    void *const arrays[] = {packer->items,  packer->names,    packer->blocks, packer->olds,
-                            packer->deltas, packer->removals, packer->unnamed};
+    reuse_close(packer);
+    lineage_free(packer);
+    void *const arrays[] = {packer->items, packer->names,    packer->blocks,  packer->stored_files,
+                            packer->olds,  packer->removals, packer->unnamed, packer->ids};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         host->release(host, arrays[i]);
+}
+
+static VfsStatus write_contents(Packer *packer)
+{
+    if (is_patch(packer))
+        return write_patch(packer);
+    VfsStatus status = reuse_open(packer);
+    if (status == VFS_OK)
+        status = write_data(packer);
+    reuse_close(packer);
+    return status;
 }
 
 typedef VfsStatus Stage(Packer *packer);
@@ -204,15 +248,26 @@ static VfsStatus run(VfsPlugin *plugin, PackTask task, Stage *const *stages,
 
 VfsStatus pack(VfsPlugin *plugin, const VfsPackOptions *options, VfsPackSummary *summary)
 {
-    static Stage *const stages[] = {settle_options,  previous_open,
-                                    rules_prepare,   open_source,
-                                    open_output,     scan_and_check,
-                                    review_names,    compare_with_previous,
-                                    rules_conclude,  packer_write_header,
-                                    workers_prepare, find_duplicates,
-                                    write_data,      source_check_unchanged,
-                                    write_index,     dependents_check,
-                                    commit,          NULL};
+    static Stage *const stages[] = {settle_options,
+                                    lineage_expand_bases,
+                                    previous_open,
+                                    lineage_settle,
+                                    rules_prepare,
+                                    open_source,
+                                    open_output,
+                                    scan_and_check,
+                                    review_names,
+                                    workers_prepare,
+                                    compare_with_previous,
+                                    rules_conclude,
+                                    packer_write_header,
+                                    find_duplicates,
+                                    write_contents,
+                                    source_check_unchanged,
+                                    write_index,
+                                    dependents_check,
+                                    commit,
+                                    NULL};
     static Stage *const v1_stages[] = {settle_options,   rules_prepare,  open_source,
                                        open_output,      scan_and_check, review_names,
                                        rules_conclude,   v1_write,       source_check_unchanged,
@@ -223,41 +278,27 @@ VfsStatus pack(VfsPlugin *plugin, const VfsPackOptions *options, VfsPackSummary 
 
 VfsStatus add_in_place(VfsPlugin *plugin, const VfsPackOptions *options, VfsPackSummary *summary)
 {
-    static Stage *const stages[] = {in_place_lock,
-                                    previous_open,
-                                    in_place_adopt,
-                                    settle_options,
-                                    rules_prepare,
-                                    open_source,
-                                    scan_and_check,
-                                    review_names,
-                                    compare_with_previous,
-                                    rules_conclude,
-                                    workers_prepare,
-                                    find_duplicates,
-                                    in_place_begin,
-                                    write_data,
-                                    source_check_unchanged,
-                                    write_index,
-                                    in_place_switch,
-                                    commit,
-                                    NULL};
+    static Stage *const stages[] = {
+        in_place_lock,          previous_open,  in_place_adopt,  lineage_settle, settle_options,
+        rules_prepare,          open_source,    scan_and_check,  review_names,   workers_prepare,
+        compare_with_previous,  rules_conclude, find_duplicates, in_place_begin, write_contents,
+        source_check_unchanged, write_index,    in_place_switch, commit,         NULL};
     return run(plugin, TASK_ADD, stages, options, summary);
 }
 
 VfsStatus remove_in_place(VfsPlugin *plugin, const VfsPackOptions *options, VfsPackSummary *summary)
 {
-    static Stage *const stages[] = {in_place_lock,  previous_open,
-                                    in_place_adopt, previous_find_removals,
-                                    scan_source,    in_place_begin,
-                                    write_index,    in_place_switch,
-                                    commit,         NULL};
+    static Stage *const stages[] = {
+        in_place_lock, previous_open,  in_place_adopt, lineage_settle,  previous_find_removals,
+        scan_source,   in_place_begin, write_index,    in_place_switch, commit,
+        NULL};
     return run(plugin, TASK_REMOVE, stages, options, summary);
 }
 
 VfsStatus compact(VfsPlugin *plugin, const VfsPackOptions *options, VfsPackSummary *summary)
 {
-    static Stage *const stages[] = {in_place_lock,    previous_open, in_place_adopt, scan_source,
-                                    in_place_compact, write_index,   commit,         NULL};
+    static Stage *const stages[] = {in_place_lock,  previous_open, in_place_adopt,
+                                    lineage_settle, scan_source,   copy_kept_files,
+                                    write_index,    commit,        NULL};
     return run(plugin, TASK_COMPACT, stages, options, summary);
 }

@@ -1,4 +1,5 @@
-/* The packer's stages, in order: rules, scan, compare, duplicates, data, index.
+/* The packer's stages, in order: rules, scan, compare, duplicates, data, index. A patch's data
+ * is written by patch/.
  *
  * Output is written front to back, so any stack can take it. How a block is stored depends on that
  * block alone: the pak is the same at any thread count, and editing one file changes no other. */
@@ -19,7 +20,9 @@ typedef struct Method {
     VfsExtension extension;
     char name[VFS_MAX_NAME_BYTES];
     int32_t level;
-    uint8_t number; /* in the header, once a file uses it */
+    bool has_typed_level;
+    uint32_t recipe; /* as in a file record */
+    uint8_t number;  /* in the header, once a file uses it */
 } Method;
 
 typedef struct Pattern {
@@ -38,25 +41,9 @@ typedef enum PackTask {
 
 typedef enum Fate {
     FATE_PACK, /* read from the source */
-    FATE_DELTA,
     FATE_KEEP, /* as the old pak or the bases have it */
     FATE_DELETE
 } Fate;
-
-typedef struct Extent {
-    uint64_t start;      /* in the new file */
-    uint64_t from;       /* as stored: in the base's file, or among the delta's own bytes */
-    uint64_t own_before; /* the delta's own bytes in the extents before it */
-} Extent;
-
-typedef struct Delta {
-    Extent *extents;
-    size_t extent_count;
-    size_t extent_capacity;
-    uint64_t own_bytes;
-    uint64_t first_cell;
-    uint32_t base;
-} Delta;
 
 /* A file, a folder or a marker. They are kept breadth first, so a folder's children are
  * consecutive. Only the name is held, not the path, which keeps this near 60 bytes a file. */
@@ -67,7 +54,6 @@ typedef struct Item {
     size_t name; /* offset in `names` */
     uint32_t parent;
     uint32_t original; /* the earlier item with the same bytes, or 0 */
-    uint32_t delta;    /* its place in `deltas` */
     uint16_t method;
     uint8_t fate;
     bool is_folder;
@@ -75,13 +61,37 @@ typedef struct Item {
     bool was_read_twice;
 } Item;
 
+/* A file record, before it is known where its group starts. */
+typedef struct StoredFile {
+    PakHash id;
+    uint64_t first_block; /* in `blocks` */
+    uint32_t recipe;
+} StoredFile;
+
 /* One thread's buffers and codec contexts. */
 typedef struct Worker {
-    uint8_t *first_buffer; /* each holds a block, raw or compressed */
+    uint8_t *first_buffer; /* each holds a block or a segment, raw or compressed */
     uint8_t *second_buffer;
     void *contexts[PAK_MAX_CODECS];
     const VfsCodec *context_codecs[PAK_MAX_CODECS]; /* set where a context was made */
 } Worker;
+
+/* A method on one thread. */
+typedef struct Encoder {
+    const struct Packer *packer;
+    const Method *method;
+    const VfsCodec *codec; /* the method's */
+    void *context;
+    uint8_t *packed;
+    uint8_t *scratch;
+} Encoder;
+
+/* Locations, with the patterns among them expanded. */
+typedef struct Locations {
+    char **items;
+    size_t count;
+    size_t capacity;
+} Locations;
 
 typedef struct Packer {
     const VfsHost *host;
@@ -105,7 +115,8 @@ typedef struct Packer {
     uint64_t output_identity; /* of that file, or 0 */
     bool output_is_source;
     bool output_is_encrypted;
-    VfsContentId output_id; /* once the index is written */
+    VfsLayer *replaced_pak; /* the one at the output, while its blocks may be used again */
+    bool copies_kept_files; /* a change makes a new file, and does not append */
 
     VfsLayer *previous; /* the bases overlaid, the pak that is being changed, or NULL */
     VfsLayer **olds;    /* each of those paks, lowest first */
@@ -113,6 +124,13 @@ typedef struct Packer {
     bool old_has_no_names;
     PakHash *removals; /* sorted */
     size_t removal_count;
+
+    Locations base_locations;
+    VfsBase *bases; /* those that the patch names */
+    size_t base_count;
+    VfsLineage lineage;
+    VfsContentId *replaced; /* the lineage's */
+    PakHash version_id;
 
     Method *methods;   /* the default, then one for each rule */
     Pattern *patterns; /* one for each rule, then one for each exclude */
@@ -128,12 +146,13 @@ typedef struct Packer {
     PakEntry *unnamed; /* what is kept or deleted of paks that have no names */
     size_t unnamed_count;
     size_t unnamed_capacity;
-    Delta *deltas;
-    size_t delta_count;
-    size_t delta_capacity;
+    PakHash *ids; /* for a patch: each item's content id */
 
-    PakBlock *blocks;
+    StoredFile *stored_files;
+    size_t stored_count;
+    PakBlock *blocks; /* of all the stored files, or of a patch's list; with whole offsets */
     uint64_t block_count;
+    uint64_t list_bytes;
 
     Worker workers[MAX_WORKERS];
 } Packer;
@@ -153,6 +172,17 @@ static inline const Pak *pak_of(const VfsLayer *layer)
     return layer->state;
 }
 
+static inline bool is_patch(const Packer *packer)
+{
+    return packer->options.base_count > 0;
+}
+
+/* Whether an item brings bytes of its own. */
+static inline bool has_bytes_to_store(const Item *item)
+{
+    return item->fate == FATE_PACK && !item->is_folder && item->original == 0 && item->size > 0;
+}
+
 /* pack.c */
 VfsPackFunction pack, add_in_place, remove_in_place, compact;
 void packer_notice(const Packer *packer, const char *format, ...) VFS_PRINTF(2, 3);
@@ -161,6 +191,8 @@ VfsStatus packer_open_destination(Packer *packer);
 VfsStatus packer_explain_output(const Packer *packer, VfsStatus status);
 VfsStatus packer_write(Packer *packer, const void *bytes, size_t size);
 VfsStatus packer_write_header(Packer *packer);
+/* Makes room for so many more, and zeroes it. */
+VfsStatus packer_reserve(Packer *packer, size_t stored_files, uint64_t blocks);
 
 /* rules.c */
 VfsStatus rules_prepare(Packer *packer);
@@ -168,6 +200,8 @@ bool rules_exclude(Packer *packer, const char *path, bool is_folder);
 uint16_t rules_method(Packer *packer, const char *path, bool is_folder, uint16_t inherited);
 /* Lists the codecs that files use in the header, and reports patterns that matched nothing. */
 VfsStatus rules_conclude(Packer *packer);
+/* The method for a patch's list: one whose codec the patch needs anyway, if there is any. */
+const Method *rules_list_method(const Packer *packer);
 void rules_free(Packer *packer);
 
 /* scan.c */
@@ -187,20 +221,37 @@ VfsStatus previous_find_removals(Packer *packer);
 VfsStatus previous_merge(Packer *packer, size_t folder, size_t first_child);
 VfsStatus previous_merge_unnamed(Packer *packer);
 
+/* lineage.c */
+/* Replaces the options' bases with the locations that they name or match. */
+VfsStatus lineage_expand_bases(Packer *packer);
+VfsStatus lineage_settle(Packer *packer);
+void lineage_free(Packer *packer);
+
 /* compare.c */
 VfsStatus compare_with_previous(Packer *packer);
 
-/* delta.c. `out` may be NULL, and is filled in only if a delta is worth having. */
-VfsStatus delta_find(const Packer *packer, size_t item, VfsHandle *old, bool *is_equal, Delta *out);
-VfsStatus delta_read_own(const Packer *packer, size_t item, VfsHandle *file, uint64_t offset,
-                         uint8_t *buffer, size_t size);
+/* patch/patcher.c: the stage that writes all of a patch but its header and index. */
+VfsStatus write_patch(Packer *packer);
+
+/* ../patch/contents.c */
+VfsStatus list_patch(VfsPlugin *plugin, const char *devices, const char *source,
+                     VfsPatchEntryFunction *found, void *context);
+
+/* reuse.c */
+VfsStatus reuse_open(Packer *packer);
+void reuse_close(Packer *packer);
+/* Does what encode_block and encoder_seal would, if the replaced pak has this very block. */
+bool reuse_block(const Encoder *encoder, size_t item, uint64_t offset, const uint8_t *raw,
+                 Coding *coding, uint8_t *stored);
 
 /* in_place.c */
 VfsStatus in_place_lock(Packer *packer);
 VfsStatus in_place_adopt(Packer *packer);
 VfsStatus in_place_begin(Packer *packer);
 VfsStatus in_place_switch(Packer *packer);
-VfsStatus in_place_compact(Packer *packer);
+
+/* compact.c: writes the header, and the blocks of the files that are kept. */
+VfsStatus copy_kept_files(Packer *packer);
 
 /* tail.c */
 void tail_drop(Packer *packer);
@@ -225,6 +276,7 @@ VfsStatus review_names(Packer *packer);
 
 /* source.c. `out` holds VFS_MAX_PATH_BYTES; the path's length is returned. */
 size_t item_path(const Packer *packer, size_t item, char *out);
+PakHash item_hash(const Packer *packer, size_t item);
 VfsStatus source_explain(const Packer *packer, VfsStatus status, const char *path);
 VfsStatus source_explain_item(const Packer *packer, VfsStatus status, size_t item);
 VfsStatus source_open(const Packer *packer, size_t item, VfsHandle **out);
@@ -236,11 +288,19 @@ VfsStatus source_check_unchanged(Packer *packer);
 /* duplicates.c */
 VfsStatus find_duplicates(Packer *packer);
 
-/* encode.c: replaces `data` with the bytes to store, and fills in all of `out` but the offset. */
-VfsStatus encode_block(const Packer *packer, Worker *worker, const Method *method, uint8_t *data,
-                       size_t raw_bytes, PakBlock *out);
+/* encode.c */
+/* Chooses how to store `coding->raw_bytes`. Writes `stored` only if that is with a codec. */
+VfsStatus encode_block(const Encoder *encoder, int32_t level, const uint8_t *raw, Coding *coding,
+                       uint8_t *stored);
+
+/* encoder.c */
 VfsStatus workers_prepare(Packer *packer);
 void workers_free(Packer *packer);
+VfsStatus encoder_start(Packer *packer, unsigned worker, const Method *method, Encoder *out);
+VfsStatus encoder_explain(const Encoder *encoder, VfsStatus status);
+/* Fills in a block's checksums, once its stored bytes are seen to decode to `raw`. */
+VfsStatus encoder_seal(const Encoder *encoder, const uint8_t *raw, Coding *coding,
+                       const uint8_t *stored);
 
 /* write_data.c and write_index.c */
 VfsStatus write_data(Packer *packer);

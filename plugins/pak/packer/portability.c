@@ -41,11 +41,6 @@ static bool is_deleted(const Review *review, size_t item)
     return review->packer->items[item].fate == FATE_DELETE;
 }
 
-static bool is_patch(const Review *review)
-{
-    return review->packer->options.base_count > 0;
-}
-
 /* The length of the name that an item of a patch hides in the bases, or 0. */
 static size_t hidden_bytes(const Review *review, size_t item)
 {
@@ -54,7 +49,7 @@ static size_t hidden_bytes(const Review *review, size_t item)
     size_t suffix_bytes = strlen(VFS_MARKER_SUFFIX);
     if (is_deleted(review, item))
         return bytes;
-    bool is_marker = is_patch(review) && !review->packer->items[item].is_folder &&
+    bool is_marker = is_patch(review->packer) && !review->packer->items[item].is_folder &&
                      bytes > suffix_bytes &&
                      strcmp(name + bytes - suffix_bytes, VFS_MARKER_SUFFIX) == 0;
     return is_marker ? bytes - suffix_bytes : 0;
@@ -158,7 +153,7 @@ static VfsStatus find_twins(Review *review, size_t first, size_t end)
     review->twins_count = 0;
     VfsStatus status =
         vfs_table_reset(&review->table, host, end - first) ? VFS_OK : VFS_ERROR_NO_MEMORY;
-    for (int markers = is_patch(review); markers >= 0; markers--)
+    for (int markers = is_patch(review->packer); markers >= 0; markers--)
         for (size_t item = first; item < end && status == VFS_OK; item++)
             if ((hidden_bytes(review, item) > 0) == markers)
                 status = find_twin(review, item);
@@ -177,7 +172,7 @@ static VfsStatus review_folders(Review *review)
             traits |= is_deleted(review, end) ? 0 : review_name(review, end);
         }
         /* Names that are their own keys are all different. */
-        if (((traits & MAY_FOLD) || is_patch(review)) && end - first > 1)
+        if (((traits & MAY_FOLD) || is_patch(review->packer)) && end - first > 1)
             status = find_twins(review, first, end);
     }
     return status;

@@ -11,7 +11,7 @@ static VfsStatus check_is_pak(const Packer *packer, const VfsLayer *layer)
     if (layer->plugin == packer->plugin && layer->container && !pak_of(layer)->v1)
         return VFS_OK;
     return vfs_fail(packer->host, VFS_ERROR_FORMAT,
-                    "%s is not a version 2 pak; \"vfs pack\" makes one of it",
+                    "%s is not a pak of version 2 or later; \"vfs pack\" makes one of it",
                     layer->location ? layer->location : layer->name);
 }
 
@@ -24,11 +24,11 @@ static VfsStatus inherit(Packer *packer)
         if ((status = check_is_pak(packer, old)) != VFS_OK)
             break;
         for (size_t j = 0; j < i; j++)
-            if (memcmp(&packer->olds[j]->id, &old->id, sizeof old->id) == 0)
+            if (vfs_same_id(&packer->olds[j]->lineage->own_id, &old->lineage->own_id))
                 return vfs_fail(packer->host, VFS_ERROR_ARGUMENT, "%s and %s are the same base",
                                 packer->olds[j]->location, old->location);
-        packer->old_has_no_names |= pak_of(old)->trailer.flags & PAK_HAS_NO_NAMES;
-        if (!packer->options.codec && pak_of(old)->trailer.block_count > 0)
+        packer->old_has_no_names |= !pak_has_names(pak_of(old));
+        if (!packer->options.codec && pak_of(old)->trailer.source_bytes > 0)
             packer->options.codec =
                 pak_of(old)->codec_count ? pak_of(old)->header.codecs[0] : "none";
     }
@@ -67,7 +67,9 @@ VfsStatus previous_open(Packer *packer)
         return status;
     if (packer->task != TASK_PACK)
         packer->previous = packer->olds[0];
-    packer->old_count = count;
+    for (size_t i = 0; i < count; i++) /* a base that another replaces is passed over */
+        if (packer->olds[i])
+            packer->olds[packer->old_count++] = packer->olds[i];
     return inherit(packer);
 }
 
@@ -238,7 +240,7 @@ static VfsStatus sweep(Packer *packer, size_t index, const PakHash *named)
 {
     const Pak *old = pak_of(packer->olds[index]);
     VfsStatus status = VFS_OK;
-    for (uint64_t slot = 0; slot < old->trailer.slot_count && status == VFS_OK; slot++) {
+    for (uint64_t slot = 0; slot < index_slot_count(old) && status == VFS_OK; slot++) {
         PakEntry entry;
         bool superseded = false;
         if ((status = index_slot(old, slot, &entry)) != VFS_OK || entry.kind == PAK_KIND_NONE ||

@@ -36,6 +36,7 @@ static VfsStatus parse_level(const VfsHost *host, const char *text, Method *meth
         return vfs_fail(host, VFS_ERROR_ARGUMENT, "its levels run from %d to %d",
                         (int)codec->fastest_level, (int)codec->smallest_level);
     method->level = (int32_t)level;
+    method->has_typed_level = true;
     return VFS_OK;
 }
 
@@ -180,11 +181,24 @@ VfsStatus rules_conclude(Packer *packer)
     VfsStatus status = VFS_OK;
     for (size_t i = 0; i < packer->item_count && status == VFS_OK; i++) {
         Method *method = &packer->methods[packer->items[i].method];
-        if (!packer->items[i].is_folder && packer->items[i].fate <= FATE_DELTA && method->codec &&
+        if (!packer->items[i].is_folder && packer->items[i].fate == FATE_PACK && method->codec &&
             method->number == 0)
             status = name_in_header(packer, method);
     }
+    /* A patch that only deletes has a list to compress all the same. */
+    bool has_no_codec = is_patch(packer) && packer->header.codec_count == 0;
+    if (status == VFS_OK && has_no_codec && options->codec && packer->methods[0].codec)
+        status = name_in_header(packer, &packer->methods[0]);
     return status;
+}
+
+const Method *rules_list_method(const Packer *packer)
+{
+    static const Method none;
+    for (size_t i = 0; i <= packer->options.rule_count; i++)
+        if (packer->methods[i].number != 0)
+            return &packer->methods[i];
+    return &none;
 }
 
 void rules_free(Packer *packer)

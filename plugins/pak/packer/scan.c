@@ -125,6 +125,11 @@ static VfsStatus check_output_is_pak(const Packer *packer)
                     "is part of the source and no pak, so it cannot be the output");
 }
 
+static size_t base_count_of(const Packer *packer)
+{
+    return is_patch(packer) ? packer->old_count : 0;
+}
+
 static VfsStatus add_file(Scan *scan, Item item, const char *name, VfsStat stat)
 {
     Packer *packer = scan->packer;
@@ -138,7 +143,7 @@ static VfsStatus add_file(Scan *scan, Item item, const char *name, VfsStat stat)
         packer_notice(packer, "left out %s: it is the output", scan->path);
         return VFS_OK;
     }
-    for (size_t i = 0; stat.identity != 0 && i < packer->options.base_count; i++) {
+    for (size_t i = 0; stat.identity != 0 && i < base_count_of(packer); i++) {
         if (stat.identity == scan->base_identities[i]) {
             packer_notice(packer, "left out %s: it is a base", scan->path);
             return VFS_OK;
@@ -246,7 +251,7 @@ static VfsStatus identify_bases(Scan *scan)
 {
     const Packer *packer = scan->packer;
     VfsStatus status = VFS_OK;
-    for (size_t i = 0; i < packer->options.base_count && status == VFS_OK; i++) {
+    for (size_t i = 0; i < base_count_of(packer) && status == VFS_OK; i++) {
         const VfsLayer *base = packer->olds[i];
         status = find_identity(base->below, base->location, &scan->base_identities[i]);
     }

@@ -22,6 +22,13 @@ size_t item_path(const Packer *packer, size_t item, char *out)
     return (size_t)(end - start);
 }
 
+PakHash item_hash(const Packer *packer, size_t item)
+{
+    char path[VFS_MAX_PATH_BYTES];
+    size_t bytes = item_path(packer, item, path);
+    return pak_hash(path, bytes);
+}
+
 VfsStatus source_explain(const Packer *packer, VfsStatus status, const char *path)
 {
     const char *source = packer->source ? packer->options.source : packer->options.output;
@@ -50,8 +57,8 @@ VfsStatus source_open(const Packer *packer, size_t item, VfsHandle **out)
     if (status == VFS_OK)
         status = protection_check_input(packer, *out);
     if (status == VFS_OK) {
-        /* Only a delta is made of parts. Any other file is read to its end, or else not used. */
-        packer->host->defer_checks(*out, packer->items[item].fate != FATE_DELTA);
+        /* A file is read to its end, or else not used, unless the caller says otherwise. */
+        packer->host->defer_checks(*out, true);
         status = packer->host->size(*out, &size);
     }
     if (status == VFS_OK && size != packer->items[item].size)

@@ -1,28 +1,38 @@
 /* Reads, encodes and writes the files' blocks, a batch at a time. While the workers encode one
- * batch, one of them writes the batch before it, so two batches are all the memory there is. */
+ * batch, they also write and hash the batch before it, so two batches are all the memory there is.
+ */
 #include "packer.h"
 
 #include <string.h>
 
-#define BATCH_BYTES ((size_t)8 << 20)
+#define BATCH_BYTES ((size_t)4 << 20)
 #define BATCH_BLOCKS 4096
 /* Keeps well clear of the descriptor limit when blocks are small. */
 #define BATCH_SHARED_FILES 32
+
+enum {
+    JOB_WRITE,
+    JOB_HASH,
+    JOB_FIRST_TASK
+};
 
 typedef struct Task {
     size_t item;
     uint64_t offset;
     size_t raw_bytes;
-    uint8_t *data;   /* in the batch's memory */
+    uint8_t *raw; /* these two are in the batch's memory */
+    uint8_t *stored;
     VfsHandle *file; /* shared by the blocks of a larger file; NULL if this is its only one */
     bool is_last;
+    bool was_reused;
 } Task;
 
 typedef struct Batch {
     uint64_t first_block;
     size_t count;
     Task *tasks;
-    uint8_t *memory;
+    uint8_t *raw;
+    uint8_t *stored;
 } Batch;
 
 typedef struct Pipeline {
@@ -30,6 +40,7 @@ typedef struct Pipeline {
     size_t batch_bytes;
     Batch encoding;
     Batch writing;
+    PakHasher *hasher; /* for the files of several blocks */
 
     /* Where planning has got to. */
     size_t item;
@@ -37,40 +48,48 @@ typedef struct Pipeline {
     VfsHandle *file;
 } Pipeline;
 
-/* The bytes that an item brings blocks for. */
-static uint64_t own_bytes(const Packer *packer, const Item *item)
+static StoredFile *stored_file_of(const Packer *packer, size_t item)
 {
-    if (item->fate == FATE_DELTA)
-        return packer->deltas[item->delta].own_bytes;
-    return item->fate == FATE_PACK && !item->is_folder && item->original == 0 ? item->size : 0;
+    return &packer->stored_files[packer->items[item].first];
 }
 
-static void number_blocks(Packer *packer)
+static VfsStatus number_files(Packer *packer)
 {
+    size_t file_count = 0;
+    uint64_t block_count = 0;
     for (size_t i = 0; i < packer->item_count; i++) {
-        Item *item = &packer->items[i];
-        if (item->original != 0) {
-            item->first = packer->items[item->original].first;
-            item->was_read_twice = packer->items[item->original].was_read_twice = true;
-            packer->summary.duplicate_files++;
-        } else if (own_bytes(packer, item) > 0) {
-            item->first = packer->block_count;
-            packer->block_count +=
-                pak_divide_up(own_bytes(packer, item), packer->options.block_bytes);
-            packer->progress.total_bytes += own_bytes(packer, item);
-        }
+        const Item *item = &packer->items[i];
+        if (!has_bytes_to_store(item))
+            continue;
+        file_count++;
+        block_count += pak_divide_up(item->size, packer->options.block_bytes);
+        packer->progress.total_bytes += item->size;
     }
+    VfsStatus status = packer_reserve(packer, file_count, block_count);
+    for (size_t i = 0; i < packer->item_count && status == VFS_OK; i++) {
+        Item *item = &packer->items[i];
+        if (item->original != 0)
+            item->first = packer->items[item->original].first;
+        if (!has_bytes_to_store(item))
+            continue;
+        item->first = packer->stored_count++;
+        *stored_file_of(packer, i) = (StoredFile){.first_block = packer->block_count,
+                                                  .recipe = packer->methods[item->method].recipe};
+        packer->block_count += pak_divide_up(item->size, packer->options.block_bytes);
+    }
+    return status;
 }
 
-/* Each task's memory starts with room for its padding, so that gathering only moves bytes down. */
+/* Each task's stored bytes start with room for its padding, so that gathering only moves bytes
+ * down. */
 static VfsStatus plan(Pipeline *pipeline, Batch *batch)
 {
     Packer *packer = pipeline->packer;
     size_t used = 0;
     size_t shared_files = 0;
     while (pipeline->item < packer->item_count && batch->count < BATCH_BLOCKS) {
-        uint64_t size = own_bytes(packer, &packer->items[pipeline->item]);
-        if (size == 0) {
+        uint64_t size = packer->items[pipeline->item].size;
+        if (!has_bytes_to_store(&packer->items[pipeline->item])) {
             pipeline->item++;
             continue;
         }
@@ -87,7 +106,8 @@ static VfsStatus plan(Pipeline *pipeline, Batch *batch)
         *task = (Task){.item = pipeline->item,
                        .offset = pipeline->offset,
                        .raw_bytes = raw_bytes,
-                       .data = batch->memory + used + batch->count * PAK_FILE_ALIGNMENT,
+                       .raw = batch->raw + used,
+                       .stored = batch->stored + used + batch->count * PAK_FILE_ALIGNMENT,
                        .file = pipeline->file,
                        .is_last = pipeline->offset + raw_bytes == size};
         used += raw_bytes;
@@ -102,50 +122,84 @@ static VfsStatus plan(Pipeline *pipeline, Batch *batch)
     return VFS_OK;
 }
 
-static VfsStatus encode_task(Packer *packer, const Task *task, Worker *worker, PakBlock *out)
+static VfsStatus read_task(const Packer *packer, const Task *task)
 {
     VfsHandle *own = NULL;
     VfsStatus status = task->file ? VFS_OK : source_open(packer, task->item, &own);
     VfsHandle *file = own ? own : task->file;
     if (status == VFS_OK)
-        status =
-            packer->items[task->item].fate == FATE_DELTA
-                ? delta_read_own(packer, task->item, file, task->offset, task->data,
-                                 task->raw_bytes)
-                : source_read(packer, task->item, file, task->offset, task->data, task->raw_bytes);
+        status = source_read(packer, task->item, file, task->offset, task->raw, task->raw_bytes);
     packer->host->close(own);
     if (status == VFS_OK && task->offset == 0)
-        status = source_check_not_secret(packer, task->item, task->data, task->raw_bytes);
+        status = source_check_not_secret(packer, task->item, task->raw, task->raw_bytes);
+    return status;
+}
+
+static VfsStatus encode_task(Packer *packer, Task *task, unsigned worker, PakBlock *out)
+{
+    const Method *method = &packer->methods[packer->items[task->item].method];
+    Encoder encoder;
+    VfsStatus status = read_task(packer, task);
+    if (status == VFS_OK)
+        status = encoder_start(packer, worker, method, &encoder);
     if (status != VFS_OK)
         return status;
-    const Method *method = &packer->methods[packer->items[task->item].method];
-    return encode_block(packer, worker, method, task->data, task->raw_bytes, out);
+    if (!task->file)
+        stored_file_of(packer, task->item)->id = pak_hash(task->raw, task->raw_bytes);
+
+    Coding coding = coding_of((PakBlock){0}, task->raw_bytes);
+    task->was_reused =
+        reuse_block(&encoder, task->item, task->offset, task->raw, &coding, task->stored);
+    if (!task->was_reused)
+        status = encode_block(&encoder, method->level, task->raw, &coding, task->stored);
+    if (!task->was_reused && status == VFS_OK)
+        status = encoder_seal(&encoder, task->raw, &coding, task->stored);
+    *out = coding.block;
+    return status;
 }
 
 static VfsStatus gather_and_write(Packer *packer, const Batch *batch)
 {
     size_t used = 0;
     for (size_t i = 0; i < batch->count; i++) {
+        const Task *task = &batch->tasks[i];
         PakBlock *block = &packer->blocks[batch->first_block + i];
-        while (batch->tasks[i].offset == 0 &&
-               (packer->output_bytes + used) % PAK_FILE_ALIGNMENT != 0)
-            batch->memory[used++] = 0;
+        while (task->offset == 0 && (packer->output_bytes + used) % PAK_FILE_ALIGNMENT != 0)
+            batch->stored[used++] = 0;
         block->offset = packer->output_bytes + used;
-        memmove(batch->memory + used, batch->tasks[i].data, block->stored_bytes);
+        memmove(batch->stored + used, block->codec ? task->stored : task->raw, block->stored_bytes);
         used += block->stored_bytes;
+        packer->summary.reused_bytes += task->was_reused ? task->raw_bytes : 0;
     }
-    return packer_write(packer, batch->memory, used);
+    return packer_write(packer, batch->stored, used);
+}
+
+static void hash_large_files(const Pipeline *pipeline, const Batch *batch)
+{
+    for (size_t i = 0; i < batch->count; i++) {
+        const Task *task = &batch->tasks[i];
+        if (task->offset == 0 && task->is_last)
+            continue;
+        pak_hasher_add(pipeline->hasher, task->raw, task->raw_bytes);
+        if (task->is_last)
+            stored_file_of(pipeline->packer, task->item)->id = pak_hasher_finish(pipeline->hasher);
+    }
 }
 
 static VfsStatus run_job(void *context, size_t index, unsigned worker)
 {
     Pipeline *pipeline = context;
     Packer *packer = pipeline->packer;
-    const Batch *batch = &pipeline->encoding;
-    if (index == 0)
+    if (index == JOB_WRITE)
         return gather_and_write(packer, &pipeline->writing);
-    return encode_task(packer, &batch->tasks[index - 1], &packer->workers[worker],
-                       &packer->blocks[batch->first_block + index - 1]);
+    if (index == JOB_HASH) {
+        hash_large_files(pipeline, &pipeline->writing);
+        return VFS_OK;
+    }
+    const Batch *batch = &pipeline->encoding;
+    size_t number = index - JOB_FIRST_TASK;
+    return encode_task(packer, &batch->tasks[number], worker,
+                       &packer->blocks[batch->first_block + number]);
 }
 
 static VfsStatus advance(Pipeline *pipeline)
@@ -154,51 +208,60 @@ static VfsStatus advance(Pipeline *pipeline)
     Batch written = pipeline->writing;
     Batch *batch = &pipeline->encoding;
     pipeline->writing = *batch;
-    *batch = (Batch){batch->first_block + batch->count, 0, written.tasks, written.memory};
+    written.first_block = batch->first_block + batch->count;
+    written.count = 0;
+    *batch = written;
 
     VfsStatus status = plan(pipeline, batch);
     if (status == VFS_OK)
-        status = packer->host->run_jobs(packer->host, packer->options.threads, batch->count + 1,
-                                        run_job, pipeline);
+        status = packer->host->run_jobs(packer->host, packer->options.threads,
+                                        JOB_FIRST_TASK + batch->count, run_job, pipeline);
     for (size_t i = 0; i < batch->count; i++)
         if (batch->tasks[i].is_last)
             packer->host->close(batch->tasks[i].file);
     return status == VFS_OK ? packer_report_progress(packer) : status;
 }
 
+static bool batch_allocate(const Pipeline *pipeline, Batch *batch)
+{
+    const VfsHost *host = pipeline->packer->host;
+    size_t padding_bytes = (size_t)BATCH_BLOCKS * PAK_FILE_ALIGNMENT;
+    batch->tasks = vfs_allocate(host, BATCH_BLOCKS * sizeof(Task));
+    batch->raw = vfs_allocate(host, 2 * pipeline->batch_bytes + padding_bytes);
+    if (!batch->tasks || !batch->raw)
+        return false;
+    batch->stored = batch->raw + pipeline->batch_bytes;
+    return true;
+}
+
+static void batch_free(const VfsHost *host, const Batch *batch)
+{
+    host->release(host, batch->tasks);
+    host->release(host, batch->raw);
+}
+
 VfsStatus write_data(Packer *packer)
 {
-    const VfsHost *host = packer->host;
-    uint64_t first_block = packer->block_count;
-    number_blocks(packer);
+    Pipeline pipeline = {.packer = packer, .encoding.first_block = packer->block_count};
+    VfsStatus status = number_files(packer);
+    if (status != VFS_OK)
+        return status;
     /* Enough blocks that workers rarely idle at a batch's end, but no more than there is to pack.
      */
     size_t wanted_bytes = packer->options.block_bytes * packer->options.threads * 4;
-    size_t batch_bytes = vfs_part_size(packer->progress.total_bytes, 0,
-                                       wanted_bytes > BATCH_BYTES ? wanted_bytes : BATCH_BYTES);
-    size_t memory_bytes = batch_bytes + (size_t)BATCH_BLOCKS * PAK_FILE_ALIGNMENT;
-    uint8_t *memory = vfs_allocate(host, 2 * memory_bytes);
-    Task *tasks = vfs_allocate(host, sizeof *tasks * 2 * BATCH_BLOCKS);
-    size_t capacity = 0;
-    PakBlock *blocks = packer->block_count < SIZE_MAX
-                           ? host->reserve(host, packer->blocks, &capacity,
-                                           (size_t)packer->block_count + 1, sizeof *blocks)
-                           : NULL;
-    packer->blocks = blocks ? blocks : packer->blocks;
-
-    VfsStatus status = VFS_ERROR_NO_MEMORY;
-    if (memory && tasks && blocks) {
-        Pipeline pipeline = {
-            .packer = packer,
-            .batch_bytes = batch_bytes,
-            .encoding = {.first_block = first_block, .tasks = tasks, .memory = memory},
-            .writing = {.tasks = tasks + BATCH_BLOCKS, .memory = memory + memory_bytes}};
+    pipeline.batch_bytes = vfs_part_size(packer->progress.total_bytes, 0,
+                                         wanted_bytes > BATCH_BYTES ? wanted_bytes : BATCH_BYTES);
+    pipeline.hasher = pak_hasher_new();
+    status = VFS_ERROR_NO_MEMORY;
+    if (pipeline.hasher && batch_allocate(&pipeline, &pipeline.encoding) &&
+        batch_allocate(&pipeline, &pipeline.writing)) {
         do
             status = advance(&pipeline);
         while (status == VFS_OK && pipeline.encoding.count > 0);
-        host->close(pipeline.file);
     }
-    host->release(host, tasks);
-    host->release(host, memory);
+    packer->host->close(pipeline.file);
+    batch_free(packer->host, &pipeline.encoding);
+    batch_free(packer->host, &pipeline.writing);
+    pak_hasher_free(pipeline.hasher);
     return status;
 }

@@ -1,5 +1,5 @@
-/* Writes the index and the trailer. The pages' checksums depend on the content id, which is a hash
- * of the pages, so the stream is made twice rather than held: once to hash it, once to write it. */
+/* Writes the index and the trailer. The pages' checksums depend on a hash of all
+ * the pages, so the stream is made twice rather than held: once to hash it, once to write it. */
 #include "packer.h"
 
 #include <stdlib.h>
@@ -17,9 +17,11 @@ typedef struct Index {
     size_t key_count;
 
     bool is_writing;
+    VfsStatus status; /* after a failed write, no more are made */
     uint64_t page_number;
     size_t used;
-    uint8_t page[PAK_PAYLOAD_BYTES + sizeof(PakHash)];
+    uint8_t page[PAK_PAGE_BYTES + PAK_HASH_BYTES];
+    uint8_t *checksums; /* of the pages, as they are stored */
 } Index;
 
 static int compare_keys(const void *left, const void *right)
@@ -36,27 +38,42 @@ static PakEntry entry_of(const Packer *packer, const Key *key)
         return packer->options.no_names
                    ? (PakEntry){key->hash, 0, 0, PAK_KIND_FOLDER}
                    : (PakEntry){key->hash, item->size, item->first, PAK_KIND_FOLDER};
-    if (item->fate == FATE_DELTA)
-        return (PakEntry){key->hash, item->size, packer->deltas[item->delta].first_cell,
-                          PAK_KIND_DELTA};
     return (PakEntry){key->hash, item->size, item->first,
                       item->fate == FATE_DELETE ? PAK_KIND_DELETED : PAK_KIND_FILE};
 }
 
 static void count_entries(Index *index)
 {
+    Packer *packer = index->packer;
     PakTrailer *trailer = &index->trailer;
-    for (size_t i = 1; i < index->key_count; i++) {
-        PakEntry entry = entry_of(index->packer, &(Key){.item = i});
-        bool is_file = pak_public_kind(entry.kind) == VFS_KIND_FILE;
+    for (size_t i = 1; i < packer->item_count + packer->unnamed_count; i++) {
+        PakEntry entry = entry_of(packer, &(Key){.item = i});
+        bool is_file = entry.kind == PAK_KIND_FILE;
         trailer->file_count += is_file;
         trailer->source_bytes += is_file ? entry.size : 0;
         trailer->folder_count += entry.kind == PAK_KIND_FOLDER;
-        trailer->delta_count += entry.kind == PAK_KIND_DELTA;
         trailer->marker_count += entry.kind == PAK_KIND_DELETED;
     }
-    index->packer->summary.delta_files = trailer->delta_count;
-    index->packer->summary.deletions = trailer->marker_count;
+    trailer->delta_count = packer->summary.delta_files;
+    packer->summary.deletions = trailer->marker_count;
+}
+
+/* A patch's version was found before its unchanged files were dropped. */
+static void identify_version(Index *index)
+{
+    Packer *packer = index->packer;
+    const PakHash empty_id = pak_hash("", 0);
+    for (size_t i = 0; i < index->key_count; i++) {
+        PakEntry entry = entry_of(packer, &index->keys[i]);
+        const PakHash *id = NULL;
+        if (entry.kind == PAK_KIND_FILE)
+            id = entry.size > 0 ? &packer->stored_files[entry.first].id : &empty_id;
+        pak_add_to_version(&packer->version_id, entry.hash, id);
+    }
+    index->trailer.version_id = packer->version_id;
+    PakHash own_id =
+        lineage_own_id(packer->version_id, &packer->lineage, packer->bases, packer->base_count);
+    packer->lineage.own_id = pak_id_of_hash(own_id);
 }
 
 static VfsStatus place_entries(Index *index)
@@ -65,7 +82,7 @@ static VfsStatus place_entries(Index *index)
     PakTrailer *trailer = &index->trailer;
     char path[VFS_MAX_PATH_BYTES];
     for (size_t i = 0; i < packer->item_count; i++)
-        index->keys[i] = (Key){pak_hash(path, item_path(packer, i, path)), i};
+        index->keys[i] = (Key){item_hash(packer, i), i};
     for (size_t i = packer->item_count; i < index->key_count; i++)
         index->keys[i] = (Key){packer->unnamed[i - packer->item_count].hash, i};
     qsort(index->keys, index->key_count, sizeof(Key), compare_keys);
@@ -74,7 +91,7 @@ static VfsStatus place_entries(Index *index)
     trailer->home_count = (uint64_t)index->key_count * 4 / 3 + 1;
     uint64_t next_free = 0;
     for (size_t i = 0; i < index->key_count; i++) {
-        uint64_t home = pak_home_slot(index->keys[i].hash, trailer->home_count);
+        uint64_t home = pak_home_slot(index->keys[i].hash.high, trailer->home_count);
         next_free = (home > next_free ? home : next_free) + 1;
         if (next_free - home >= PAK_MAX_PROBES ||
             (i > 0 && compare_keys(&index->keys[i - 1], &index->keys[i]) == 0)) {
@@ -91,193 +108,214 @@ static VfsStatus place_entries(Index *index)
 
 static size_t named_count(const Packer *packer)
 {
-    return packer->options.no_names ? 0 : packer->item_count;
+    return packer->options.no_names || is_patch(packer) ? 0 : packer->item_count;
 }
 
-static void place_cells(Index *index)
+static uint64_t cell_count(const Packer *packer)
 {
-    Packer *packer = index->packer;
-    PakTrailer *trailer = &index->trailer;
-    trailer->base_count = packer->options.base_count;
-    trailer->cell_count = trailer->base_count * (PAK_BASE_BYTES / PAK_CELL_BYTES);
-    for (size_t i = 0; i < packer->delta_count; i++) {
-        packer->deltas[i].first_cell = trailer->cell_count;
-        trailer->cell_count += PAK_DELTA_HEAD_CELLS + packer->deltas[i].extent_count;
-    }
+    const VfsLineage *lineage = &packer->lineage;
+    uint64_t count = packer->base_count * PAK_BASE_CELLS + lineage->replaced_count;
+    return count > 0 || !vfs_is_no_id(&lineage->former_id) ? PAK_LINEAGE_CELLS + count : 0;
 }
 
 /* From here on a folder's `first` is a position in the stream, as its entry needs. */
 static void place_names(Index *index)
 {
     Packer *packer = index->packer;
-    uint64_t position = pak_names_position(&index->trailer);
+    uint64_t position = 0;
     for (size_t i = 1; i < named_count(packer); i++) {
         size_t record_bytes = PAK_NAME_RECORD_BYTES + strlen(item_name(packer, i));
-        size_t room = PAK_PAYLOAD_BYTES - (size_t)(position % PAK_PAYLOAD_BYTES);
+        size_t room = PAK_PAGE_BYTES - (size_t)(position % PAK_PAGE_BYTES);
         position += record_bytes > room ? room : 0;
         uint32_t parent = packer->items[i].parent;
         if (i == 1 || packer->items[i - 1].parent != parent)
             packer->items[parent].first = position;
         position += record_bytes;
     }
-    index->trailer.stream_bytes = position;
+    index->trailer.stream_bytes =
+        pak_round_up(position, PAK_SECTION_ALIGNMENT) + pak_tables_bytes(&index->trailer);
 }
 
-static VfsStatus finish_page(Index *index)
+static void finish_page(Index *index)
 {
     size_t size = index->used;
-    uint8_t *end = index->page + size;
     index->used = 0;
-    if (index->is_writing) {
-        vfs_put_number(
-            end, pak_page_checksum(index->page, size, &index->trailer, index->page_number++), 8);
-        return packer_write(index->packer, index->page, size + PAK_CHECKSUM_BYTES);
+    if (!index->is_writing) {
+        index->trailer.index_hash =
+            pak_extend_index_hash(index->trailer.index_hash, index->page, size);
+        return;
     }
-    index->trailer.id = pak_extend_id(index->trailer.id, index->page, size);
-    return VFS_OK;
+    uint64_t number = index->page_number++;
+    uint64_t checksum = pak_page_checksum(index->page, size, &index->trailer, number);
+    vfs_put_number(index->checksums + number * PAK_CHECKSUM_BYTES, checksum, PAK_CHECKSUM_BYTES);
+    if (index->status == VFS_OK)
+        index->status = packer_write(index->packer, index->page, size);
+}
+
+static void pad_to(Index *index, size_t unit)
+{
+    size_t end = (size_t)pak_round_up(index->used, unit);
+    memset(index->page + index->used, 0, end - index->used);
+    index->used = end;
 }
 
 /* Gives the next `size` bytes of the stream, padding the page if they do not fit in it. */
-static VfsStatus take_room(Index *index, size_t size, uint8_t **out)
+static uint8_t *take_room(Index *index, size_t size)
 {
-    VfsStatus status = VFS_OK;
-    if (index->used + size > PAK_PAYLOAD_BYTES) {
-        memset(index->page + index->used, PAK_KIND_NONE, PAK_PAYLOAD_BYTES - index->used);
-        index->used = PAK_PAYLOAD_BYTES;
-        status = finish_page(index);
+    if (index->used + size > PAK_PAGE_BYTES) {
+        pad_to(index, PAK_PAGE_BYTES);
+        finish_page(index);
     }
-    *out = index->page + index->used;
+    uint8_t *room = index->page + index->used;
     index->used += size;
-    return status;
+    return room;
 }
 
-static VfsStatus emit_blocks(Index *index)
+static void emit_names(Index *index)
 {
     const Packer *packer = index->packer;
-    VfsStatus status = VFS_OK;
-    uint8_t *out = NULL;
-    for (uint64_t i = 0; i < packer->block_count && status == VFS_OK; i++) {
-        status = take_room(index, PAK_BLOCK_RECORD_BYTES, &out);
-        pak_encode_block(&packer->blocks[i], out);
+    for (size_t i = 1; i < named_count(packer); i++) {
+        size_t name_bytes = strlen(item_name(packer, i));
+        uint8_t *out = take_room(index, PAK_NAME_RECORD_BYTES + name_bytes);
+        *out++ = entry_of(packer, &(Key){.item = i}).kind;
+        out = vfs_put_number(out, name_bytes, 2);
+        memcpy(out, item_name(packer, i), name_bytes);
     }
-    while (index->used % PAK_SLOT_BYTES != 0)
-        index->page[index->used++] = 0;
-    return status;
 }
 
-static VfsStatus emit_slots(Index *index)
+static void emit_slots(Index *index)
 {
-    const Packer *packer = index->packer;
-    const Key *key = index->keys;
-    VfsStatus status = VFS_OK;
-    for (uint64_t slot = 0; slot < index->trailer.slot_count && status == VFS_OK; slot++) {
+    size_t next = 0;
+    for (uint64_t slot = 0; slot < index->trailer.slot_count; slot++) {
         PakEntry entry = {0};
-        if (key < index->keys + index->key_count &&
-            pak_home_slot(key->hash, index->trailer.home_count) <= slot)
-            entry = entry_of(packer, key++);
-        uint8_t *out = NULL;
-        status = take_room(index, PAK_SLOT_BYTES, &out);
-        pak_encode_entry(&entry, out);
+        if (next < index->key_count &&
+            pak_home_slot(index->keys[next].hash.high, index->trailer.home_count) <= slot)
+            entry = entry_of(index->packer, &index->keys[next++]);
+        pak_encode_entry(&entry, take_room(index, PAK_SLOT_BYTES));
     }
-    return status;
 }
 
-static VfsStatus emit_cell(Index *index, uint64_t first, uint64_t second)
+/* Where a stored file starts, and the block record of its second block. */
+static PakCell place_of(const Packer *packer, size_t file)
 {
-    uint8_t *out = NULL;
-    VfsStatus status = take_room(index, PAK_CELL_BYTES, &out);
-    vfs_put_number(vfs_put_number(out, first, 8), second, 8);
-    return status;
+    uint64_t first_block = packer->stored_files[file].first_block;
+    return (PakCell){packer->blocks[first_block].offset, first_block - file};
 }
 
-static VfsStatus emit_base(Index *index, const VfsLayer *base)
+static void emit_records(Index *index)
 {
-    uint8_t record[PAK_BASE_BYTES] = {0};
+    const Packer *packer = index->packer;
+    for (size_t i = 0; i < packer->stored_count; i++) {
+        const StoredFile *file = &packer->stored_files[i];
+        PakCell group = place_of(packer, i - i % PAK_GROUP_FILES);
+        PakRecord record = {.head = packer->blocks[file->first_block],
+                            .id = file->id,
+                            .rest = place_of(packer, i).second - group.second,
+                            .recipe = file->recipe};
+        record.head.offset -= group.first;
+        pak_encode_record(&record, take_room(index, PAK_FILE_RECORD_BYTES));
+    }
+}
+
+static void emit_cell(Index *index, PakCell cell)
+{
+    pak_put_hash(take_room(index, PAK_CELL_BYTES), (PakHash){cell.first, cell.second});
+}
+
+static void emit_cell_bytes(Index *index, const void *bytes)
+{
+    memcpy(take_room(index, PAK_CELL_BYTES), bytes, PAK_CELL_BYTES);
+}
+
+static void emit_groups(Index *index)
+{
+    for (size_t i = 0; i < index->packer->stored_count; i += PAK_GROUP_FILES)
+        emit_cell(index, place_of(index->packer, i));
+}
+
+static void emit_base(Index *index, const VfsBase *base)
+{
+    char padded[PAK_BASE_NAME_BYTES] = {0};
     /* A URL's query may be a secret. */
-    const char *end =
-        base->location + strcspn(base->location, strstr(base->location, "://") ? "?" : "");
+    const char *end = base->name + strcspn(base->name, strstr(base->name, "://") ? "?" : "");
     const char *name = end;
-    while (name > base->location && name[-1] != '/')
+    while (name > base->name && name[-1] != '/')
         name--;
-    size_t name_bytes = vfs_part_size((size_t)(end - name), 0, sizeof record - sizeof base->id);
+    size_t name_bytes = vfs_part_size((size_t)(end - name), 0, sizeof padded);
     while (name_bytes > 0 && ((uint8_t)name[name_bytes] & 0xC0) == 0x80)
         name_bytes--; /* to a whole character */
-    memcpy(record, &base->id, sizeof base->id);
-    memcpy(record + sizeof base->id, name, name_bytes);
-    VfsStatus status = VFS_OK;
-    for (VfsReader reader = vfs_reader(record, sizeof record); reader.left && status == VFS_OK;) {
-        uint64_t first = vfs_take_u64(&reader);
-        status = emit_cell(index, first, vfs_take_u64(&reader));
-    }
-    return status;
+    memcpy(padded, name, name_bytes);
+    emit_cell_bytes(index, &base->id);
+    for (size_t at = 0; at < sizeof padded; at += PAK_CELL_BYTES)
+        emit_cell_bytes(index, padded + at);
 }
 
-static VfsStatus emit_cells(Index *index)
+static void emit_lineage(Index *index)
 {
     const Packer *packer = index->packer;
-    VfsStatus status = VFS_OK;
-    for (size_t i = 0; i < packer->options.base_count && status == VFS_OK; i++)
-        status = emit_base(index, packer->olds[i]);
-    for (size_t i = 0; i < packer->item_count && status == VFS_OK; i++) {
-        const Item *item = &packer->items[i];
-        if (item->fate != FATE_DELTA)
+    const VfsLineage *lineage = &packer->lineage;
+    if (index->trailer.cell_count == 0)
+        return;
+    emit_cell(index, (PakCell){lineage->replaced_count, lineage->generation});
+    emit_cell_bytes(index, &lineage->former_id);
+    emit_cell_bytes(index, &lineage->other_base_id);
+    for (size_t i = 0; i < packer->base_count; i++)
+        emit_base(index, &packer->bases[i]);
+    for (size_t i = 0; i < lineage->replaced_count; i++)
+        emit_cell_bytes(index, &lineage->replaced[i]);
+}
+
+/* All but the files' first blocks, which are in their records. */
+static void emit_blocks(Index *index)
+{
+    const Packer *packer = index->packer;
+    size_t next_file = 0;
+    uint64_t origin = 0;
+    for (uint64_t i = 0; i < packer->block_count; i++) {
+        PakBlock block = packer->blocks[i];
+        if (next_file < packer->stored_count && packer->stored_files[next_file].first_block == i) {
+            next_file++;
+            origin = block.offset;
             continue;
-        const Delta *delta = &packer->deltas[item->delta];
-        if ((status = emit_cell(index, item->first, delta->own_bytes)) == VFS_OK)
-            status = emit_cell(index, delta->extent_count, delta->base);
-        for (size_t j = 0; j < delta->extent_count && status == VFS_OK; j++)
-            status = emit_cell(index, delta->extents[j].start, delta->extents[j].from);
+        }
+        block.offset -= origin;
+        pak_encode_block(&block, take_room(index, PAK_BLOCK_RECORD_BYTES));
     }
-    return status;
 }
 
-static VfsStatus emit_names(Index *index)
+static void emit_stream(Index *index)
 {
-    const Packer *packer = index->packer;
-    VfsStatus status = VFS_OK;
-    for (size_t i = 1; i < named_count(packer) && status == VFS_OK; i++) {
-        size_t name_bytes = strlen(item_name(packer, i));
-        uint8_t *out = NULL;
-        status = take_room(index, PAK_NAME_RECORD_BYTES + name_bytes, &out);
-        *out++ = entry_of(packer, &(Key){.item = i}).kind;
-        memcpy(vfs_put_number(out, name_bytes, 2), item_name(packer, i), name_bytes);
+    static void (*const aligned_sections[])(Index *) = {emit_names, emit_slots, emit_records,
+                                                        emit_groups, emit_lineage};
+    for (size_t i = 0; i < sizeof aligned_sections / sizeof *aligned_sections; i++) {
+        aligned_sections[i](index);
+        pad_to(index, PAK_SECTION_ALIGNMENT);
     }
-    return status;
-}
-
-static VfsStatus emit_stream(Index *index)
-{
-    VfsStatus status = emit_blocks(index);
-    if (status == VFS_OK)
-        status = emit_slots(index);
-    if (status == VFS_OK)
-        status = emit_cells(index);
-    if (status == VFS_OK)
-        status = emit_names(index);
-    return status == VFS_OK ? finish_page(index) : status;
+    emit_blocks(index);
+    finish_page(index);
 }
 
 static VfsStatus emit_all(Index *index)
 {
     Packer *packer = index->packer;
-    VfsStatus status = place_entries(index);
-    if (status != VFS_OK)
-        return status;
-    place_cells(index);
     place_names(index);
     count_entries(index);
-    if (packer->task == TASK_COMPACT) /* the content is the same, so its patches still apply */
-        index->trailer.id = pak_of(packer->previous)->trailer.id;
-    else
-        status = emit_stream(index);
+    identify_version(index);
+    size_t page_count = (size_t)pak_divide_up(index->trailer.stream_bytes, PAK_PAGE_BYTES);
+    index->checksums = vfs_allocate_zeroed(packer->host, page_count, PAK_CHECKSUM_BYTES);
+    if (!index->checksums)
+        return VFS_ERROR_NO_MEMORY;
+    emit_stream(index);
     index->is_writing = true;
+    emit_stream(index);
+    VfsStatus status = index->status;
     if (status == VFS_OK)
-        status = emit_stream(index);
+        status = packer_write(packer, index->checksums, page_count * PAK_CHECKSUM_BYTES);
     if (status != VFS_OK)
         return status;
-    packer->output_id = pak_content_id(&index->trailer);
     uint8_t trailer[PAK_TRAILER_BYTES];
     index->trailer.pak_bytes = packer->output_bytes + sizeof trailer;
+    packer->summary.index_bytes += index->trailer.pak_bytes - index->trailer.index_offset;
     pak_encode_trailer(&index->trailer, trailer);
     return packer_write(packer, trailer, sizeof trailer);
 }
@@ -285,16 +323,28 @@ static VfsStatus emit_all(Index *index)
 VfsStatus write_index(Packer *packer)
 {
     const VfsHost *host = packer->host;
+    uint64_t flags = PAK_IS_VERSION_3 | (packer->options.no_names ? PAK_HAS_NO_NAMES : 0);
     Index index = {.packer = packer,
                    .trailer = {.index_offset = packer->output_bytes,
-                               .block_count = packer->block_count,
+                               .block_count = packer->block_count - packer->stored_count,
                                .block_bytes = packer->options.block_bytes,
                                .codecs_checksum = pak_codecs_checksum(&packer->header),
-                               .flags = packer->options.no_names ? PAK_HAS_NO_NAMES : 0,
-                               .previous_bytes = packer->previous_bytes},
-                   .key_count = packer->item_count + packer->unnamed_count};
-    index.keys = vfs_allocate_zeroed(host, index.key_count, sizeof(Key));
-    VfsStatus status = index.keys ? emit_all(&index) : VFS_ERROR_NO_MEMORY;
+                               .flags = flags,
+                               .previous_bytes = packer->previous_bytes,
+                               .base_count = packer->base_count,
+                               .cell_count = cell_count(packer)}};
+    VfsStatus status = VFS_OK;
+    if (is_patch(packer)) {
+        index.trailer.list_bytes = packer->list_bytes;
+    } else {
+        index.trailer.record_count = packer->stored_count;
+        index.key_count = packer->item_count + packer->unnamed_count;
+        index.keys = vfs_allocate_zeroed(host, index.key_count, sizeof(Key));
+        status = index.keys ? place_entries(&index) : VFS_ERROR_NO_MEMORY;
+    }
+    if (status == VFS_OK)
+        status = emit_all(&index);
     host->release(host, index.keys);
+    host->release(host, index.checksums);
     return status;
 }

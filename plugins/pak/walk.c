@@ -1,5 +1,5 @@
-/* Listing reads only names, and a lookup only slots, so nothing else notices if the two disagree.
- * Such a pak could hold files that open and that no listing shows. */
+/* Walks a pak's names, and checks that each has its entry. Listing reads only names, and a lookup
+ * only entries, so nothing else notices if the two disagree. */
 #include "reader.h"
 
 #include <string.h>
@@ -17,7 +17,8 @@ typedef struct Folder {
 
 typedef struct Walk {
     const Pak *pak;
-    uint64_t entry_count;
+    EntryFunction *found;
+    void *context;
     size_t depth;
     Folder folders[MAX_DEPTH];
     char path[VFS_MAX_PATH_BYTES];
@@ -47,10 +48,9 @@ static VfsStatus visit(Walk *walk, size_t path_bytes, uint8_t kind)
         return vfs_fail(walk->pak->host, VFS_ERROR_DAMAGED,
                         "the names and the entries of %s disagree at /%s", walk->pak->name,
                         walk->path);
-    walk->entry_count++;
     if (kind == PAK_KIND_FOLDER)
         walk->folders[walk->depth++] = (Folder){path_bytes, entry.size, entry.first, {.text = ""}};
-    return VFS_OK;
+    return walk->found(walk->context, walk->path, &entry);
 }
 
 static VfsStatus visit_next_child(Walk *walk, Folder *folder)
@@ -71,11 +71,11 @@ static VfsStatus visit_next_child(Walk *walk, Folder *folder)
     return visit(walk, start + name.bytes, name.kind);
 }
 
-static VfsStatus visit_all(Walk *walk, uint64_t entry_count)
+static VfsStatus visit_all(Walk *walk)
 {
     const Pak *pak = walk->pak;
     VfsStatus status = visit(walk, 0, PAK_KIND_FOLDER);
-    if (pak->trailer.flags & PAK_HAS_NO_NAMES) /* only the root's path is known */
+    if (!pak_has_names(pak)) /* only the root's path is known */
         return status;
     while (status == VFS_OK && walk->depth > 0) {
         Folder *folder = &walk->folders[walk->depth - 1];
@@ -84,19 +84,18 @@ static VfsStatus visit_all(Walk *walk, uint64_t entry_count)
         else
             status = visit_next_child(walk, folder);
     }
-    if (status == VFS_OK && walk->entry_count != entry_count)
-        return vfs_fail(pak->host, VFS_ERROR_DAMAGED, "%s has entries that no listing shows",
-                        pak->name);
     return status;
 }
 
-VfsStatus verify_names(const Pak *pak, uint64_t entry_count)
+VfsStatus walk_names(const Pak *pak, EntryFunction *found, void *context)
 {
     Walk *walk = vfs_allocate_zeroed(pak->host, 1, sizeof *walk);
     if (!walk)
         return VFS_ERROR_NO_MEMORY;
     walk->pak = pak;
-    VfsStatus status = visit_all(walk, entry_count);
+    walk->found = found;
+    walk->context = context;
+    VfsStatus status = visit_all(walk);
     pak->host->release(pak->host, walk);
     return status;
 }
