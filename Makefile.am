@@ -28,7 +28,6 @@ include core/Makefile.inc
 include async/Makefile.inc
 include compose/Makefile.inc
 include plugins/tree/Makefile.inc
-include plugins/common/Makefile.inc
 include plugins/disk/Makefile.inc
 include plugins/memory/Makefile.inc
 include plugins/pak/Makefile.inc

@@ -29,7 +29,7 @@ LINK_AS_ONE = $(CC) $(DEFS) $(CPPFLAGS) $(AM_CFLAGS) $(CFLAGS) -fPIC -r -nostdli
 libvfs-static.a: libvfs-one-file.o $(plugin_LTLIBRARIES)
 	$(AM_V_GEN)rm -f $@ static-*.o
 	$(AM_V_at)for name in $(STATIC_PLUGINS); do $(MAKE) -s static-object name=$$name || exit; done
-	$(AM_V_at)for object in static-*.o; do $(OBJCOPY) -w -G 'vfs_*' $$object || exit; done
+	$(AM_V_at)for object in static-*.o; do $(OBJCOPY) -w -G 'vfs_plugin_*' $$object || exit; done
 	$(AM_V_at)$(AR) rcs $@ libvfs-one-file.o static-*.o
 
 vfs-static.pc: vfs.pc

@@ -4,3 +4,48 @@ include_HEADERS += \
     %D%/vfs_option.h \
     %D%/vfs_platform.h %D%/vfs_plugin.h %D%/vfs_table.h %D%/vfs_text.h %D%/vfs_types.h \
     %D%/vfs_path.h %D%/vfs_url.h %D%/vfs_watch.h
+include_HEADERS += %D%/vfs_nocase.h
+
+# The helpers.
+include_HEADERS += \
+    %D%/vfs_catalog.h %D%/vfs_claimed_size.h %D%/vfs_encoding.h %D%/vfs_name_doubts.h \
+    %D%/vfs_read_ahead.h %D%/vfs_resident.h %D%/vfs_secret_key.h %D%/vfs_secrets.h \
+    %D%/vfs_sorted.h %D%/vfs_stream.h %D%/vfs_stream_index.h %D%/vfs_stream_method.h \
+    %D%/vfs_temporary.h %D%/vfs_wall_clock.h %D%/vfs_windows_names.h
+
+# libtool links in the whole of a library that is not installed. So ours is built in parts, and each
+# of our plugins names those that it uses.
+sdk_parts = %D%/libcatalog.la %D%/libencoding.la %D%/libstream.la %D%/libtemporary.la
+noinst_LTLIBRARIES += $(sdk_parts)
+
+sdk_libcatalog_la_SOURCES = \
+    %D%/lib/catalog.c %D%/lib/catalog_links.c %D%/lib/catalog_private.h %D%/lib/catalog_report.c
+
+sdk_libstream_la_SOURCES = \
+    %D%/lib/skippable.c %D%/lib/stream.h %D%/lib/stream_blocks.c %D%/lib/stream_checks.c \
+    %D%/lib/stream_device.c %D%/lib/stream_index.c %D%/lib/stream_input.c %D%/lib/stream_method.c \
+    %D%/lib/stream_sequence.c %D%/lib/stream_snapshots.c
+
+# This part uses the catalog.
+sdk_libencoding_la_LIBADD = $(ICONV_LIBS)
+sdk_libencoding_la_SOURCES = %D%/lib/converter.h %D%/lib/encoding.c %D%/lib/name_doubts.c
+
+if WINDOWS
+sdk_libencoding_la_SOURCES += %D%/lib/converter_windows.c
+sdk_libtemporary_la_SOURCES = %D%/lib/temporary_windows.c
+else
+sdk_libencoding_la_SOURCES += %D%/lib/converter_posix.c
+sdk_libtemporary_la_SOURCES = %D%/lib/temporary_posix.c
+endif
+
+# What is installed is libtool's archive of all the parts, whose objects are position-independent.
+noinst_LTLIBRARIES += %D%/libvfs-sdk.la
+sdk_libvfs_sdk_la_SOURCES =
+sdk_libvfs_sdk_la_LIBADD = $(sdk_parts)
+
+sdklibdir = $(libdir)
+sdklib_DATA = %D%/libvfs-sdk.a
+CLEANFILES += %D%/libvfs-sdk.a
+
+%D%/libvfs-sdk.a: %D%/libvfs-sdk.la
+	$(AM_V_GEN)cp %D%/.libs/libvfs-sdk.a $@

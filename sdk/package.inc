@@ -10,6 +10,7 @@ CLEANFILES += %D%/cmake/vfsConfig.cmake
 %D%/cmake/vfsConfig.cmake: %D%/cmake/vfsConfig.cmake.in Makefile
 	$(AM_V_GEN)sed -e 's|[@]includedir@|$(includedir)|' -e 's|[@]libdir@|$(libdir)|' \
 	    -e 's|[@]bindir@|$(bindir)|' -e 's|[@]plugindir@|$(plugindir)|' \
+	    -e 's|[@]ICONV_LIBS@|$(ICONV_LIBS)|' \
 	    $(srcdir)/%D%/cmake/vfsConfig.cmake.in >$@
 
 templatedir = $(pkgdatadir)/template

@@ -54,7 +54,7 @@ check-local:
 endif
 
 tests_run_tests_CPPFLAGS = $(TEST_CPPFLAGS)
-tests_run_tests_LDADD = libvfs.la $(CUNIT_LIBS) $(PAK_LIBS)
+tests_run_tests_LDADD = libvfs.la sdk/libvfs-sdk.la $(CUNIT_LIBS) $(PAK_LIBS)
 tests_run_tests_SOURCES = \
     %D%/core/includes.c %D%/core/options.c %D%/core/variables.c \
     %D%/core/async.c %D%/core/config.c %D%/core/file.c %D%/core/host_paths.c \
@@ -75,8 +75,7 @@ tests_run_tests_SOURCES = \
     %D%/stacks/overwriting.c %D%/stacks/saves.c %D%/support/async.c %D%/support/checks.c \
     %D%/support/data.c %D%/support/entries.c %D%/support/entries.h %D%/support/host.c \
     %D%/support/library.c %D%/support/main.c %D%/support/model.c %D%/support/platform.h \
-    %D%/support/runner.h %D%/support/test.h %D%/support/tree_model.c plugins/common/catalog.c \
-    plugins/common/catalog_links.c plugins/common/catalog_report.c plugins/pak/v1/md5.c
+    %D%/support/runner.h %D%/support/test.h %D%/support/tree_model.c plugins/pak/v1/md5.c
 
 EXTRA_DIST += %D%/formats %D%/package.sh %D%/parts.sh %D%/sdk/abi.awk %D%/sdk/abi.txt \
     %D%/sdk/adapters.cpp %D%/sdk/blocks.awk %D%/sdk/game.h

@@ -3,7 +3,7 @@ plugin_LTLIBRARIES += plugins/archive.la
 plugins_archive_la_LDFLAGS = $(PLUGIN_LDFLAGS)
 plugins_archive_la_CPPFLAGS = $(AM_CPPFLAGS) $(ARCHIVE_CFLAGS)
 plugins_archive_la_LIBADD = \
-    plugins/common/libencoding.la plugins/common/libcatalog.la plugins/common/libtemporary.la \
+    sdk/libencoding.la sdk/libcatalog.la sdk/libtemporary.la \
     $(ARCHIVE_LIBS) -lbz2
 plugins_archive_la_SOURCES = \
     %D%/contents.c %D%/contents.h %D%/decoder.c %D%/decoder.h %D%/detect.c %D%/device.c \

@@ -8,7 +8,7 @@
 
 static VfsStatus scan(Contents *contents, const char *location)
 {
-    VfsStatus status = catalog_start(&contents->catalog, contents->host, 0);
+    VfsStatus status = vfs_catalog_start(&contents->catalog, contents->host, 0);
     if (status == VFS_OK)
         status = unpack_start(&contents->unpacker, &contents->source, &contents->store);
     if (status != VFS_OK)
@@ -25,7 +25,7 @@ static void free_scan(Contents *contents)
 {
     const VfsHost *host = contents->host;
     naming_free(&contents->naming);
-    catalog_free(&contents->catalog);
+    vfs_catalog_free(&contents->catalog);
     unpack_free(&contents->unpacker);
     host->release(host, contents->block_table);
     host->release(host, contents->rar_data);
@@ -34,7 +34,7 @@ static void free_scan(Contents *contents)
 }
 
 VfsStatus contents_load(Contents *contents, VfsHandle *container, const char *location,
-                        Limits limits, const Encoding *encoding)
+                        Limits limits, const VfsEncoding *encoding)
 {
     const VfsHost *host = container->host;
     Naming naming = {.host = host, .encoding = encoding};
@@ -68,8 +68,8 @@ VfsStatus contents_add_name(Contents *contents, const char *path, VfsKind kind, 
 {
     Name name;
     name_read(&contents->naming, path, &name);
-    VfsStatus status = catalog_add_or_skip(&contents->catalog, name.text, strlen(name.text),
-                                           CATALOG_COPY, kind, value);
+    VfsStatus status = vfs_catalog_add_or_skip(&contents->catalog, name.text, strlen(name.text),
+                                               VFS_CATALOG_COPY, kind, value);
     if (status != VFS_OK)
         return status;
     return name_examine(&contents->naming, &name, &contents->catalog);
@@ -82,8 +82,9 @@ VfsStatus contents_add_link(Contents *contents, const char *path, const char *ta
     Name target_name;
     name_read(&contents->naming, path, &name);
     name_read(&contents->naming, target, &target_name);
-    VfsStatus status = catalog_add_link(&contents->catalog, name.text, strlen(name.text),
-                                        CATALOG_COPY, target ? target_name.text : NULL, value);
+    VfsStatus status =
+        vfs_catalog_add_link(&contents->catalog, name.text, strlen(name.text), VFS_CATALOG_COPY,
+                             target ? target_name.text : NULL, value);
     if (status != VFS_OK)
         return status;
     return name_examine(&contents->naming, &name, &contents->catalog);
@@ -93,8 +94,8 @@ VfsStatus contents_add_hard_link(Contents *contents, const char *path, const cha
 {
     Name name;
     name_read(&contents->naming, target, &name);
-    const CatalogEntry *earlier =
-        catalog_find_stored(&contents->catalog, name.text, strlen(name.text));
+    const VfsCatalogEntry *earlier =
+        vfs_catalog_find_stored(&contents->catalog, name.text, strlen(name.text));
     if (earlier && earlier->kind != VFS_KIND_FOLDER)
         return contents_add_name(contents, path, (VfsKind)earlier->kind, earlier->value);
     return contents_add_link(contents, path, "", 0);
@@ -118,7 +119,7 @@ static VfsStatus read_target(void *context, uint64_t entry, char *out, size_t *o
     Name target;
     name_read(&contents->naming, out, &target);
     *out_bytes = (size_t)size;
-    if (target.reading == NAME_AS_STORED)
+    if (target.reading == VFS_NAME_AS_STORED)
         return VFS_OK;
     *out_bytes = strlen(target.text);
     memcpy(out, target.text, vfs_part_size(*out_bytes, 0, VFS_MAX_PATH_BYTES));
@@ -148,8 +149,8 @@ VfsStatus contents_add(Contents *contents, const char *path, VfsKind kind, const
 {
     const VfsHost *host = contents->host;
     /* The catalog does not count what it skips or replaces. The root may have an item too. */
-    if (contents->item_count > CATALOG_MAX_ENTRIES)
-        return catalog_too_many(host);
+    if (contents->item_count > VFS_CATALOG_MAX_ENTRIES)
+        return vfs_catalog_too_many(host);
     Item *items = host->reserve(host, contents->items, &contents->item_capacity,
                                 contents->item_count + 1, sizeof *items);
     if (!items)

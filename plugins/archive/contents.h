@@ -39,7 +39,7 @@ typedef struct Contents {
     struct RarData *rar_data; /* of a RAR: one for each of the unpacker's entries */
     size_t rar_data_capacity;
     Naming naming;
-    Catalog catalog;
+    VfsCatalog catalog;
     Item *items;
     size_t item_count;
     size_t item_capacity;
@@ -56,13 +56,13 @@ typedef struct Contents {
 /* contents.c. Call contents_free whatever the result; it also takes zeroes. `location` names the
  * container, and `encoding` may be NULL. */
 VfsStatus contents_load(Contents *contents, VfsHandle *container, const char *location,
-                        Limits limits, const Encoding *encoding);
+                        Limits limits, const VfsEncoding *encoding);
 void contents_free(Contents *contents);
 /* These four take paths as they are stored, in UTF-8 or not. The first adds a file or a folder. */
 VfsStatus contents_add(Contents *contents, const char *path, VfsKind kind, const Item *item);
 /* For what needs no item of its own: a special file, or one more name for a catalog's value. */
 VfsStatus contents_add_name(Contents *contents, const char *path, VfsKind kind, uint64_t value);
-/* `target` and `value` are as for catalog_add_link. */
+/* `target` and `value` are as for vfs_catalog_add_link. */
 VfsStatus contents_add_link(Contents *contents, const char *path, const char *target,
                             uint64_t value);
 /* It shares what its target held at this point of the archive, whatever replaces that later. With

@@ -11,7 +11,7 @@
     "the tar archive has data after its end marker: it may be damaged, or several joined"
 
 typedef struct Mounted {
-    Encoding encoding;
+    VfsEncoding encoding;
     Contents contents;
     uint64_t seed; /* nothing identifies an archive's content, so each mount has its own versions */
 } Mounted;
@@ -69,8 +69,8 @@ static void meet_faults(VfsLayer *layer)
 
 static VfsStatus load(const VfsLayer *layer, Mounted *mounted)
 {
-    const Encoding *encoding = NULL;
-    VfsStatus status = encoding_open_option(&mounted->encoding, layer, &encoding);
+    const VfsEncoding *encoding = NULL;
+    VfsStatus status = vfs_encoding_open_option(&mounted->encoding, layer, &encoding);
     if (status != VFS_OK)
         return status;
     return contents_load(&mounted->contents, layer->container, layer->location, limits_of(layer),
@@ -84,8 +84,8 @@ static VfsStatus device_create(VfsLayer *layer)
     VfsStatus status = load(layer, mounted);
     if (status != VFS_OK)
         return status;
-    catalog_finish(&mounted->contents.catalog, layer);
-    doubts_log(&mounted->contents.naming.doubts, layer);
+    vfs_catalog_finish(&mounted->contents.catalog, layer);
+    vfs_doubts_log(&mounted->contents.naming.doubts, layer);
     if (mounted->contents.first_fault)
         meet_faults(layer);
     return mounted->contents.has_trailing_data ? meet_trailing_data(layer) : VFS_OK;
@@ -95,17 +95,17 @@ static void device_destroy(VfsLayer *layer)
 {
     Mounted *mounted = layer->state;
     contents_free(&mounted->contents);
-    encoding_close(&mounted->encoding);
+    vfs_encoding_close(&mounted->encoding);
 }
 
 static VfsStatus check_item(const VfsLayer *layer, uint64_t number)
 {
-    if (number == CATALOG_NO_VALUE)
+    if (number == VFS_CATALOG_NO_VALUE)
         return VFS_OK;
     const Fault *fault = contents_of(layer)->items[number].fault;
     if (!fault)
         return VFS_OK;
-    return name_container(layer, vfs_fail(layer->host, fault->status, "%s", fault->text));
+    return vfs_name_container(layer, vfs_fail(layer->host, fault->status, "%s", fault->text));
 }
 
 /* A path that is not found may have been in a folder that could not be read. To call it missing
@@ -114,22 +114,22 @@ static VfsStatus check_folder_above(const VfsLayer *layer, const char *path)
 {
     char folder[VFS_MAX_PATH_BYTES];
     (void)snprintf(folder, sizeof folder, "%s", path);
-    const CatalogEntry *entry = NULL;
+    const VfsCatalogEntry *entry = NULL;
     VfsStatus status = VFS_ERROR_NOT_FOUND;
     while (status == VFS_ERROR_NOT_FOUND) {
         char *slash = strrchr(folder, '/');
         *(slash ? slash : folder) = '\0';
-        status = catalog_resolve(&contents_of(layer)->catalog, folder, &entry);
+        status = vfs_catalog_resolve(&contents_of(layer)->catalog, folder, &entry);
     }
     if (status != VFS_OK || entry->kind != VFS_KIND_FOLDER)
         return status;
     return check_item(layer, entry->value);
 }
 
-static VfsStatus resolve(const VfsLayer *layer, const char *path, const CatalogEntry **out)
+static VfsStatus resolve(const VfsLayer *layer, const char *path, const VfsCatalogEntry **out)
 {
     const Contents *contents = contents_of(layer);
-    VfsStatus status = catalog_resolve(&contents->catalog, path, out);
+    VfsStatus status = vfs_catalog_resolve(&contents->catalog, path, out);
     if (status != VFS_ERROR_NOT_FOUND || !contents->has_faulty_folder)
         return status;
     status = check_folder_above(layer, path);
@@ -138,7 +138,7 @@ static VfsStatus resolve(const VfsLayer *layer, const char *path, const CatalogE
 
 static VfsStatus find_file(const VfsLayer *layer, const char *path, const Item **out)
 {
-    const CatalogEntry *entry = NULL;
+    const VfsCatalogEntry *entry = NULL;
     VfsStatus status = resolve(layer, path, &entry);
     if (status != VFS_OK)
         return status;
@@ -163,7 +163,7 @@ static VfsStatus device_open(VfsHandle *handle, const char *path)
     handle->seek_is_costly = !is_in_store && source->container->seek_is_costly;
     if (file->item->is_packed)
         status = unpack_entry(&contents->unpacker, file->item->first, &file->store_offset);
-    return name_container(handle->layer, status);
+    return vfs_name_container(handle->layer, status);
 }
 
 static VfsStatus device_size(VfsHandle *handle, uint64_t *out)
@@ -188,8 +188,8 @@ static VfsStatus device_read(VfsHandle *handle, uint64_t offset, void *buffer, s
         memset(buffer, 0, *got);
         return VFS_OK;
     }
-    return name_container(handle->layer,
-                          source_read(&contents->source, part.source_offset, buffer, *got));
+    return vfs_name_container(handle->layer,
+                              source_read(&contents->source, part.source_offset, buffer, *got));
 }
 
 static bool is_read_from_container(const Contents *contents, const Item *item)
@@ -225,7 +225,7 @@ static VfsStatus device_locate(VfsLayer *layer, const char *path, VfsExtent *out
 static VfsStatus device_stat(VfsLayer *layer, const char *path, VfsStatDetail detail, VfsStat *out)
 {
     const Mounted *mounted = layer->state;
-    const CatalogEntry *entry = NULL;
+    const VfsCatalogEntry *entry = NULL;
     (void)detail;
     VfsStatus status = resolve(layer, path, &entry);
     if (status != VFS_OK)
@@ -234,8 +234,8 @@ static VfsStatus device_stat(VfsLayer *layer, const char *path, VfsStatDetail de
     out->version = vfs_hash_bytes(mounted->seed, &entry->value, sizeof entry->value);
     out->identity = out->kind == VFS_KIND_FILE
                         ? out->version
-                        : catalog_identity(&mounted->contents.catalog, entry);
-    if (entry->value != CATALOG_NO_VALUE) {
+                        : vfs_catalog_identity(&mounted->contents.catalog, entry);
+    if (entry->value != VFS_CATALOG_NO_VALUE) {
         out->size = mounted->contents.items[entry->value].size;
         out->modified_ns = mounted->contents.items[entry->value].modified_ns;
     }
@@ -244,25 +244,25 @@ static VfsStatus device_stat(VfsLayer *layer, const char *path, VfsStatDetail de
 
 static VfsStatus device_list(VfsLayer *layer, const char *path, VfsListBuilder *out)
 {
-    const CatalogEntry *entry = NULL;
+    const VfsCatalogEntry *entry = NULL;
     VfsStatus status = resolve(layer, path, &entry);
     if (status == VFS_OK && entry->kind == VFS_KIND_FOLDER)
         status = check_item(layer, entry->value);
     if (status != VFS_OK)
         return status;
-    return catalog_list(&contents_of(layer)->catalog, path, out);
+    return vfs_catalog_list(&contents_of(layer)->catalog, path, out);
 }
 
 /* Reading every file follows no link, and a 7z's links have checksums too. */
-static VfsStatus verify_links(const Catalog *catalog)
+static VfsStatus verify_links(const VfsCatalog *catalog)
 {
     for (size_t i = 0; i < catalog->entry_count; i++) {
-        const CatalogEntry *entry = &catalog->entries[i];
-        if (entry->kind != CATALOG_KIND_LINK)
+        const VfsCatalogEntry *entry = &catalog->entries[i];
+        if (entry->kind != VFS_CATALOG_KIND_LINK)
             continue;
         char path[VFS_MAX_PATH_BYTES];
         (void)snprintf(path, sizeof path, "%.*s", entry->path_bytes, entry->path);
-        VfsStatus status = catalog_resolve(catalog, path, &entry);
+        VfsStatus status = vfs_catalog_resolve(catalog, path, &entry);
         if (status != VFS_OK && status != VFS_ERROR_NOT_FOUND)
             return vfs_explain(catalog->host, status, "%s", path);
     }
@@ -281,15 +281,15 @@ static VfsStatus device_verify(VfsLayer *layer)
     else
         status = verify_links(&contents->catalog);
     if (status == VFS_OK)
-        status = doubts_verify(&contents->naming.doubts, layer);
+        status = vfs_doubts_verify(&contents->naming.doubts, layer);
     if (status == VFS_OK)
-        status = catalog_verify(&contents->catalog);
-    return name_container(layer, status);
+        status = vfs_catalog_verify(&contents->catalog);
+    return vfs_name_container(layer, status);
 }
 
 static uint64_t total_file_bytes(const Contents *contents)
 {
-    const Catalog *catalog = &contents->catalog;
+    const VfsCatalog *catalog = &contents->catalog;
     uint64_t bytes = 0;
     for (size_t i = 0; i < catalog->entry_count; i++)
         if (catalog->entries[i].kind == VFS_KIND_FILE)
@@ -304,10 +304,10 @@ static VfsStatus device_describe(VfsHandle *container, VfsFactFunction *fact, vo
     VfsStatus status = contents_load(&contents, container, "unnamed", limits, NULL);
     if (status == VFS_OK) {
         fact(context, "format", contents.format_name);
-        catalog_describe(&contents.catalog, fact, context);
-        doubts_describe(&contents.naming.doubts, fact, context);
-        catalog_tell_number(fact, context, "file bytes", total_file_bytes(&contents));
-        catalog_tell_number(fact, context, "archive bytes", contents.source.size);
+        vfs_catalog_describe(&contents.catalog, fact, context);
+        vfs_doubts_describe(&contents.naming.doubts, fact, context);
+        vfs_tell_number(fact, context, "file bytes", total_file_bytes(&contents));
+        vfs_tell_number(fact, context, "archive bytes", contents.source.size);
         if (contents.has_trailing_data)
             fact(context, "warning", TRAILING_DATA);
         if (contents.first_fault)

@@ -1,6 +1,6 @@
 /* Where in a tar or an ISO each file's bytes lie. */
-#include "../common/sorted.h"
 #include "contents.h"
+#include "vfs_sorted.h"
 
 VfsStatus layout_add(Contents *contents, Item *item, Piece piece)
 {
@@ -30,8 +30,8 @@ Piece layout_part(const Contents *contents, const Item *item, uint64_t offset)
     if (item->piece_count == 0)
         return (Piece){offset, item->size - offset, LAYOUT_HOLE};
     const Piece *pieces = &contents->pieces[item->first];
-    size_t next = sorted_count_up_to(pieces, item->piece_count, sizeof(Piece),
-                                     offsetof(Piece, offset), offset);
+    size_t next = vfs_sorted_count_up_to(pieces, item->piece_count, sizeof(Piece),
+                                         offsetof(Piece, offset), offset);
     if (next > 0) {
         Piece piece = pieces[next - 1];
         uint64_t passed = offset - piece.offset;

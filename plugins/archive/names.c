@@ -15,10 +15,11 @@ static VfsReader reader_of(const char *text)
     return vfs_reader(text, strlen(text));
 }
 
-static bool convert(const Encoding *encoding, VfsReader stored, char *out)
+static bool convert(const VfsEncoding *encoding, VfsReader stored, char *out)
 {
     size_t size = 0;
-    if (!encoding || !encoding_convert(encoding, stored, (uint8_t *)out, VFS_MAX_PATH_BYTES, &size))
+    if (!encoding ||
+        !vfs_encoding_convert(encoding, stored, (uint8_t *)out, VFS_MAX_PATH_BYTES, &size))
         return false;
     out[size] = '\0';
     return true;
@@ -35,10 +36,10 @@ void name_read(const Naming *naming, const char *stored, Name *out)
 {
     out->stored = stored ? stored : "";
     out->text = out->stored;
-    out->reading = NAME_AS_STORED;
+    out->reading = VFS_NAME_AS_STORED;
     out->is_ambiguous = false;
     VfsReader bytes = reader_of(out->stored);
-    if (bytes.left >= VFS_MAX_PATH_BYTES || (naming->encoding && text_is_ascii(bytes)))
+    if (bytes.left >= VFS_MAX_PATH_BYTES || (naming->encoding && vfs_text_is_ascii(bytes)))
         return;
     bool is_utf8 = naming->host->is_utf8(out->stored, bytes.left);
     bool is_converted = convert(naming->encoding, bytes, out->buffer);
@@ -48,51 +49,51 @@ void name_read(const Naming *naming, const char *stored, Name *out)
     if (!is_converted)
         from_latin_1(bytes, (uint8_t *)out->buffer);
     out->text = out->buffer;
-    out->reading = is_converted ? NAME_CONVERTED : NAME_BY_DEFAULT;
+    out->reading = is_converted ? VFS_NAME_CONVERTED : VFS_NAME_BY_DEFAULT;
 }
 
 static uint64_t spelling_of(const Name *name)
 {
-    if (name->reading == NAME_AS_STORED)
-        return CATALOG_NO_VALUE;
+    if (name->reading == VFS_NAME_AS_STORED)
+        return VFS_CATALOG_NO_VALUE;
     return vfs_hash_bytes(0x9E3779B9U, name->stored, strlen(name->stored));
 }
 
 static uint64_t earlier_spelling_of(const Naming *naming, const Name *name)
 {
-    const CatalogEntry *earlier =
-        catalog_find_stored(&naming->spellings, name->text, strlen(name->text));
-    return earlier ? earlier->value : CATALOG_NO_VALUE;
+    const VfsCatalogEntry *earlier =
+        vfs_catalog_find_stored(&naming->spellings, name->text, strlen(name->text));
+    return earlier ? earlier->value : VFS_CATALOG_NO_VALUE;
 }
 
-VfsStatus name_examine(Naming *naming, const Name *name, const Catalog *catalog)
+VfsStatus name_examine(Naming *naming, const Name *name, const VfsCatalog *catalog)
 {
     bool has_replaced = catalog->replaced_count > naming->replaced_count;
     bool has_hidden = catalog->hidden_count > naming->hidden_count;
     naming->replaced_count = catalog->replaced_count;
     naming->hidden_count = catalog->hidden_count;
     naming->has_ambiguous_name |= name->is_ambiguous;
-    NameDoubts *doubts = &naming->doubts;
-    if (name->reading == NAME_AS_STORED && doubts->foreign_count == 0)
+    VfsNameDoubts *doubts = &naming->doubts;
+    if (name->reading == VFS_NAME_AS_STORED && doubts->foreign_count == 0)
         return VFS_OK;
     VfsStatus status = VFS_OK;
     if (doubts->foreign_count == 0)
-        status = catalog_start(&naming->spellings, naming->host, 0);
+        status = vfs_catalog_start(&naming->spellings, naming->host, 0);
     VfsReader path = reader_of(name->text);
-    if (status != VFS_OK || text_is_ascii(path))
+    if (status != VFS_OK || vfs_text_is_ascii(path))
         return status;
-    if (name->reading != NAME_AS_STORED)
-        doubts_examine(doubts, naming->encoding, name->reading, reader_of(name->stored), path);
+    if (name->reading != VFS_NAME_AS_STORED)
+        vfs_doubts_examine(doubts, naming->encoding, name->reading, reader_of(name->stored), path);
     /* A tar is updated by adding the very same name again, which hides in any encoding. */
     if (has_hidden || (has_replaced && earlier_spelling_of(naming, name) != spelling_of(name)))
-        doubts_add_hidden(doubts, path);
-    return catalog_add_or_skip(&naming->spellings, name->text, path.left, CATALOG_COPY,
-                               VFS_KIND_FILE, spelling_of(name));
+        vfs_doubts_add_hidden(doubts, path);
+    return vfs_catalog_add_or_skip(&naming->spellings, name->text, path.left, VFS_CATALOG_COPY,
+                                   VFS_KIND_FILE, spelling_of(name));
 }
 
 void naming_free(Naming *naming)
 {
-    catalog_free(&naming->spellings);
+    vfs_catalog_free(&naming->spellings);
 }
 
 /* ---- From UTF-16 ---- */

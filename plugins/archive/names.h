@@ -2,17 +2,17 @@
 #ifndef VFS_ARCHIVE_NAMES_H
 #define VFS_ARCHIVE_NAMES_H
 
-#include "../common/catalog.h"
-#include "../common/name_doubts.h"
+#include "vfs_catalog.h"
+#include "vfs_name_doubts.h"
 
 /* How the names of one archive are read. Set `host` and `encoding`; the rest starts as zeroes. */
 typedef struct Naming {
     const VfsHost *host;
-    const Encoding *encoding; /* NULL if none is set */
-    bool prefers_encoding;    /* even for a name that passes for UTF-8 */
+    const VfsEncoding *encoding; /* NULL if none is set */
+    bool prefers_encoding;       /* even for a name that passes for UTF-8 */
     bool has_ambiguous_name;
-    NameDoubts doubts;
-    Catalog spellings;     /* for paths that were not stored as UTF-8, a hash of what was */
+    VfsNameDoubts doubts;
+    VfsCatalog spellings;  /* for paths that were not stored as UTF-8, a hash of what was */
     size_t replaced_count; /* these two are the catalog's, as last seen */
     size_t hidden_count;
 } Naming;
@@ -20,7 +20,7 @@ typedef struct Naming {
 typedef struct Name {
     const char *stored;
     const char *text; /* in UTF-8: `stored` itself, or `buffer` */
-    NameReading reading;
+    VfsNameReading reading;
     bool is_ambiguous; /* it is UTF-8, and fits the encoding too */
     char buffer[2 * VFS_MAX_PATH_BYTES];
 } Name;
@@ -29,7 +29,7 @@ typedef struct Name {
  * are a name. One that is too long for a path stays so, for the catalog to refuse. */
 void name_read(const Naming *naming, const char *stored, Name *out);
 /* After each path that went into the catalog: notes what is doubtful about it. */
-VfsStatus name_examine(Naming *naming, const Name *name, const Catalog *catalog);
+VfsStatus name_examine(Naming *naming, const Name *name, const VfsCatalog *catalog);
 void naming_free(Naming *naming);
 
 typedef enum ByteOrder {

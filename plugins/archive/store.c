@@ -8,7 +8,7 @@
  * process that made one writes to it. A forked child reads what it held at the fork, which never
  * changes, and goes on in a file of its own. */
 typedef struct Spill {
-    Temporary file;
+    VfsTemporary file;
     uint64_t start;
     pid_t writer;
     struct Spill *previous;
@@ -32,7 +32,7 @@ void store_free(Store *store)
     while (store->spill) {
         Spill *spill = store->spill;
         store->spill = spill->previous;
-        temporary_close(&spill->file);
+        vfs_temporary_close(&spill->file);
         host->release(host, spill);
     }
 }
@@ -79,7 +79,8 @@ static VfsStatus add_spill(Store *store)
     if (!spill)
         return VFS_ERROR_NO_MEMORY;
     *spill = (Spill){.start = store->size, .writer = getpid(), .previous = store->spill};
-    VfsStatus status = temporary_report(host, temporary_open(store->limits.folder, &spill->file));
+    VfsStatus status =
+        vfs_temporary_report(host, vfs_temporary_open(store->limits.folder, &spill->file));
     if (status != VFS_OK) {
         host->release(host, spill);
         return status;
@@ -101,7 +102,8 @@ static VfsStatus write_spill(Store *store, const uint8_t *bytes, size_t size)
     /* A cache must not take the room that a save will need. */
     if (offset + size > spill->file.free_bytes / 4 * 3)
         return vfs_fail(store->host, VFS_ERROR_NO_SPACE, "the temporary file would fill its drive");
-    return temporary_report(store->host, temporary_write(&spill->file, offset, bytes, size));
+    return vfs_temporary_report(store->host,
+                                vfs_temporary_write(&spill->file, offset, bytes, size));
 }
 
 static VfsStatus append_past_memory(Store *store, const uint8_t *bytes, size_t size)
@@ -149,8 +151,8 @@ static VfsStatus read_spill(const Store *store, uint64_t offset, void *buffer, s
     store->host->unlock(store->lock);
     while (spill->start > offset)
         spill = spill->previous;
-    return temporary_report(store->host,
-                            temporary_read(&spill->file, offset - spill->start, buffer, size));
+    return vfs_temporary_report(
+        store->host, vfs_temporary_read(&spill->file, offset - spill->start, buffer, size));
 }
 
 VfsStatus store_read(const Store *store, uint64_t offset, void *buffer, size_t size)

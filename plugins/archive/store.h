@@ -6,7 +6,7 @@
 #ifndef VFS_ARCHIVE_STORE_H
 #define VFS_ARCHIVE_STORE_H
 
-#include "../common/temporary.h"
+#include "vfs_temporary.h"
 
 /* What one archive may take. */
 typedef struct Limits {

@@ -1,5 +1,6 @@
 /* bzip2. A block of a pak or of a file is one whole stream. */
-#include "../common/stream.h"
+#include "vfs_stream_index.h"
+#include "vfs_stream_method.h"
 
 #include <bzlib.h>
 #include <limits.h>
@@ -88,13 +89,13 @@ static VfsMatch probe(VfsHandle *container, const uint8_t *head, size_t head_byt
 
 static VfsStatus begin(void *stream, const uint8_t *head, size_t head_bytes)
 {
-    if (!stream_has_magic(head, head_bytes, (StreamMarker)STREAM_MARKER("BZh")))
+    if (!vfs_stream_has_magic(head, head_bytes, (VfsStreamMarker)VFS_STREAM_MARKER("BZh")))
         return VFS_ERROR_FORMAT;
     BZ2_bzDecompressEnd(stream);
     return status_of(BZ2_bzDecompressInit(stream, 0, 0));
 }
 
-static VfsStatus step(void *context, StreamBuffers *buffers)
+static VfsStatus step(void *context, VfsStreamBuffers *buffers)
 {
     bz_stream *stream = context;
     unsigned in_bytes = stream->avail_in = (unsigned)vfs_part_size(buffers->in_left, 0, UINT_MAX);
@@ -103,13 +104,13 @@ static VfsStatus step(void *context, StreamBuffers *buffers)
     stream->next_in = vfs_unconst(buffers->in);
     stream->next_out = (char *)buffers->out;
     int result = BZ2_bzDecompress(stream);
-    stream_advance(buffers, in_bytes - stream->avail_in, out_bytes - stream->avail_out);
+    vfs_stream_advance(buffers, in_bytes - stream->avail_in, out_bytes - stream->avail_out);
     buffers->member_ended = result == BZ_STREAM_END;
     return status_of(result);
 }
 
 static VfsStatus encode(void *context, int32_t level, const uint8_t *raw, uint8_t *packed,
-                        StreamBlock *block)
+                        VfsStreamBlock *block)
 {
     size_t packed_bytes = 0;
     VfsStatus status = compress(context, level, raw, block->raw_bytes, packed, &packed_bytes);
@@ -142,18 +143,18 @@ static void unwrap(const uint8_t *wrapped, size_t payload_bytes, uint8_t *payloa
     }
 }
 
-static const StreamCarrier carrier = {
-    .opening = STREAM_MARKER(EMPTY_STREAM("7") EMPTY_STREAM("9") EMPTY_STREAM("3")),
-    .closing = STREAM_MARKER(EMPTY_STREAM("3") EMPTY_STREAM("9") EMPTY_STREAM("7")),
+static const VfsStreamCarrier carrier = {
+    .opening = VFS_STREAM_MARKER(EMPTY_STREAM("7") EMPTY_STREAM("9") EMPTY_STREAM("3")),
+    .closing = VFS_STREAM_MARKER(EMPTY_STREAM("3") EMPTY_STREAM("9") EMPTY_STREAM("7")),
     .wrapped_bytes = wrapped_bytes,
     .wrap = wrap,
     .unwrap = unwrap,
 };
 
-static const StreamFormat format;
+static const VfsStreamFormat format;
 
-static const StreamMethod method = {
-    .table = STREAM_METHOD_TABLE,
+static const VfsStreamMethod method = {
+    .table = VFS_STREAM_METHOD_TABLE,
     .format = &format,
     .joins_members = true,
 };
@@ -164,14 +165,14 @@ static const VfsExtensionOffer extensions[] = {
     {0},
 };
 
-static const StreamFormat format = {
+static const VfsStreamFormat format = {
     .name = "bzip2",
     .summary = "bzip2 (.bz2)",
     .file_kind = "bzip2",
     .codec = &codec,
     .extensions = extensions,
-    .options = STREAM_OPTIONS("9", "768K"),
-    .indexing = &marked_indexing,
+    .options = VFS_STREAM_OPTIONS("9", "768K"),
+    .indexing = &vfs_marked_indexing,
     .carrier = &carrier,
     .probe = probe,
     .begin = begin,
@@ -180,4 +181,4 @@ static const StreamFormat format = {
     .encode = encode,
 };
 
-STREAM_PLUGIN(bzip2, format)
+VFS_STREAM_PLUGIN(bzip2, format)

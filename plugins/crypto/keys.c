@@ -1,7 +1,7 @@
 /* Where keys come from: key files, options and passphrases. No message quotes any of them. */
-#include "../common/host_file.h"
-#include "../common/secret_key.h"
 #include "crypto.h"
+#include "vfs_secret_key.h"
+#include "vfs_secrets.h"
 
 #include <stdio.h>
 
@@ -24,7 +24,7 @@ typedef struct DerivedKey {
 } DerivedKey;
 
 /* A key file is one of these, a space, and 64 hexadecimal digits. */
-static const char *const labels[KEY_KIND_COUNT] = {ENCRYPTION_KEY_LABEL, SIGNING_KEY_LABEL,
+static const char *const labels[KEY_KIND_COUNT] = {VFS_ENCRYPTION_KEY_LABEL, VFS_SIGNING_KEY_LABEL,
                                                    "libvfs-public-key"};
 
 VfsStatus key_choose_option(const VfsLayer *layer, const char *const *options, const char *advice,
@@ -49,7 +49,7 @@ VfsStatus key_choose_option(const VfsLayer *layer, const char *const *options, c
 static bool parse_hex(const char *text, Key *out)
 {
     text += strspn(text, WHITE_SPACE);
-    size_t digits = strspn(text, HEX_DIGITS);
+    size_t digits = strspn(text, VFS_HEX_DIGITS);
     if (digits != 2 * VFS_KEY_BYTES || text[digits + strspn(text + digits, WHITE_SPACE)] != '\0')
         return false;
     for (size_t i = 0; i < digits; i++) {
@@ -72,7 +72,7 @@ static bool names_a_key(const char *path)
 {
     const char *slash = strrchr(path, '/');
     for (const char *at = slash ? slash : path; *at; at++)
-        if (strspn(at, HEX_DIGITS) >= VFS_KEY_BYTES)
+        if (strspn(at, VFS_HEX_DIGITS) >= VFS_KEY_BYTES)
             return true;
     return false;
 }
@@ -92,7 +92,7 @@ static VfsStatus read_text(const VfsLayer *layer, const char *option, char *text
     const VfsHost *host = layer->host;
     size_t size = 0;
     VfsStatus status =
-        read_host_file(host, host->option(layer, option), text, MOST_FILE_BYTES, &size);
+        vfs_read_host_file(host, host->option(layer, option), text, MOST_FILE_BYTES, &size);
     text[status == VFS_OK ? size : 0] = '\0';
     const char *problem = status != VFS_OK          ? host->error_text(status)
                           : size == MOST_FILE_BYTES ? "it is too large to be a key or a passphrase"
@@ -105,7 +105,7 @@ VfsStatus key_from_file(const VfsLayer *layer, const char *option, KeyKind *kind
 {
     char text[MOST_FILE_BYTES + 1];
     VfsStatus status = read_text(layer, option, text);
-    const char *label = text + key_file_lead(text, strlen(text));
+    const char *label = text + vfs_key_file_lead(text, strlen(text));
     size_t found = 0;
     while (found < KEY_KIND_COUNT && strncmp(label, labels[found], strlen(labels[found])) != 0)
         found++;
@@ -166,7 +166,7 @@ VfsStatus key_from_passphrase(const VfsLayer *layer, const char *option, Key *ou
     VfsStatus status = VFS_OK;
     if (strstr(option, "_file")) { /* its first line that is not blank, trimmed as vfs.conf does */
         status = read_text(layer, option, text);
-        char *line = text + key_file_lead(text, strlen(text));
+        char *line = text + vfs_key_file_lead(text, strlen(text));
         size_t bytes = strcspn(line, "\r\n");
         while (bytes > 0 && strchr(WHITE_SPACE, line[bytes - 1]))
             bytes--;

@@ -1,6 +1,6 @@
 /* Starting the plugin, and the little that its two devices share. */
-#include "../common/resident.h"
 #include "crypto.h"
+#include "vfs_resident.h"
 
 #include <pthread.h>
 
@@ -33,7 +33,7 @@ static VfsStatus start(VfsPlugin *plugin)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT; /* two Vfs objects may start at once */
     const VfsHost *host = plugin->host;
-    stay_resident();
+    vfs_stay_resident();
     pthread_once(&once, prepare_gcrypt);
     Keyring *keyring = plugin->context = vfs_allocate_zeroed(host, 1, sizeof *keyring);
     if (!keyring)

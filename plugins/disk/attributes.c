@@ -55,7 +55,7 @@ bool file_stamp_is_weak(const Attributes *attributes)
     uint64_t time_ns = facts.changed_ns ? facts.changed_ns : facts.modified_ns;
     if (time_ns % coarse_ns != 0)
         return false;
-    return facts.size <= small_bytes || tick_left_ns(time_ns, wall_clock_ns()) > 0;
+    return facts.size <= small_bytes || tick_left_ns(time_ns, vfs_wall_clock_ns()) > 0;
 }
 
 /* Until the tick of the last change is over another could go unseen, so each answer has a version
@@ -63,7 +63,7 @@ bool file_stamp_is_weak(const Attributes *attributes)
 uint64_t file_version(const Attributes *attributes)
 {
     Facts facts = file_facts(attributes);
-    uint64_t now_ns = wall_clock_ns();
+    uint64_t now_ns = vfs_wall_clock_ns();
     bool is_unsure =
         (facts.changed_ns == 0 && facts.kind == VFS_KIND_FOLDER) ||
         tick_left_ns(facts.changed_ns ? facts.changed_ns : facts.modified_ns, now_ns) > 0;

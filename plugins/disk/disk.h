@@ -2,8 +2,8 @@
 #ifndef VFS_DISK_H
 #define VFS_DISK_H
 
-#include "../common/wall_clock.h"
 #include "vfs_hash.h"
+#include "vfs_wall_clock.h"
 
 #ifdef _WIN32
 #include "windows_types.h"

@@ -155,7 +155,7 @@ static VfsStatus check_loose_read(VfsHandle *file, bool reaches_end)
     Baseline *baseline = &((DiskFile *)file->state)->baseline;
     if (reaches_end)
         return check_not_overwritten(file);
-    uint64_t now_ns = wall_clock_ns();
+    uint64_t now_ns = vfs_wall_clock_ns();
     if (now_ns - baseline->checked_ns < LOOSE_CHECK_INTERVAL_NS && !baseline->is_overwritten)
         return VFS_OK;
     VfsStatus status = check_not_overwritten(file);

@@ -3,7 +3,7 @@
  * The core has removed "..". Names that Windows gives a meaning, such as "a:stream", "CON" and
  * "a.", are refused here. That leaves links, other cases and 8.3 names, all of which make the open
  * file's own path differ from the one asked for. Only then are the names checked one by one. */
-#include "../common/name_rules.h"
+#include "vfs_windows_names.h"
 #include "windows_disk.h"
 
 #define MAX_ATTEMPTS 8
@@ -16,8 +16,8 @@ const char *name_rule_broken(const char *name, size_t name_bytes)
     for (size_t i = 0; i < name_bytes; i++)
         has_control |= (uint8_t)(alone[i] = name[i]) < ' ';
     alone[name_bytes] = '\0';
-    return problem_on_windows(alone, name_bytes, strpbrk(alone, WINDOWS_RESERVED_CHARACTERS),
-                              has_control);
+    return vfs_problem_on_windows(alone, name_bytes,
+                                  strpbrk(alone, VFS_WINDOWS_RESERVED_CHARACTERS), has_control);
 }
 
 const char *name_problem(const char *name)

@@ -3,7 +3,7 @@
 
 static uint64_t nanoseconds(int64_t file_time)
 {
-    return file_time ? file_time_to_ns(file_time) : 0;
+    return file_time ? vfs_file_time_to_ns(file_time) : 0;
 }
 
 int64_t kernel_tick(void)

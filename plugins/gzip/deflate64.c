@@ -292,7 +292,7 @@ static void remember(Decoder *decoder, const uint8_t *bytes, size_t size)
     decoder->earlier_bytes += size;
 }
 
-static VfsStatus step(void *context, StreamBuffers *buffers)
+static VfsStatus step(void *context, VfsStreamBuffers *buffers)
 {
     Decoder *decoder = context;
     Run run = {
@@ -308,7 +308,7 @@ static VfsStatus step(void *context, StreamBuffers *buffers)
     remember(decoder, run.start, made);
     decoder->held_bits = run.bits.held;
     decoder->held_count = run.bits.count;
-    stream_advance(buffers, buffers->in_left - run.bits.input.left, made);
+    vfs_stream_advance(buffers, buffers->in_left - run.bits.input.left, made);
     buffers->member_ended = decoder->stage == STAGE_END;
     return decoder->stage == STAGE_DAMAGED ? VFS_ERROR_DAMAGED : VFS_OK;
 }
@@ -346,9 +346,9 @@ static VfsStatus save(const VfsHost *host, void *decoder, void **out)
 }
 
 static const VfsCodec codec = {.create = create, .destroy = destroy};
-static const StreamCopying copying = {save, restore, destroy};
+static const VfsStreamCopying copying = {save, restore, destroy};
 
-static const StreamFormat format = {
+static const VfsStreamFormat format = {
     .file_kind = "deflate64",
     .codec = &codec,
     .copying = &copying,
@@ -356,4 +356,4 @@ static const StreamFormat format = {
     .step = step,
 };
 
-const StreamMethod deflate64_method = {.table = STREAM_METHOD_TABLE, .format = &format};
+const VfsStreamMethod deflate64_method = {.table = VFS_STREAM_METHOD_TABLE, .format = &format};

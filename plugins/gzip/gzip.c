@@ -111,7 +111,7 @@ static VfsStatus begin_stream(Context *context, int window_bits)
 
 static VfsStatus begin(void *context, const uint8_t *head, size_t head_bytes)
 {
-    if (!stream_has_magic(head, head_bytes, (StreamMarker)STREAM_MARKER("\x1F\x8B")))
+    if (!vfs_stream_has_magic(head, head_bytes, (VfsStreamMarker)VFS_STREAM_MARKER("\x1F\x8B")))
         return VFS_ERROR_FORMAT;
     return begin_stream(context, ZLIB_GZIP);
 }
@@ -122,7 +122,7 @@ static VfsStatus begin_raw(void *context, const uint8_t *head, size_t head_bytes
     return begin_stream(context, ZLIB_RAW);
 }
 
-static VfsStatus step(void *opaque, StreamBuffers *buffers)
+static VfsStatus step(void *opaque, VfsStreamBuffers *buffers)
 {
     z_stream *stream = &((Context *)opaque)->stream;
     stream->next_in = buffers->in;
@@ -130,8 +130,8 @@ static VfsStatus step(void *opaque, StreamBuffers *buffers)
     stream->next_out = buffers->out;
     stream->avail_out = (uInt)vfs_part_size(buffers->out_left, 0, UINT_MAX);
     int result = inflate(stream, Z_NO_FLUSH);
-    stream_advance(buffers, (size_t)(stream->next_in - buffers->in),
-                   (size_t)(stream->next_out - buffers->out));
+    vfs_stream_advance(buffers, (size_t)(stream->next_in - buffers->in),
+                       (size_t)(stream->next_out - buffers->out));
     buffers->member_ended = result == Z_STREAM_END;
     if (result == Z_OK || result == Z_STREAM_END || result == Z_BUF_ERROR)
         return VFS_OK;
@@ -163,10 +163,10 @@ static void discard(const VfsHost *host, void *copy)
     host->release(host, copy);
 }
 
-static const StreamCopying copying = {save, restore, discard};
+static const VfsStreamCopying copying = {save, restore, discard};
 
 static VfsStatus encode(void *context, int32_t level, const uint8_t *raw, uint8_t *packed,
-                        StreamBlock *block)
+                        VfsStreamBlock *block)
 {
     if (!compressor(context, level))
         return VFS_ERROR_NO_MEMORY;
@@ -175,7 +175,7 @@ static VfsStatus encode(void *context, int32_t level, const uint8_t *raw, uint8_
     return VFS_OK;
 }
 
-static VfsStatus decode(void *context, const StreamBlock *block, const uint8_t *packed,
+static VfsStatus decode(void *context, const VfsStreamBlock *block, const uint8_t *packed,
                         uint8_t *raw)
 {
     if (!decompressor(context))
@@ -207,15 +207,15 @@ static void unwrap(const uint8_t *wrapped, size_t payload_bytes, uint8_t *payloa
     memcpy(payload, wrapped + BEFORE_PAYLOAD_BYTES, payload_bytes);
 }
 
-static const StreamCarrier carrier = {
-    .opening = STREAM_MARKER(EMPTY_HEADER "\4\0V(\0\0" EMPTY_BODY),
-    .closing = STREAM_MARKER(EMPTY_HEADER "\4\0V)\0\0" EMPTY_BODY),
+static const VfsStreamCarrier carrier = {
+    .opening = VFS_STREAM_MARKER(EMPTY_HEADER "\4\0V(\0\0" EMPTY_BODY),
+    .closing = VFS_STREAM_MARKER(EMPTY_HEADER "\4\0V)\0\0" EMPTY_BODY),
     .wrapped_bytes = wrapped_bytes,
     .wrap = wrap,
     .unwrap = unwrap,
 };
 
-static const StreamFormat raw_format = {
+static const VfsStreamFormat raw_format = {
     .file_kind = "deflate",
     .codec = &codec,
     .copying = &copying,
@@ -223,8 +223,8 @@ static const StreamFormat raw_format = {
     .step = step,
 };
 
-static const StreamMethod deflate_method = {
-    .table = STREAM_METHOD_TABLE,
+static const VfsStreamMethod deflate_method = {
+    .table = VFS_STREAM_METHOD_TABLE,
     .format = &raw_format,
     .decode_quickly = decompress_block,
 };
@@ -246,14 +246,14 @@ static const VfsExtensionOffer extensions[] = {
     {0},
 };
 
-static const StreamFormat format = {
+static const VfsStreamFormat format = {
     .name = "gzip",
     .summary = "deflate (.gz): what every tool reads",
     .file_kind = "gzip",
     .codec = &codec,
     .extensions = extensions,
-    .options = STREAM_OPTIONS("6", "128K"),
-    .indexing = &marked_indexing,
+    .options = VFS_STREAM_OPTIONS("6", "128K"),
+    .indexing = &vfs_marked_indexing,
     .carrier = &carrier,
     .copying = &copying,
     .allows_padding = true,
@@ -265,4 +265,4 @@ static const StreamFormat format = {
     .decode = decode,
 };
 
-STREAM_PLUGIN(gzip, format)
+VFS_STREAM_PLUGIN(gzip, format)

@@ -2,7 +2,8 @@
 #ifndef VFS_GZIP_H
 #define VFS_GZIP_H
 
-#include "../common/stream.h"
+#include "vfs_stream_index.h"
+#include "vfs_stream_method.h"
 
 #define ZLIB_CONST
 #include <zlib.h>
@@ -11,7 +12,7 @@
 #define ZLIB_RAW (-MAX_WBITS)
 #define ZLIB_GZIP (16 + MAX_WBITS)
 
-extern const StreamMethod deflate64_method;
+extern const VfsStreamMethod deflate64_method;
 extern const VfsDeflating deflating;
 
 static inline void *zlib_allocate(void *host, uInt count, uInt item_bytes)

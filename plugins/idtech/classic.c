@@ -80,8 +80,8 @@ static VfsStatus walk_hog(VfsHandle *container, Table *table, uint32_t *count)
 {
     uint64_t offset = strlen(HOG_SIGNATURE);
     for (*count = 0; offset < table->container_bytes; (*count)++) {
-        if (*count == CATALOG_MAX_ENTRIES)
-            return catalog_too_many(container->host);
+        if (*count == VFS_CATALOG_MAX_ENTRIES)
+            return vfs_catalog_too_many(container->host);
         if (table->container_bytes - offset < HOG_RECORD_BYTES)
             return vfs_fail(container->host, VFS_ERROR_DAMAGED, "it is truncated inside a record");
         uint8_t bytes[HOG_RECORD_BYTES];

@@ -10,7 +10,7 @@ static VfsStatus create(const Format *format, VfsLayer *layer)
     VfsStatus status = table_read(format, layer->container, table);
     if (status != VFS_OK)
         return status;
-    catalog_finish(&table->catalog, layer);
+    vfs_catalog_finish(&table->catalog, layer);
     if (table->map_count > 0)
         layer->listed_count = 0; /* aliases open too */
     return VFS_OK;
@@ -24,9 +24,9 @@ static void destroy(VfsLayer *layer)
 static VfsStatus find_record(const Table *table, const char *path, Record *out)
 {
     uint64_t index = 0;
-    VfsStatus status = catalog_resolve_file(table_catalog_of(table, path), path, &index);
+    VfsStatus status = vfs_catalog_resolve_file(table_catalog_of(table, path), path, &index);
     if (status == VFS_OK)
-        *out = index == CATALOG_NO_VALUE ? (Record){0} : table->records[index];
+        *out = index == VFS_CATALOG_NO_VALUE ? (Record){0} : table->records[index];
     return status;
 }
 
@@ -55,8 +55,8 @@ static VfsStatus read_record(VfsHandle *file, uint64_t offset, void *buffer, siz
     const Record *record = file->state;
     if ((*got = vfs_part_size(record->size, offset, size)) == 0)
         return VFS_OK;
-    return name_container(file->layer, vfs_read_exactly(file->layer->container,
-                                                        record->offset + offset, buffer, *got));
+    return vfs_name_container(file->layer, vfs_read_exactly(file->layer->container,
+                                                            record->offset + offset, buffer, *got));
 }
 
 static void expect(VfsHandle *file, uint64_t offset, uint64_t size)
@@ -90,7 +90,7 @@ static VfsStatus stat_path(VfsLayer *layer, const char *path, VfsStatDetail deta
 static VfsStatus list(VfsLayer *layer, const char *path, VfsListBuilder *out)
 {
     const Table *table = layer->state;
-    VfsStatus status = catalog_list(table_catalog_of(table, path), path, out);
+    VfsStatus status = vfs_catalog_list(table_catalog_of(table, path), path, out);
     if (status != VFS_OK || path[0] != '\0' || table->map_count != 1)
         return status;
     return layer->host->list_add(out, MAPS_FOLDER, strlen(MAPS_FOLDER), VFS_KIND_FOLDER,
@@ -109,7 +109,7 @@ static VfsStatus locate(VfsLayer *layer, const char *path, VfsExtent *out)
 
 static VfsStatus verify(VfsLayer *layer)
 {
-    return name_container(layer, catalog_verify(&((const Table *)layer->state)->catalog));
+    return vfs_name_container(layer, vfs_catalog_verify(&((const Table *)layer->state)->catalog));
 }
 
 static void tell(const Table *table, VfsFactFunction *fact, void *context)
@@ -121,12 +121,12 @@ static void tell(const Table *table, VfsFactFunction *fact, void *context)
         truncated_count += !record_is_whole(table, table->records[i]);
     }
     fact(context, "format", table->header.format_name);
-    catalog_describe(&table->catalog, fact, context);
+    vfs_catalog_describe(&table->catalog, fact, context);
     if (table->map_count > 0)
-        catalog_tell_number(fact, context, "maps", table->map_count);
-    catalog_tell_number(fact, context, "file bytes", file_bytes);
+        vfs_tell_number(fact, context, "maps", table->map_count);
+    vfs_tell_number(fact, context, "file bytes", file_bytes);
     if (truncated_count > 0)
-        catalog_tell_number(fact, context, "truncated", truncated_count);
+        vfs_tell_number(fact, context, "truncated", truncated_count);
 }
 
 static VfsStatus describe(const Format *format, VfsHandle *container, VfsFactFunction *fact,

@@ -3,7 +3,7 @@
 #ifndef VFS_IDTECH_H
 #define VFS_IDTECH_H
 
-#include "../common/catalog.h"
+#include "vfs_catalog.h"
 #include "vfs_url.h"
 
 #define HEADER_BYTES 12 /* of a WAD, a PAK or an SLB */
@@ -30,8 +30,8 @@ typedef struct Table {
     uint32_t record_count;
     uint32_t map_count;
     bool wants_markers; /* the files that keep a map apart from lower layers' maps */
-    Catalog catalog;    /* its values number the records; a marker has none */
-    Catalog aliases;    /* second paths, which open but are not listed; zeroes if there are none */
+    VfsCatalog catalog; /* its values number the records; a marker has none */
+    VfsCatalog aliases; /* second paths, which open but are not listed; zeroes if there are none */
 } Table;
 
 typedef struct Format {
@@ -57,7 +57,7 @@ VfsStatus table_read(const Format *format, VfsHandle *container, Table *out);
 VfsStatus table_add_path(Table *table, const char *field, size_t field_bytes, uint32_t index);
 void table_free(Table *table, const VfsHost *host);
 /* The catalog that answers for a path. */
-const Catalog *table_catalog_of(const Table *table, const char *path);
+const VfsCatalog *table_catalog_of(const Table *table, const char *path);
 
 static inline bool record_is_whole(const Table *table, Record record)
 {

@@ -13,7 +13,7 @@ VfsMatch table_probe(const Format *format, const uint8_t *head, size_t head_byte
         return VFS_MATCH_NONE;
     bool is_likely = header.table_offset >= HEADER_BYTES && header.table_bytes > 0 &&
                      header.table_bytes % format->record_bytes == 0 &&
-                     header.table_bytes / format->record_bytes <= CATALOG_MAX_ENTRIES;
+                     header.table_bytes / format->record_bytes <= VFS_CATALOG_MAX_ENTRIES;
     return is_likely ? VFS_MATCH_CERTAIN : VFS_MATCH_GUESS;
 }
 
@@ -61,7 +61,7 @@ static VfsStatus read_scattered_records(const Format *format, VfsHandle *contain
     uint32_t count = 0;
     VfsStatus status = format->walk_records(container, table, &count);
     if (status == VFS_OK)
-        status = catalog_start(&table->catalog, container->host, count);
+        status = vfs_catalog_start(&table->catalog, container->host, count);
     if (status != VFS_OK || count == 0)
         return status;
     table->records = vfs_allocate_zeroed(container->host, count, sizeof(Record));
@@ -87,21 +87,21 @@ VfsStatus table_read(const Format *format, VfsHandle *container, Table *out)
                         "it is truncated: it has %" PRIu64
                         " bytes, and its directory ends at %" PRIu64,
                         out->container_bytes, table_end);
-    if (count > CATALOG_MAX_ENTRIES)
-        return catalog_too_many(host);
+    if (count > VFS_CATALOG_MAX_ENTRIES)
+        return vfs_catalog_too_many(host);
     out->record_count = (uint32_t)count;
     /* Nothing in the file identifies its content, so each mount is a version of its own. */
     out->version = vfs_new_seed(host, out);
     if (format->walk_records)
         return read_scattered_records(format, container, out);
-    status = catalog_start(&out->catalog, host, out->record_count);
+    status = vfs_catalog_start(&out->catalog, host, out->record_count);
     return status == VFS_OK && count > 0 ? read_records(format, container, out) : status;
 }
 
 /* The formats name no encoding, so a path that is not UTF-8 has its high bytes escaped. */
 VfsStatus table_add_path(Table *table, const char *field, size_t field_bytes, uint32_t index)
 {
-    Catalog *catalog = &table->catalog;
+    VfsCatalog *catalog = &table->catalog;
     const char *nul = memchr(field, '\0', field_bytes); /* tools leave old bytes after it */
     size_t bytes = nul ? (size_t)(nul - field) : field_bytes;
     bool is_utf8 = catalog->host->is_utf8(field, bytes);
@@ -110,19 +110,19 @@ VfsStatus table_add_path(Table *table, const char *field, size_t field_bytes, ui
     for (size_t i = 0; i < bytes; i++)
         end = vfs_url_put_byte(end, field[i], is_utf8 || (uint8_t)field[i] < 0x80);
     bool is_folder = bytes > 0 && (end[-1] == '/' || end[-1] == '\\');
-    return catalog_add_or_skip(catalog, path, (size_t)(end - path), CATALOG_COPY,
-                               is_folder ? VFS_KIND_FOLDER : VFS_KIND_FILE, index);
+    return vfs_catalog_add_or_skip(catalog, path, (size_t)(end - path), VFS_CATALOG_COPY,
+                                   is_folder ? VFS_KIND_FOLDER : VFS_KIND_FILE, index);
 }
 
 void table_free(Table *table, const VfsHost *host)
 {
-    catalog_free(&table->aliases);
-    catalog_free(&table->catalog);
+    vfs_catalog_free(&table->aliases);
+    vfs_catalog_free(&table->catalog);
     host->release(host, table->records);
 }
 
-const Catalog *table_catalog_of(const Table *table, const char *path)
+const VfsCatalog *table_catalog_of(const Table *table, const char *path)
 {
-    return table->map_count > 0 && !catalog_find(&table->catalog, path) ? &table->aliases
-                                                                        : &table->catalog;
+    return table->map_count > 0 && !vfs_catalog_find(&table->catalog, path) ? &table->aliases
+                                                                            : &table->catalog;
 }

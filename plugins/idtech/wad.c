@@ -49,17 +49,18 @@ static void append_index(Path *path, uint32_t index)
                                     "~%" PRIu32, index);
 }
 
-static VfsStatus add(Catalog *catalog, const Path *path, uint32_t index)
+static VfsStatus add(VfsCatalog *catalog, const Path *path, uint32_t index)
 {
-    return catalog_add(catalog, path->text, path->bytes, CATALOG_COPY, VFS_KIND_FILE, index);
+    return vfs_catalog_add(catalog, path->text, path->bytes, VFS_CATALOG_COPY, VFS_KIND_FILE,
+                           index);
 }
 
-static VfsStatus add_marker(Catalog *catalog, Path path, const char *suffix)
+static VfsStatus add_marker(VfsCatalog *catalog, Path path, const char *suffix)
 {
     path.bytes +=
         (size_t)snprintf(path.text + path.bytes, sizeof path.text - path.bytes, "%s", suffix);
-    return catalog_add(catalog, path.text, path.bytes, CATALOG_COPY, VFS_KIND_FILE,
-                       CATALOG_NO_VALUE);
+    return vfs_catalog_add(catalog, path.text, path.bytes, VFS_CATALOG_COPY, VFS_KIND_FILE,
+                           VFS_CATALOG_NO_VALUE);
 }
 
 /* Lumps come from the last to the first, so the last of a name has it, as in Doom. Of several maps,
@@ -68,8 +69,8 @@ static VfsStatus add_to_root(Table *table, Lump *lump, uint32_t index, const Lum
 {
     Path path = {0};
     append_name(&path, lump);
-    lump->is_shadowed = catalog_find(&table->catalog, path.text) ||
-                        (table->map_count > 1 && catalog_find(&table->aliases, path.text));
+    lump->is_shadowed = vfs_catalog_find(&table->catalog, path.text) ||
+                        (table->map_count > 1 && vfs_catalog_find(&table->aliases, path.text));
     if (lump->map && table->map_count > 1) {
         bool opens = lump->map == last_map && !lump->is_shadowed;
         return opens ? add(&table->aliases, &path, index) : VFS_OK;
@@ -83,7 +84,7 @@ static VfsStatus add_to_root(Table *table, Lump *lump, uint32_t index, const Lum
  * that is mounted below. */
 static VfsStatus add_map(Table *table, const Lump *lumps, uint32_t marker)
 {
-    Catalog *catalog = table->map_count > 1 ? &table->catalog : &table->aliases;
+    VfsCatalog *catalog = table->map_count > 1 ? &table->catalog : &table->aliases;
     Path folder = {MAPS_FOLDER "/", sizeof MAPS_FOLDER};
     append_name(&folder, &lumps[marker]);
     if (lumps[marker].is_shadowed)
@@ -96,7 +97,7 @@ static VfsStatus add_map(Table *table, const Lump *lumps, uint32_t marker)
             continue;
         Path path = folder;
         append_name(&path, &lumps[i]);
-        if (catalog_find(catalog, path.text))
+        if (vfs_catalog_find(catalog, path.text))
             append_index(&path, i);
         status = add(catalog, &path, i);
     }
@@ -110,7 +111,7 @@ static VfsStatus hide_in_root(void *context, const char *name)
     (void)snprintf(lump.name, sizeof lump.name, "%s", name);
     Path path = {0};
     append_name(&path, &lump);
-    if (catalog_find(&table->catalog, path.text))
+    if (vfs_catalog_find(&table->catalog, path.text))
         return VFS_OK;
     return add_marker(&table->catalog, path, VFS_MARKER_SUFFIX);
 }
@@ -119,7 +120,8 @@ static VfsStatus add_lumps(Table *table, Lump *lumps)
 {
     const Lump *last_map = NULL;
     table->map_count = mark_maps(lumps, table->record_count, &last_map);
-    VfsStatus status = last_map ? catalog_start(&table->aliases, table->catalog.host, 0) : VFS_OK;
+    VfsStatus status =
+        last_map ? vfs_catalog_start(&table->aliases, table->catalog.host, 0) : VFS_OK;
     for (uint32_t i = table->record_count; i-- > 0 && status == VFS_OK;) {
         status = add_to_root(table, &lumps[i], i, last_map);
         if (status == VFS_OK && lumps[i].map_end > 0)

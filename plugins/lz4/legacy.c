@@ -24,11 +24,11 @@ VfsStatus legacy_begin(Legacy *legacy, const uint8_t *head, size_t head_bytes)
     return VFS_OK;
 }
 
-VfsStatus legacy_step(Legacy *legacy, StreamBuffers *buffers)
+VfsStatus legacy_step(Legacy *legacy, VfsStreamBuffers *buffers)
 {
     size_t taken = vfs_part_size(legacy->wanted_bytes, legacy->gathered_bytes, buffers->in_left);
     memcpy(legacy->packed + legacy->gathered_bytes, buffers->in, taken);
-    stream_advance(buffers, taken, 0);
+    vfs_stream_advance(buffers, taken, 0);
     if ((legacy->gathered_bytes += taken) < legacy->wanted_bytes)
         return VFS_OK;
 
@@ -46,7 +46,7 @@ VfsStatus legacy_step(Legacy *legacy, StreamBuffers *buffers)
     }
     size_t given = vfs_part_size(legacy->raw_bytes, 0, buffers->out_left);
     memcpy(buffers->out, legacy->raw, given);
-    stream_advance(buffers, 0, given);
+    vfs_stream_advance(buffers, 0, given);
     legacy->raw += given;
     legacy->raw_bytes -= given;
     buffers->member_ended = legacy->raw_bytes == 0;

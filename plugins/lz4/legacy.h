@@ -4,7 +4,7 @@
 #ifndef VFS_LZ4_LEGACY_H
 #define VFS_LZ4_LEGACY_H
 
-#include "../common/stream.h"
+#include "vfs_stream_index.h"
 
 #define LEGACY_MAGIC 0x184C2102U
 
@@ -19,6 +19,6 @@ typedef struct Legacy {
 
 /* VFS_ERROR_FORMAT if neither the magic number nor a block starts here. */
 VfsStatus legacy_begin(Legacy *legacy, const uint8_t *head, size_t head_bytes);
-VfsStatus legacy_step(Legacy *legacy, StreamBuffers *buffers);
+VfsStatus legacy_step(Legacy *legacy, VfsStreamBuffers *buffers);
 
 #endif

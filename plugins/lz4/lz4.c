@@ -1,6 +1,6 @@
 /* LZ4. A pak's block is in the raw block format; a file's is a frame. */
-#include "../common/stream.h"
 #include "legacy.h"
+#include "vfs_stream_index.h"
 
 #define LZ4F_STATIC_LINKING_ONLY /* for the names of its errors */
 #include <lz4.h>
@@ -12,7 +12,7 @@
 #define DICTIONARY_FLAG 0x01
 #define CONTENT_CHECKSUM_FLAG 0x04
 
-static const StreamMarker frame_magic = STREAM_MARKER("\x04\x22\x4D\x18");
+static const VfsStreamMarker frame_magic = VFS_STREAM_MARKER("\x04\x22\x4D\x18");
 
 _Static_assert(VFS_MAX_BLOCK_BYTES <= LZ4_MAX_INPUT_SIZE, "block sizes are cast to int");
 
@@ -80,26 +80,26 @@ static const VfsCodec codec = {
 static VfsMatch probe(VfsHandle *container, const uint8_t *head, size_t head_bytes)
 {
     (void)container;
-    return skippable_probe(head, head_bytes, FRAME_MAGIC, LEGACY_MAGIC);
+    return vfs_skippable_probe(head, head_bytes, FRAME_MAGIC, LEGACY_MAGIC);
 }
 
 static bool frame_has_flag(const uint8_t *head, size_t head_bytes, uint8_t flag)
 {
-    return stream_has_magic(head, head_bytes, frame_magic) && head_bytes > frame_magic.size &&
+    return vfs_stream_has_magic(head, head_bytes, frame_magic) && head_bytes > frame_magic.size &&
            (head[frame_magic.size] & flag);
 }
 
 static bool lacks_checksum(const uint8_t *head, size_t head_bytes)
 {
-    return !skippable_starts(head, head_bytes) &&
+    return !vfs_skippable_starts(head, head_bytes) &&
            !frame_has_flag(head, head_bytes, CONTENT_CHECKSUM_FLAG);
 }
 
 static VfsStatus begin(void *opaque, const uint8_t *head, size_t head_bytes)
 {
     Context *context = opaque;
-    context->in_legacy_block =
-        !stream_has_magic(head, head_bytes, frame_magic) && !skippable_starts(head, head_bytes);
+    context->in_legacy_block = !vfs_stream_has_magic(head, head_bytes, frame_magic) &&
+                               !vfs_skippable_starts(head, head_bytes);
     if (context->in_legacy_block)
         return legacy_begin(&context->legacy, head, head_bytes);
     context->names_dictionary = frame_has_flag(head, head_bytes, DICTIONARY_FLAG);
@@ -111,7 +111,7 @@ static VfsStatus begin(void *opaque, const uint8_t *head, size_t head_bytes)
                : VFS_OK;
 }
 
-static VfsStatus step(void *opaque, StreamBuffers *buffers)
+static VfsStatus step(void *opaque, VfsStreamBuffers *buffers)
 {
     Context *context = opaque;
     if (context->in_legacy_block)
@@ -126,7 +126,7 @@ static VfsStatus step(void *opaque, StreamBuffers *buffers)
         return VFS_ERROR_UNSUPPORTED;
     if (LZ4F_isError(result))
         return VFS_ERROR_DAMAGED;
-    stream_advance(buffers, consumed, produced);
+    vfs_stream_advance(buffers, consumed, produced);
     buffers->member_ended = result == 0;
     return VFS_OK;
 }
@@ -146,7 +146,7 @@ static size_t frame_bound(size_t raw_bytes)
 }
 
 static VfsStatus encode(void *context, int32_t level, const uint8_t *raw, uint8_t *packed,
-                        StreamBlock *block)
+                        VfsStreamBlock *block)
 {
     (void)context;
     LZ4F_preferences_t settings = preferences(level);
@@ -156,13 +156,13 @@ static VfsStatus encode(void *context, int32_t level, const uint8_t *raw, uint8_
     return LZ4F_isError(made) ? VFS_ERROR_NO_MEMORY : VFS_OK;
 }
 
-static const StreamCarrier carrier = {
+static const VfsStreamCarrier carrier = {
     /* An empty frame that states a size of 0, which liblz4 never does. */
-    .opening = STREAM_MARKER("\x04\x22\x4D\x18\x78\x50\0\0\0\0\0\0\0\0\x08\0\0\0\0"),
-    .closing = STREAM_MARKER(SKIPPABLE_CLOSING),
-    .wrapped_bytes = skippable_wrapped_bytes,
-    .wrap = skippable_wrap,
-    .unwrap = skippable_unwrap,
+    .opening = VFS_STREAM_MARKER("\x04\x22\x4D\x18\x78\x50\0\0\0\0\0\0\0\0\x08\0\0\0\0"),
+    .closing = VFS_STREAM_MARKER(VFS_SKIPPABLE_CLOSING),
+    .wrapped_bytes = vfs_skippable_wrapped_bytes,
+    .wrap = vfs_skippable_wrap,
+    .unwrap = vfs_skippable_unwrap,
 };
 
 static const VfsExtensionOffer extensions[] = {
@@ -170,14 +170,14 @@ static const VfsExtensionOffer extensions[] = {
     {0},
 };
 
-static const StreamFormat format = {
+static const VfsStreamFormat format = {
     .name = "lz4",
     .summary = "LZ4: the quickest to read",
     .file_kind = "lz4",
     .codec = &codec,
     .extensions = extensions,
-    .options = STREAM_OPTIONS("1", "128K"),
-    .indexing = &marked_indexing,
+    .options = VFS_STREAM_OPTIONS("1", "128K"),
+    .indexing = &vfs_marked_indexing,
     .carrier = &carrier,
     .probe = probe,
     .lacks_checksum = lacks_checksum,
@@ -187,4 +187,4 @@ static const StreamFormat format = {
     .encode = encode,
 };
 
-STREAM_PLUGIN(lz4, format)
+VFS_STREAM_PLUGIN(lz4, format)

@@ -132,8 +132,8 @@ static bool has_supported_properties(uint8_t properties)
 
 static VfsStatus begin(void *stream, const uint8_t *head, size_t head_bytes)
 {
-    uint64_t memory_limit = ((uint64_t)1 << STREAM_MAX_WINDOW_LOG) + (1 << 20);
-    if (stream_has_magic(head, head_bytes, (StreamMarker)STREAM_MARKER(XZ_MAGIC)))
+    uint64_t memory_limit = ((uint64_t)1 << VFS_STREAM_MAX_WINDOW_LOG) + (1 << 20);
+    if (vfs_stream_has_magic(head, head_bytes, (VfsStreamMarker)VFS_STREAM_MARKER(XZ_MAGIC)))
         return xz_status(lzma_stream_decoder(stream, memory_limit, 0));
     if (!looks_like_lzma(head, head_bytes))
         return VFS_ERROR_FORMAT;
@@ -142,7 +142,7 @@ static VfsStatus begin(void *stream, const uint8_t *head, size_t head_bytes)
     return xz_status(lzma_alone_decoder(stream, memory_limit));
 }
 
-static VfsStatus step(void *context, StreamBuffers *buffers)
+static VfsStatus step(void *context, VfsStreamBuffers *buffers)
 {
     lzma_stream *stream = context;
     stream->next_in = buffers->in;
@@ -150,8 +150,8 @@ static VfsStatus step(void *context, StreamBuffers *buffers)
     stream->next_out = buffers->out;
     stream->avail_out = buffers->out_left;
     lzma_ret result = lzma_code(stream, LZMA_RUN);
-    stream_advance(buffers, buffers->in_left - stream->avail_in,
-                   buffers->out_left - stream->avail_out);
+    vfs_stream_advance(buffers, buffers->in_left - stream->avail_in,
+                       buffers->out_left - stream->avail_out);
     buffers->member_ended = result == LZMA_STREAM_END;
     return xz_status(result);
 }
@@ -168,7 +168,7 @@ static VfsStatus begin_zip_entry(void *stream, VfsReader *head, uint64_t raw_byt
         return VFS_ERROR_DAMAGED;
     if (dictionary_bytes > raw_bytes)
         dictionary_bytes = (uint32_t)raw_bytes;
-    if (dictionary_bytes > (uint32_t)1 << STREAM_MAX_WINDOW_LOG)
+    if (dictionary_bytes > (uint32_t)1 << VFS_STREAM_MAX_WINDOW_LOG)
         return VFS_ERROR_LIMIT;
     lzma_options_lzma options = {
         .dict_size = dictionary_bytes < LZMA_DICT_SIZE_MIN ? LZMA_DICT_SIZE_MIN : dictionary_bytes,
@@ -184,17 +184,17 @@ static VfsStatus begin_zip_entry(void *stream, VfsReader *head, uint64_t raw_byt
     return xz_status(lzma_raw_decoder(stream, filters));
 }
 
-static const StreamFormat zip_format = {.file_kind = "LZMA", .codec = &codec, .step = step};
-static const StreamFormat format;
+static const VfsStreamFormat zip_format = {.file_kind = "LZMA", .codec = &codec, .step = step};
+static const VfsStreamFormat format;
 
-static const StreamMethod lzma_method = {
-    .table = STREAM_METHOD_TABLE,
+static const VfsStreamMethod lzma_method = {
+    .table = VFS_STREAM_METHOD_TABLE,
     .format = &zip_format,
     .begin = begin_zip_entry,
 };
 
-static const StreamMethod xz_method = {
-    .table = STREAM_METHOD_TABLE,
+static const VfsStreamMethod xz_method = {
+    .table = VFS_STREAM_METHOD_TABLE,
     .format = &format,
     .joins_members = true,
 };
@@ -206,13 +206,13 @@ static const VfsExtensionOffer extensions[] = {
     {0},
 };
 
-static const StreamFormat format = {
+static const VfsStreamFormat format = {
     .name = "lzma",
     .summary = "LZMA (.xz, .lzma): the smallest, and the slowest",
     .file_kind = "xz",
     .codec = &codec,
     .extensions = extensions,
-    .options = STREAM_OPTIONS("6", "1M"),
+    .options = VFS_STREAM_OPTIONS("6", "1M"),
     .indexing = &xz_indexing,
     .allows_padding = true,
     .probe = probe,
@@ -224,4 +224,4 @@ static const StreamFormat format = {
     .decode = xz_decode,
 };
 
-STREAM_PLUGIN(lzma, format)
+VFS_STREAM_PLUGIN(lzma, format)

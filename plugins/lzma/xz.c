@@ -35,7 +35,7 @@ lzma_options_lzma xz_options(int32_t level, size_t raw_bytes)
 }
 
 VfsStatus xz_encode(void *context, int32_t level, const uint8_t *raw, uint8_t *packed,
-                    StreamBlock *block)
+                    VfsStreamBlock *block)
 {
     (void)context;
     /* The few bytes by which blocks grow are not worth a dictionary of twice the size. */
@@ -50,7 +50,7 @@ VfsStatus xz_encode(void *context, int32_t level, const uint8_t *raw, uint8_t *p
     return xz_status(result);
 }
 
-VfsStatus xz_decode(void *context, const StreamBlock *block, const uint8_t *packed, uint8_t *raw)
+VfsStatus xz_decode(void *context, const VfsStreamBlock *block, const uint8_t *packed, uint8_t *raw)
 {
     (void)context;
     lzma_filter filters[LZMA_FILTERS_MAX + 1];
@@ -76,48 +76,49 @@ VfsStatus xz_decode(void *context, const StreamBlock *block, const uint8_t *pack
     return result == LZMA_OK && !is_exact ? VFS_ERROR_DAMAGED : xz_status(result);
 }
 
-static VfsStatus write_head(StreamFile *file)
+static VfsStatus write_head(VfsStreamFile *file)
 {
     uint8_t header[LZMA_STREAM_HEADER_SIZE];
     VfsStatus status =
         xz_status(lzma_stream_header_encode(&(lzma_stream_flags){.check = OUR_CHECK}, header));
-    return status == VFS_OK ? stream_emit(file, header, sizeof header) : status;
+    return status == VFS_OK ? vfs_stream_emit(file, header, sizeof header) : status;
 }
 
-static VfsStatus emit_index(StreamFile *file, const lzma_index *index)
+static VfsStatus emit_index(VfsStreamFile *file, const VfsHost *host, const lzma_index *index)
 {
     size_t index_bytes = (size_t)lzma_index_size(index);
-    uint8_t *tail = vfs_allocate(file->host, index_bytes + LZMA_STREAM_HEADER_SIZE);
+    uint8_t *tail = vfs_allocate(host, index_bytes + LZMA_STREAM_HEADER_SIZE);
     size_t made = 0;
     lzma_stream_flags footer = {.backward_size = index_bytes, .check = OUR_CHECK};
     lzma_ret result =
         tail ? lzma_index_buffer_encode(index, tail, &made, index_bytes) : LZMA_MEM_ERROR;
     if (result == LZMA_OK)
         result = lzma_stream_footer_encode(&footer, tail + made);
-    VfsStatus status = result == LZMA_OK ? stream_emit(file, tail, made + LZMA_STREAM_HEADER_SIZE)
-                                         : xz_status(result);
-    file->host->release(file->host, tail);
+    VfsStatus status = result == LZMA_OK
+                           ? vfs_stream_emit(file, tail, made + LZMA_STREAM_HEADER_SIZE)
+                           : xz_status(result);
+    host->release(host, tail);
     return status;
 }
 
-static VfsStatus write_tail(StreamFile *file)
+static VfsStatus write_tail(VfsStreamFile *file, const VfsHost *host, const VfsStreamBlock *blocks,
+                            size_t count)
 {
     lzma_index *index = lzma_index_init(NULL);
     lzma_ret result = index ? LZMA_OK : LZMA_MEM_ERROR;
-    for (const StreamBlock *block = file->blocks;
-         block < file->blocks + file->block_count && result == LZMA_OK; block++)
+    for (const VfsStreamBlock *block = blocks; block < blocks + count && result == LZMA_OK; block++)
         result = lzma_index_append(index, NULL, block->packed_bytes - block->tag, block->raw_bytes);
-    VfsStatus status = result == LZMA_OK ? emit_index(file, index) : xz_status(result);
+    VfsStatus status = result == LZMA_OK ? emit_index(file, host, index) : xz_status(result);
     lzma_index_end(index, NULL);
     return status;
 }
 
 /* Leaves `*out` NULL if no sound index ends the file, or it is too large to hold. */
-static VfsStatus decode_index(const StreamFile *file, lzma_index **out)
+static VfsStatus decode_index(VfsHandle *below, uint64_t packed_size, lzma_index **out)
 {
     uint8_t buffer[8192];
     lzma_stream stream = LZMA_STREAM_INIT;
-    lzma_ret result = lzma_file_info_decoder(&stream, out, MOST_INDEX_BYTES, file->packed_size);
+    lzma_ret result = lzma_file_info_decoder(&stream, out, MOST_INDEX_BYTES, packed_size);
     VfsStatus status = VFS_OK;
     for (uint64_t offset = 0;
          status == VFS_OK && (result == LZMA_OK || result == LZMA_SEEK_NEEDED);) {
@@ -126,7 +127,7 @@ static VfsStatus decode_index(const StreamFile *file, lzma_index **out)
             stream.avail_in = 0;
         }
         if (stream.avail_in == 0) {
-            status = file->host->read(file->below, offset, buffer, sizeof buffer, &stream.avail_in);
+            status = below->host->read(below, offset, buffer, sizeof buffer, &stream.avail_in);
             stream.next_in = buffer;
             offset += stream.avail_in;
         }
@@ -136,46 +137,46 @@ static VfsStatus decode_index(const StreamFile *file, lzma_index **out)
     return result == LZMA_MEM_ERROR ? VFS_ERROR_NO_MEMORY : status;
 }
 
-static VfsStatus add_blocks(StreamFile *file, const lzma_index *index)
+static VfsStatus add_blocks(VfsStreamFile *file, const lzma_index *index, VfsStreamIndex *found)
 {
     lzma_index_iter at;
     lzma_index_iter_init(&at, index);
     VfsStatus status = VFS_OK;
     while (status == VFS_OK && !lzma_index_iter_next(&at, LZMA_INDEX_ITER_NONEMPTY_BLOCK)) {
-        if (at.block.uncompressed_size > STREAM_MAX_BLOCK_BYTES ||
-            at.block.total_size > 2 * STREAM_MAX_BLOCK_BYTES) {
-            file->block_count = 0;
+        if (at.block.uncompressed_size > VFS_STREAM_MAX_BLOCK_BYTES ||
+            at.block.total_size > 2 * VFS_STREAM_MAX_BLOCK_BYTES) {
+            found->has_huge_blocks = true;
             break;
         }
         if (!xz_can_check(at.stream.flags->check))
-            file->checks.lacks_checksum = true;
-        status =
-            stream_add_block(file, (StreamBlock){.packed_offset = at.block.compressed_file_offset,
-                                                 .raw_offset = at.block.uncompressed_file_offset,
-                                                 .packed_bytes = (uint32_t)at.block.total_size,
-                                                 .raw_bytes = (uint32_t)at.block.uncompressed_size,
-                                                 .tag = at.stream.flags->check});
+            found->lacks_checksum = true;
+        status = vfs_stream_add_block(
+            file, (VfsStreamBlock){.packed_offset = at.block.compressed_file_offset,
+                                   .raw_offset = at.block.uncompressed_file_offset,
+                                   .packed_bytes = (uint32_t)at.block.total_size,
+                                   .raw_bytes = (uint32_t)at.block.uncompressed_size,
+                                   .tag = at.stream.flags->check});
     }
     return status;
 }
 
-static VfsStatus read_index(StreamFile *file, const uint8_t *head, size_t head_bytes)
+static VfsStatus read_index(VfsStreamFile *file, VfsStreamIndex *found)
 {
-    if (!xz_has_magic(head, head_bytes))
+    if (!xz_has_magic(found->head, found->head_bytes))
         return VFS_OK;
     lzma_index *index = NULL;
-    VfsStatus status = decode_index(file, &index);
-    file->has_lost_index = !index;
+    VfsStatus status = decode_index(found->below, found->packed_size, &index);
+    found->is_lost = !index;
     if (index && status == VFS_OK) {
-        file->size = lzma_index_uncompressed_size(index);
-        file->size_is_known = true;
-        status = add_blocks(file, index);
+        found->size = lzma_index_uncompressed_size(index);
+        found->size_is_known = true;
+        status = add_blocks(file, index, found);
     }
     lzma_index_end(index, NULL);
     return status;
 }
 
-const StreamIndexing xz_indexing = {
+const VfsStreamIndexing xz_indexing = {
     .frames_single_block = true,
     .needs_unequal_blocks = true,
     .write_head = write_head,

@@ -1,11 +1,11 @@
 /* The device "buffered": while the game reads one stretch of a file, a worker fetches the next. */
-#include "../common/read_ahead.h"
 #include "store.h"
+#include "vfs_read_ahead.h"
 
 #include <string.h>
 
 typedef struct BufferedFile {
-    ReadAhead ahead;
+    VfsReadAhead ahead;
     uint64_t next_offset; /* where the last read ended */
 } BufferedFile;
 
@@ -26,21 +26,21 @@ static VfsStatus read_stretch(VfsHandle *file, uint64_t offset, void *buffer, si
     size_t stretch_bytes = state->ahead.stretch_bytes;
     size_t start = (size_t)(offset % stretch_bytes);
     bool is_in_order = offset == state->next_offset;
-    Stretch *current = read_ahead_aim(&state->ahead, offset - start);
+    VfsStretch *current = vfs_read_ahead_aim(&state->ahead, offset - start);
     /* A large read would only be copied, and one after a seek may be the only one there. */
-    if (current->state == STRETCH_EMPTY && (size >= 2 * stretch_bytes || !is_in_order))
+    if (current->state == VFS_STRETCH_EMPTY && (size >= 2 * stretch_bytes || !is_in_order))
         return host->read(file->below, offset, buffer, size, got);
-    if (current->state == STRETCH_EMPTY || current->state == STRETCH_FETCHING)
-        (void)stretch_finish(current, host);
+    if (current->state == VFS_STRETCH_EMPTY || current->state == VFS_STRETCH_FETCHING)
+        (void)vfs_stretch_finish(current, host);
     /* The fault may be in bytes that were not asked for, or may have passed. */
-    if (current->state == STRETCH_FAILED)
+    if (current->state == VFS_STRETCH_FAILED)
         return host->read(file->below, offset, buffer, vfs_part_size(stretch_bytes, start, size),
                           got);
     if (is_in_order && current->size == stretch_bytes)
-        (void)read_ahead_start(&state->ahead, current->offset + stretch_bytes);
+        (void)vfs_read_ahead_start(&state->ahead, current->offset + stretch_bytes);
     *got = vfs_part_size(current->size, start, size);
     if (*got > 0)
-        memcpy(buffer, stretch_data(current) + start, *got);
+        memcpy(buffer, vfs_stretch_data(current) + start, *got);
     return VFS_OK;
 }
 
@@ -50,7 +50,7 @@ static void follow_deferral(VfsHandle *file)
     BufferedFile *state = file->state;
     if (file->below->defers_checks == file->defers_checks)
         return;
-    read_ahead_drop(&state->ahead, file->host);
+    vfs_read_ahead_drop(&state->ahead, file->host);
     file->host->defer_checks(file->below, file->defers_checks);
 }
 
@@ -92,7 +92,7 @@ static VfsStatus buffered_write(VfsHandle *file, uint64_t offset, const void *bu
 static void buffered_close(VfsHandle *file)
 {
     BufferedFile *state = file->state;
-    read_ahead_free(&state->ahead, file->host);
+    vfs_read_ahead_free(&state->ahead, file->host);
 }
 
 static const VfsOption options[] = {

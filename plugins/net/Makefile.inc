@@ -3,7 +3,7 @@ plugin_LTLIBRARIES += plugins/net.la
 # libcurl's TLS and resolver libraries cannot be unloaded safely, so this module never is.
 plugins_net_la_LDFLAGS = $(PLUGIN_LDFLAGS) $(RESIDENT_LDFLAGS)
 plugins_net_la_CPPFLAGS = $(AM_CPPFLAGS) $(NET_CFLAGS)
-plugins_net_la_LIBADD = plugins/common/libtemporary.la $(NET_LIBS)
+plugins_net_la_LIBADD = sdk/libtemporary.la $(NET_LIBS)
 plugins_net_la_SOURCES = \
     %D%/ahead.c %D%/cache.c %D%/change.c %D%/engine.c %D%/exchange.c %D%/http.h %D%/kind.c \
     %D%/listing.c %D%/net.c %D%/net.h %D%/os.h %D%/remote.c %D%/reply.c \

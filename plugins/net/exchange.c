@@ -29,7 +29,8 @@ static VfsStatus check_spool(Exchange *exchange, int error)
 {
     if (error == 0 || error == ENOMEM)
         return error == 0 ? VFS_OK : exchange_fail(exchange, VFS_ERROR_NO_MEMORY, "out of memory");
-    return exchange_fail(exchange, temporary_status(error), TEMPORARY_FAILURE, strerror(error));
+    return exchange_fail(exchange, vfs_temporary_status(error), VFS_TEMPORARY_FAILURE,
+                         strerror(error));
 }
 
 VfsStatus exchange_spool(Exchange *exchange, Spool *spool, const uint8_t *bytes, size_t size)

@@ -2,8 +2,8 @@
 #ifndef VFS_NET_HTTP_H
 #define VFS_NET_HTTP_H
 
-#include "../common/temporary.h"
 #include "os.h"
+#include "vfs_temporary.h"
 #include "vfs_url.h"
 
 #include <stdatomic.h>
@@ -74,7 +74,7 @@ typedef struct Spool {
     uint64_t size;
     uint8_t *bytes;
     size_t capacity;
-    Temporary file;
+    VfsTemporary file;
     int64_t process; /* that made the file */
 } Spool;
 

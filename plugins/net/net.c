@@ -1,6 +1,6 @@
 /* The device's slots: each turns its paths into URLs. */
 #include "net.h"
-#include "../common/resident.h"
+#include "vfs_resident.h"
 #include "vfs_table.h"
 
 #define STAT_LASTS_US 2000000
@@ -293,7 +293,7 @@ static void stop(VfsPlugin *plugin)
 /* libcurl is never cleaned up, since the game or another Vfs may be using it. */
 static VfsStatus start(VfsPlugin *plugin)
 {
-    stay_resident();
+    vfs_stay_resident();
     const VfsHost *host = plugin->host;
     if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
         return vfs_fail(host, VFS_ERROR_PLUGIN, "libcurl cannot start");

@@ -1,6 +1,6 @@
 /* Reads and checks a layer's options. No message quotes a secret. */
-#include "../common/host_file.h"
 #include "http.h"
+#include "vfs_secrets.h"
 
 #define MOST_SECRET_BYTES 16384
 
@@ -14,15 +14,15 @@ static VfsStatus keep_secret(const VfsLayer *layer, const char *option, const ch
     if (!is_one_line || size == 0)
         return vfs_fail(layer->host, VFS_ERROR_CONFIG, "%s.%s must be one line of 1 to %d bytes",
                         layer->name, option, MOST_SECRET_BYTES);
-    return secret_copy(layer->host, text, size, out);
+    return vfs_secret_copy(layer->host, text, size, out);
 }
 
 /* A password may start or end with a space, so only blank lines after it are dropped. */
 static const char *password_in(const char *text, size_t *size)
 {
-    const char *line = text + text_file_lead(text, *size);
+    const char *line = text + vfs_text_file_lead(text, *size);
     const char *file_end = text + *size;
-    const char *end = text_file_word(text, size);
+    const char *end = vfs_text_file_word(text, size);
     for (end += *size; end < file_end && *end != '\r' && *end != '\n';)
         end++;
     *size = (size_t)(end - line);
@@ -44,7 +44,7 @@ static VfsStatus read_secret(const VfsLayer *layer, const char *option, const ch
 
     char text[MOST_SECRET_BYTES + 1];
     size_t size = 0;
-    VfsStatus status = read_host_file(host, path, text, sizeof text, &size);
+    VfsStatus status = vfs_read_host_file(host, path, text, sizeof text, &size);
     const char *secret = size == sizeof text ? text : cut(text, &size);
     if (status == VFS_OK)
         status = keep_secret(layer, file_option, secret, size, out);
@@ -60,7 +60,7 @@ static VfsStatus read_credentials(const VfsLayer *layer, Settings *out)
     out->user = layer->host->option(layer, "user");
     VfsStatus status = read_secret(layer, "password", "password_file", password_in, &out->password);
     if (status == VFS_OK)
-        status = read_secret(layer, "token", "token_file", text_file_word, &out->token);
+        status = read_secret(layer, "token", "token_file", vfs_text_file_word, &out->token);
     if (status == VFS_OK && out->token && (out->user || out->password))
         return vfs_fail(layer->host, VFS_ERROR_CONFIG,
                         "%s has both a token and a user or a password; set only one", layer->name);
@@ -125,6 +125,6 @@ void settings_free(Settings *settings)
 {
     curl_url_cleanup(settings->base);
     curl_url_cleanup(settings->home);
-    secret_free(settings->host, settings->password);
-    secret_free(settings->host, settings->token);
+    vfs_secret_free(settings->host, settings->password);
+    vfs_secret_free(settings->host, settings->token);
 }

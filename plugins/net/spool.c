@@ -4,11 +4,11 @@
 
 static int move_to_file(Spool *spool)
 {
-    int error = temporary_open(NULL, &spool->file);
+    int error = vfs_temporary_open(NULL, &spool->file);
     if (error != 0)
         return error;
     spool->process = getpid();
-    error = temporary_write(&spool->file, 0, spool->bytes, (size_t)spool->size);
+    error = vfs_temporary_write(&spool->file, 0, spool->bytes, (size_t)spool->size);
     spool->host->release(spool->host, spool->bytes);
     spool->bytes = NULL;
     return error;
@@ -31,7 +31,7 @@ int spool_write(Spool *spool, uint64_t offset, const void *bytes, size_t size)
 {
     int error = !spool->file.is_open && offset + size > MOST_MEMORY_BYTES ? move_to_file(spool) : 0;
     if (error == 0)
-        error = spool->file.is_open ? temporary_write(&spool->file, offset, bytes, size)
+        error = spool->file.is_open ? vfs_temporary_write(&spool->file, offset, bytes, size)
                                     : write_to_memory(spool, (size_t)offset, bytes, size);
     if (error == 0 && offset + size > spool->size)
         spool->size = offset + size;
@@ -41,7 +41,7 @@ int spool_write(Spool *spool, uint64_t offset, const void *bytes, size_t size)
 int spool_read(const Spool *spool, uint64_t offset, void *buffer, size_t size)
 {
     if (spool->file.is_open)
-        return temporary_read(&spool->file, offset, buffer, size);
+        return vfs_temporary_read(&spool->file, offset, buffer, size);
     if (size > 0)
         memcpy(buffer, spool->bytes + offset, size);
     return 0;
@@ -49,7 +49,7 @@ int spool_read(const Spool *spool, uint64_t offset, void *buffer, size_t size)
 
 void spool_clear(Spool *spool)
 {
-    temporary_close(&spool->file);
+    vfs_temporary_close(&spool->file);
     if (spool->bytes)
         spool->host->release(spool->host, spool->bytes);
     *spool = (Spool){.host = spool->host};
@@ -57,5 +57,5 @@ void spool_clear(Spool *spool)
 
 VfsStatus spool_report(const Spool *spool, int error)
 {
-    return temporary_report(spool->host, error);
+    return vfs_temporary_report(spool->host, error);
 }

@@ -8,5 +8,3 @@ plugins_nocase_la_SOURCES = \
     %D%/cache.c %D%/change.c %D%/claims.c %D%/fold.c %D%/follow.c %D%/index.c %D%/list.c \
     %D%/nocase.c %D%/nocase.h %D%/resolve.c
 endif
-
-include_HEADERS += %D%/vfs_nocase.h

@@ -3,7 +3,7 @@ plugin_LTLIBRARIES += plugins/pak.la
 plugins_pak_la_LDFLAGS = $(PLUGIN_LDFLAGS)
 plugins_pak_la_CPPFLAGS = $(AM_CPPFLAGS) $(PAK_CFLAGS)
 plugins_pak_la_CFLAGS = $(AM_CFLAGS) $(LTO_CFLAGS)
-plugins_pak_la_LIBADD = $(PAK_LIBS) plugins/common/libcatalog.la
+plugins_pak_la_LIBADD = $(PAK_LIBS) sdk/libcatalog.la
 plugins_pak_la_SOURCES = \
     %D%/block.c %D%/codec_pool.c %D%/content_id.c %D%/entries.c %D%/file.c %D%/format.c \
     %D%/format.h %D%/hash.c %D%/hash.h %D%/inspect.c %D%/lineage.c %D%/locate.c %D%/map.c \

@@ -1,6 +1,6 @@
 /* What `vfs info` says of a pak. */
-#include "../common/catalog.h"
 #include "reader.h"
+#include "vfs_catalog.h"
 
 #include <stdio.h>
 
@@ -40,7 +40,7 @@ static void describe_numbers(const Pak *pak, VfsFactFunction *fact, void *contex
         {"block bytes", trailer->block_bytes, true}};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         if (numbers[i].is_shown)
-            catalog_tell_number(fact, context, numbers[i].label, numbers[i].value);
+            vfs_tell_number(fact, context, numbers[i].label, numbers[i].value);
 }
 
 static void describe_id(const char *label, VfsContentId id, const char *name, VfsFactFunction *fact,

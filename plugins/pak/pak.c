@@ -1,7 +1,7 @@
 /* The device "pak". It links no codec: the header names the plugins to ask the host for. */
-#include "../common/claimed_size.h"
 #include "packer/packer.h"
 #include "patch/patch.h"
+#include "vfs_claimed_size.h"
 
 #include <string.h>
 
@@ -118,7 +118,7 @@ static VfsStatus pak_open(VfsHandle *file, const char *path)
     if (content->entry.kind == PAK_KIND_DELTA)
         status = open_delta(file, content, &stores);
     /* A small pak can claim any size. */
-    file->size_is_doubtful = size_is_doubtful(content->entry.size, stores.bytes);
+    file->size_is_doubtful = vfs_size_is_doubtful(content->entry.size, stores.bytes);
     return status;
 }
 

@@ -1,6 +1,6 @@
 /* Validators, conditional requests and ranges: RFC 9110, sections 8.8, 13 and 14. */
-#include "../common/wall_clock.h"
 #include "serve.h"
+#include "vfs_wall_clock.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -25,7 +25,7 @@ Validator entity_tag(const Server *server, const VfsStat *stat)
 Validator modification_date(const VfsStat *stat)
 {
     Validator date = {0};
-    int64_t now_s = (int64_t)(wall_clock_ns() / NS_PER_SECOND);
+    int64_t now_s = (int64_t)(vfs_wall_clock_ns() / NS_PER_SECOND);
     int64_t seconds = stat->modified_ns / NS_PER_SECOND;
     time_t shown = (time_t)(seconds < now_s ? seconds : now_s);
     struct tm time;

@@ -1,6 +1,6 @@
 /* Reads the token and the TLS files, and leaves no copy of them behind. */
-#include "../common/host_file.h"
 #include "serve.h"
+#include "vfs_secrets.h"
 
 static void wipe_text(Text *text)
 {
@@ -18,7 +18,7 @@ static VfsStatus load_file(const VfsHost *host, const char *path, Text *out)
     char scratch[VFS_MAX_PATH_BYTES];
     VfsStatus status = host->expand_host_path(path, scratch, &path);
     if (status == VFS_OK)
-        status = read_host_file(host, path, out->data, out->capacity, &out->size);
+        status = vfs_read_host_file(host, path, out->data, out->capacity, &out->size);
     if (status == VFS_OK && out->size > MAX_SECRET_FILE_BYTES)
         status = vfs_fail(host, VFS_ERROR_LIMIT, "it is past the limit of %zu KiB",
                           MAX_SECRET_FILE_BYTES >> 10);
@@ -35,7 +35,7 @@ static VfsStatus load_token(Server *server, const VfsServeOptions *options)
     Text text = {.host = host};
     VfsStatus status = load_file(host, options->token_file, &text);
     if (status == VFS_OK) {
-        const char *word = text_file_word(text.data, &text.size);
+        const char *word = vfs_text_file_word(text.data, &text.size);
         status = token_set(host, word, text.size, &server->token);
     }
     wipe_text(&text);

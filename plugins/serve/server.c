@@ -1,6 +1,6 @@
 /* The plugin, and starting and stopping a server. */
-#include "../common/wall_clock.h"
 #include "serve.h"
+#include "vfs_wall_clock.h"
 
 #include <stdio.h>
 
@@ -142,7 +142,7 @@ static VfsStatus make_url(Server *server, const char *listen)
 static VfsStatus set_up(Server *server, const VfsServeOptions *options)
 {
     const VfsHost *host = server->host;
-    server->started_ns = (int64_t)wall_clock_ns();
+    server->started_ns = (int64_t)vfs_wall_clock_ns();
     server->is_writable = options->writable;
     server->url = server->host_names = server->certificate = server->key = (Text){.host = host};
     server->idle_ms =

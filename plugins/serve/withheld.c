@@ -1,15 +1,15 @@
 /* Which files are secrets. A key from "vfs keygen" is known by its content. A token, a TLS key or a
  * passphrase is known by its file, and a copy of it by having the same content. */
-#include "../common/secret_key.h"
 #include "serve.h"
+#include "vfs_secret_key.h"
 
 struct Withheld {
     Withheld *next;
     VfsLayer *source;  /* in which `path` is a path; NULL for a secret that has no file */
     uint64_t identity; /* at the start, or 0 */
     size_t word_bytes;
-    char
-        word[SECRET_KEY_SEARCH_BYTES]; /* the start of the content, without white space around it */
+    /* The start of the content, without white space around it. */
+    char word[VFS_SECRET_KEY_SEARCH_BYTES];
     char path[];
 };
 
@@ -29,7 +29,7 @@ static Withheld *add_withheld(Server *server, const char *path)
 static void keep_word(Withheld *secret, const char *text, size_t size)
 {
     secret->word_bytes = vfs_part_size(size, 0, sizeof secret->word);
-    const char *word = text_file_word(text, &secret->word_bytes);
+    const char *word = vfs_text_file_word(text, &secret->word_bytes);
     memmove(secret->word, word, secret->word_bytes);
 }
 
@@ -63,7 +63,7 @@ VfsStatus withhold_file(void *server, const char *host_path)
         return vfs_is_trouble(status) ? status : VFS_OK;
     secret->identity = stat.identity;
     size_t size = 0;
-    status = read_host_file(host, path, secret->word, sizeof secret->word, &size);
+    status = vfs_read_host_file(host, path, secret->word, sizeof secret->word, &size);
     if (status != VFS_OK)
         return vfs_explain(host, status, "%s", path);
     keep_word(secret, secret->word, size);
@@ -104,9 +104,9 @@ static bool is_now_at_secret_path(const Server *server, const VfsStat *stat)
 
 static bool has_secret_content(const Server *server, const char *head, size_t size)
 {
-    if (is_secret_key_file(head, size))
+    if (vfs_is_secret_key_file(head, size))
         return true;
-    const char *word = text_file_word(head, &size);
+    const char *word = vfs_text_file_word(head, &size);
     for (const Withheld *secret = server->withheld; secret; secret = secret->next)
         if (size > 0 && size == secret->word_bytes && memcmp(word, secret->word, size) == 0)
             return true;
@@ -124,9 +124,9 @@ VfsStatus check_not_secret(const Server *server, VfsHandle *file, const VfsStat 
     if (is_now_at_secret_path(server, stat))
         return refuse_secret(server);
     /* What is looked for cannot lie this far into a large file, so a range there costs one seek. */
-    if (offset >= SECRET_KEY_SEARCH_BYTES && stat->size > MAX_SECRET_FILE_BYTES)
+    if (offset >= VFS_SECRET_KEY_SEARCH_BYTES && stat->size > MAX_SECRET_FILE_BYTES)
         return VFS_OK;
-    char head[SECRET_KEY_SEARCH_BYTES];
+    char head[VFS_SECRET_KEY_SEARCH_BYTES];
     size_t size = 0;
     VfsStatus status = server->host->read(file, 0, head, sizeof head, &size);
     if (status != VFS_OK || !has_secret_content(server, head, size))

@@ -6,17 +6,17 @@ static VfsStatus add_record(void *context, const ZipRecord *record)
     ZipArchive *archive = context;
     char scratch[NAME_SCRATCH_BYTES];
     ZipName name = record_name(&archive->naming, record, scratch);
-    if (name.reading != NAME_AS_STORED)
-        doubts_examine(&archive->doubts, archive->naming.encoding, name.reading, record->name,
-                       name.path);
+    if (name.reading != VFS_NAME_AS_STORED)
+        vfs_doubts_examine(&archive->doubts, archive->naming.encoding, name.reading, record->name,
+                           name.path);
     const char *path = (const char *)name.path.next;
     bool is_in_scratch = (uintptr_t)path - (uintptr_t)scratch < sizeof scratch;
-    CatalogPath keeping = is_in_scratch ? CATALOG_COPY : CATALOG_BORROW;
-    Catalog *catalog = &archive->catalog;
+    VfsCatalogPath keeping = is_in_scratch ? VFS_CATALOG_COPY : VFS_CATALOG_BORROW;
+    VfsCatalog *catalog = &archive->catalog;
     if (!name.is_folder && record_has_link_mode(record))
-        return catalog_add_link(catalog, path, name.path.left, keeping, NULL, record->key);
+        return vfs_catalog_add_link(catalog, path, name.path.left, keeping, NULL, record->key);
     VfsKind kind = name.is_folder ? VFS_KIND_FOLDER : VFS_KIND_FILE;
-    return catalog_add_or_skip(catalog, path, name.path.left, keeping, kind, record->key);
+    return vfs_catalog_add_or_skip(catalog, path, name.path.left, keeping, kind, record->key);
 }
 
 static VfsStatus read_target(void *context, uint64_t key, char *out, size_t *out_bytes)
@@ -56,7 +56,7 @@ VfsStatus archive_load(ZipArchive *archive, const ZipSettings *settings, VfsHand
     if (status != VFS_OK)
         return status;
     size_t count = vfs_part_size(directory->end.count, 0, directory_capacity(directory));
-    status = catalog_start(&archive->catalog, container->host, count);
+    status = vfs_catalog_start(&archive->catalog, container->host, count);
     archive->catalog.read_target = read_target;
     archive->catalog.target_context = archive;
     if (status == VFS_OK)
@@ -66,7 +66,7 @@ VfsStatus archive_load(ZipArchive *archive, const ZipSettings *settings, VfsHand
 
 void archive_unload(ZipArchive *archive)
 {
-    catalog_free(&archive->catalog);
+    vfs_catalog_free(&archive->catalog);
     directory_free(&archive->directory);
 }
 
@@ -93,14 +93,14 @@ static VfsStatus find_size(const ZipArchive *archive, const ZipRecord *record, u
 VfsStatus archive_stat(const ZipArchive *archive, const char *path, VfsStatDetail detail,
                        VfsStat *out)
 {
-    const CatalogEntry *entry = NULL;
-    VfsStatus status = catalog_resolve(&archive->catalog, path, &entry);
+    const VfsCatalogEntry *entry = NULL;
+    VfsStatus status = vfs_catalog_resolve(&archive->catalog, path, &entry);
     if (status != VFS_OK)
         return status;
     out->kind = (VfsKind)entry->kind;
     out->version = archive->version;
-    out->identity = catalog_identity(&archive->catalog, entry);
-    if (entry->value == CATALOG_NO_VALUE)
+    out->identity = vfs_catalog_identity(&archive->catalog, entry);
+    if (entry->value == VFS_CATALOG_NO_VALUE)
         return VFS_OK;
     ZipRecord record;
     directory_record(&archive->directory, entry->value, &record);
@@ -114,7 +114,7 @@ VfsStatus archive_stat(const ZipArchive *archive, const char *path, VfsStatDetai
 VfsStatus archive_locate(const ZipArchive *archive, const char *path, VfsExtent *out)
 {
     uint64_t key = 0;
-    if (catalog_resolve_file(&archive->catalog, path, &key) != VFS_OK)
+    if (vfs_catalog_resolve_file(&archive->catalog, path, &key) != VFS_OK)
         return VFS_ERROR_NOT_FOUND;
     ZipRecord record;
     directory_record(&archive->directory, key, &record);

@@ -1,7 +1,7 @@
 /* Which parts of a file have been read, each with its CRC. When they meet, their CRCs are joined,
  * so the check is of the very bytes that were handed out, and nothing is read twice for it. */
-#include "../common/sorted.h"
 #include "crc.h"
+#include "vfs_sorted.h"
 
 #define MOST_RANGES 4096 /* which bounds the cost of inserting one */
 
@@ -9,8 +9,8 @@ static size_t first_reaching(const Coverage *coverage, uint64_t offset)
 {
     if (offset == 0)
         return 0;
-    return sorted_count_up_to(coverage->ranges, coverage->count, sizeof(CoveredRange),
-                              offsetof(CoveredRange, end), offset - 1);
+    return vfs_sorted_count_up_to(coverage->ranges, coverage->count, sizeof(CoveredRange),
+                                  offsetof(CoveredRange, end), offset - 1);
 }
 
 static VfsStatus insert_empty(Coverage *coverage, const VfsHost *host, size_t index,

@@ -5,7 +5,7 @@
 
 typedef struct Zip {
     ZipSettings settings;
-    Encoding encoding;
+    VfsEncoding encoding;
     ZipArchive archive;
 } Zip;
 
@@ -46,7 +46,7 @@ static VfsStatus explain_entry(const VfsLayer *layer, VfsStatus status)
         directory_has_changed(&archive_of(layer)->directory))
         status = vfs_fail(layer->host, VFS_ERROR_IO,
                           "the archive was overwritten while it was in use: mount it again");
-    return name_container(layer, status);
+    return vfs_name_container(layer, status);
 }
 
 /* ---- The layer ---- */
@@ -59,7 +59,7 @@ static VfsStatus read_settings(const VfsLayer *layer, Zip *zip)
     settings->check_limit_bytes = UINT64_MAX;
     if (host->option(layer, "check_limit"))
         settings->check_limit_bytes = host->option_size(layer, "check_limit");
-    VfsStatus status = encoding_open_option(&zip->encoding, layer, &settings->encoding);
+    VfsStatus status = vfs_encoding_open_option(&zip->encoding, layer, &settings->encoding);
     if (status != VFS_OK)
         return status;
     return password_load(&settings->password, layer, settings->encoding);
@@ -80,8 +80,8 @@ static VfsStatus zip_create(VfsLayer *layer)
      * entry past the check limit goes without, and one with AES may have none. */
     if (zip->settings.check_limit_bytes == UINT64_MAX && !zip->settings.password.given)
         layer->host->defer_checks(layer->container, true);
-    catalog_finish(&zip->archive.catalog, layer);
-    doubts_log(&zip->archive.doubts, layer);
+    vfs_catalog_finish(&zip->archive.catalog, layer);
+    vfs_doubts_log(&zip->archive.doubts, layer);
     return VFS_OK;
 }
 
@@ -90,7 +90,7 @@ static void zip_destroy(VfsLayer *layer)
     Zip *zip = layer->state;
     archive_unload(&zip->archive);
     password_free(&zip->settings.password, layer->host);
-    encoding_close(&zip->encoding);
+    vfs_encoding_close(&zip->encoding);
     toolbox_leave(zip->settings.toolbox);
 }
 
@@ -111,7 +111,7 @@ static VfsStatus zip_stat(VfsLayer *layer, const char *path, VfsStatDetail detai
 
 static VfsStatus zip_list(VfsLayer *layer, const char *path, VfsListBuilder *out)
 {
-    return layer->container ? catalog_list(&archive_of(layer)->catalog, path, out)
+    return layer->container ? vfs_catalog_list(&archive_of(layer)->catalog, path, out)
                             : layer->host->list_into(layer->below, path, out);
 }
 
@@ -125,10 +125,10 @@ static VfsStatus zip_verify(VfsLayer *layer)
     ZipArchive *archive = archive_of(layer);
     VfsStatus status = archive_verify(archive);
     if (status == VFS_OK)
-        status = doubts_verify(&archive->doubts, layer);
+        status = vfs_doubts_verify(&archive->doubts, layer);
     if (status == VFS_OK)
-        status = catalog_verify(&archive->catalog);
-    return name_container(layer, status);
+        status = vfs_catalog_verify(&archive->catalog);
+    return vfs_name_container(layer, status);
 }
 
 /* ---- Files ---- */
@@ -171,7 +171,7 @@ static VfsStatus open_in_archive(VfsHandle *file, const char *path)
     const ZipArchive *archive = archive_of(file->layer);
     ZipFile *state = file->state;
     uint64_t key = 0;
-    VfsStatus status = catalog_resolve_file(&archive->catalog, path, &key);
+    VfsStatus status = vfs_catalog_resolve_file(&archive->catalog, path, &key);
     return status == VFS_OK
                ? explain_entry(file->layer, archive_open_entry(archive, key, &state->entry))
                : status;

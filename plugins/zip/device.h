@@ -2,10 +2,10 @@
 #ifndef VFS_ZIP_DEVICE_H
 #define VFS_ZIP_DEVICE_H
 
-#include "../common/catalog.h"
-#include "../common/name_doubts.h"
 #include "entry.h"
 #include "names.h"
+#include "vfs_catalog.h"
+#include "vfs_name_doubts.h"
 
 /* ---- archive.c ---- */
 
@@ -13,8 +13,8 @@ typedef struct ZipArchive {
     const ZipSettings *settings; /* NULL if it is only being described */
     ZipDirectory directory;
     Naming naming;
-    NameDoubts doubts;
-    Catalog catalog; /* whose values are the records' keys */
+    VfsNameDoubts doubts;
+    VfsCatalog catalog; /* whose values are the records' keys */
     uint64_t version;
 } ZipArchive;
 
@@ -34,7 +34,7 @@ VfsStatus archive_find_hidden(ZipArchive *archive);
 /* ---- password.c ---- */
 
 /* `password` starts as zeroes. Call password_free whatever the result. */
-VfsStatus password_load(ZipPassword *password, const VfsLayer *layer, const Encoding *encoding);
+VfsStatus password_load(ZipPassword *password, const VfsLayer *layer, const VfsEncoding *encoding);
 void password_free(ZipPassword *password, const VfsHost *host);
 
 /* ---- inspect.c ---- */

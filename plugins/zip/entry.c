@@ -1,6 +1,6 @@
 /* Opening an entry, and what can be said of it without reading it. */
 #include "entry.h"
-#include "../common/claimed_size.h"
+#include "vfs_claimed_size.h"
 
 #include <inttypes.h>
 
@@ -100,7 +100,7 @@ void entry_advise(const ZipEntry *entry, VfsHandle *file)
     bool seeks_directly = !entry->method && (entry_is_bare(entry) || entry->packed.cipher);
     file->is_decrypted = entry->packed.is_encrypted;
     file->seek_is_costly = !seeks_directly && !entry->is_kept;
-    file->size_is_doubtful = size_is_doubtful(entry->size, entry->packed.size);
+    file->size_is_doubtful = vfs_size_is_doubtful(entry->size, entry->packed.size);
     file->block_bytes = entry_is_bare(entry) ? entry->packed.container->block_bytes : 0;
 }
 

@@ -2,9 +2,9 @@
 #ifndef VFS_ZIP_ENTRY_H
 #define VFS_ZIP_ENTRY_H
 
-#include "../common/encoding.h"
 #include "format.h"
 #include "methods.h"
+#include "vfs_encoding.h"
 #include "zipcrypto.h"
 
 #define SMALL_ENTRY_BYTES ((size_t)1 << 20)
@@ -19,7 +19,7 @@ typedef struct ZipPassword {
 typedef struct ZipSettings {
     Toolbox *toolbox;
     const char *instance;
-    const Encoding *encoding; /* NULL if none is set */
+    const VfsEncoding *encoding; /* NULL if none is set */
     ZipPassword password;
     uint64_t check_limit_bytes;
 } ZipSettings;

@@ -86,12 +86,12 @@ VfsStatus archive_describe(VfsHandle *container, VfsFactFunction *fact, void *co
     if (status == VFS_OK)
         status = directory_walk(&archive.directory, survey_record, &survey);
     if (status == VFS_OK) {
-        catalog_describe(&archive.catalog, fact, context);
-        doubts_describe(&archive.doubts, fact, context);
-        catalog_tell_number(fact, context, "file bytes", survey.raw_bytes);
-        catalog_tell_number(fact, context, "zip bytes", end->file_bytes);
+        vfs_catalog_describe(&archive.catalog, fact, context);
+        vfs_doubts_describe(&archive.doubts, fact, context);
+        vfs_tell_number(fact, context, "file bytes", survey.raw_bytes);
+        vfs_tell_number(fact, context, "zip bytes", end->file_bytes);
         if (end->shift > 0 && end->shift <= INT64_MAX)
-            catalog_tell_number(fact, context, "starts at", end->shift);
+            vfs_tell_number(fact, context, "starts at", end->shift);
         fact(context, "zip64", end->is_zip64 ? "yes" : "no");
         describe_needs(container->host, &survey, fact, context);
     }
@@ -126,7 +126,7 @@ static VfsStatus verify_record(void *context, const ZipRecord *record)
 static void mark_files_read(const ZipArchive *archive, bool *was_read)
 {
     for (size_t i = 0; i < archive->catalog.entry_count; i++) {
-        const CatalogEntry *listed = &archive->catalog.entries[i];
+        const VfsCatalogEntry *listed = &archive->catalog.entries[i];
         if (listed->kind == VFS_KIND_FILE)
             was_read[record_number(listed->value)] = true;
     }

@@ -68,7 +68,7 @@ static VfsStatus note_unix_name(void *context, const ZipRecord *record)
     return VFS_OK;
 }
 
-VfsStatus naming_start(Naming *naming, const Encoding *encoding, const ZipDirectory *directory)
+VfsStatus naming_start(Naming *naming, const VfsEncoding *encoding, const ZipDirectory *directory)
 {
     *naming = (Naming){directory->container->host, encoding, true};
     return encoding ? directory_walk(directory, note_unix_name, naming) : VFS_OK;
@@ -82,25 +82,25 @@ static bool should_be_utf8(const Naming *naming, const ZipRecord *record)
 }
 
 /* Points `text` to its UTF-8. */
-static NameReading read_text(const Naming *naming, const ZipRecord *record, VfsReader *text,
-                             uint8_t *scratch)
+static VfsNameReading read_text(const Naming *naming, const ZipRecord *record, VfsReader *text,
+                                uint8_t *scratch)
 {
     if (is_plain(*text))
-        return NAME_AS_STORED;
+        return VFS_NAME_AS_STORED;
     *text = without_last_nuls(*text);
     bool can_be_utf8 = is_utf8(naming->host, *text);
     if (can_be_utf8 && should_be_utf8(naming, record))
-        return NAME_AS_STORED;
+        return VFS_NAME_AS_STORED;
     size_t size = 0;
     if (naming->encoding &&
-        encoding_convert(naming->encoding, *text, scratch, VFS_MAX_PATH_BYTES, &size)) {
+        vfs_encoding_convert(naming->encoding, *text, scratch, VFS_MAX_PATH_BYTES, &size)) {
         *text = vfs_reader(scratch, size);
-        return NAME_CONVERTED;
+        return VFS_NAME_CONVERTED;
     }
     if (can_be_utf8)
-        return NAME_AS_STORED;
+        return VFS_NAME_AS_STORED;
     *text = from_code_page_437(*text, scratch);
-    return NAME_BY_DEFAULT;
+    return VFS_NAME_BY_DEFAULT;
 }
 
 VfsReader link_target(const Naming *naming, const ZipRecord *record, VfsReader stored,
@@ -168,7 +168,7 @@ static bool is_folder(const ZipRecord *record, VfsReader path)
 
 ZipName record_name(const Naming *naming, const ZipRecord *record, char *scratch)
 {
-    ZipName name = {.path = record->name, .reading = NAME_AS_STORED};
+    ZipName name = {.path = record->name, .reading = VFS_NAME_AS_STORED};
     if (!find_unicode_path(naming->host, record, &name.path))
         name.reading = read_text(naming, record, &name.path, (uint8_t *)scratch);
     name.is_folder = is_folder(record, name.path);

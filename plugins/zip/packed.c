@@ -224,7 +224,7 @@ static VfsStatus refuse_password(const VfsHost *host, const ZipSettings *setting
     size_t size = strlen(password);
     if (password[size - 1] == ' ')
         return vfs_fail(host, VFS_ERROR_KEY, "the password is wrong; it ends in a space");
-    if (!text_is_ascii(vfs_reader(password, size)))
+    if (!vfs_text_is_ascii(vfs_reader(password, size)))
         return vfs_fail(host, VFS_ERROR_KEY,
                         "the password is wrong, or %s.encoding is not set to the encoding that "
                         "it was typed in",

@@ -1,21 +1,21 @@
 /* The password, from either option, in the spellings that a zip's writer may have used. */
 #include "device.h"
 
-#include "../common/host_file.h"
+#include "vfs_secrets.h"
 
 #define MOST_PASSWORD_BYTES 4096
 
 /* The line as it stands: another person's password may well end in a space. */
 static VfsStatus keep_first_line(const VfsHost *host, const char *text, size_t size, char **out)
 {
-    const char *line = text + text_file_lead(text, size);
+    const char *line = text + vfs_text_file_lead(text, size);
     size_t line_bytes = strcspn(line, "\r\n");
     if (line_bytes == 0 || strlen(text) != size)
         return vfs_fail(host, VFS_ERROR_KEY, "it must be UTF-8 text that starts with a password");
     if (line_bytes > MOST_PASSWORD_BYTES)
         return vfs_fail(host, VFS_ERROR_LIMIT, "the password is over the limit of %d bytes",
                         MOST_PASSWORD_BYTES);
-    return secret_copy(host, line, line_bytes, out);
+    return vfs_secret_copy(host, line, line_bytes, out);
 }
 
 static VfsStatus read_from_file(const VfsLayer *layer, const char *location, char **out)
@@ -23,7 +23,7 @@ static VfsStatus read_from_file(const VfsLayer *layer, const char *location, cha
     const VfsHost *host = layer->host;
     char text[MOST_PASSWORD_BYTES + 8] = ""; /* with a mark before, and a byte and a NUL after */
     size_t got = 0;
-    VfsStatus status = read_host_file(host, location, text, sizeof text - 1, &got);
+    VfsStatus status = vfs_read_host_file(host, location, text, sizeof text - 1, &got);
     if (status == VFS_ERROR_NOT_FOUND)
         status = vfs_fail(host, VFS_ERROR_KEY, "%s", host->error_text(status));
     else if (status == VFS_OK)
@@ -45,26 +45,26 @@ static VfsStatus read_from_options(const VfsLayer *layer, char **out)
                         layer->name);
     if (location)
         return read_from_file(layer, location, out);
-    return text && text[0] ? secret_copy(host, text, strlen(text), out) : VFS_OK;
+    return text && text[0] ? vfs_secret_copy(host, text, strlen(text), out) : VFS_OK;
 }
 
 static VfsStatus encode(const VfsLayer *layer, const char *encoding_name, ZipPassword *password)
 {
     VfsReader given = vfs_reader(password->given, strlen(password->given));
-    uint8_t encoded[MOST_PASSWORD_BYTES + CONVERTED_CHARACTER_BYTES];
+    uint8_t encoded[MOST_PASSWORD_BYTES + VFS_CONVERTED_CHARACTER_BYTES];
     size_t size = 0;
-    Encoding encoding = {0};
-    VfsStatus status = encoding_open(&encoding, layer, encoding_name, FROM_UTF8);
-    bool converts =
-        status == VFS_OK && encoding_convert(&encoding, given, encoded, MOST_PASSWORD_BYTES, &size);
+    VfsEncoding encoding = {0};
+    VfsStatus status = vfs_encoding_open(&encoding, layer, encoding_name, VFS_FROM_UTF8);
+    bool converts = status == VFS_OK &&
+                    vfs_encoding_convert(&encoding, given, encoded, MOST_PASSWORD_BYTES, &size);
     if (converts && (size != given.left || memcmp(encoded, given.next, size) != 0))
-        status = secret_copy(layer->host, encoded, size, &password->encoded);
+        status = vfs_secret_copy(layer->host, encoded, size, &password->encoded);
     vfs_wipe(encoded, sizeof encoded);
-    encoding_close(&encoding);
+    vfs_encoding_close(&encoding);
     return status;
 }
 
-VfsStatus password_load(ZipPassword *password, const VfsLayer *layer, const Encoding *encoding)
+VfsStatus password_load(ZipPassword *password, const VfsLayer *layer, const VfsEncoding *encoding)
 {
     VfsStatus status = read_from_options(layer, &password->given);
     if (status != VFS_OK || !password->given || !encoding)
@@ -74,6 +74,6 @@ VfsStatus password_load(ZipPassword *password, const VfsLayer *layer, const Enco
 
 void password_free(ZipPassword *password, const VfsHost *host)
 {
-    secret_free(host, password->given);
-    secret_free(host, password->encoded);
+    vfs_secret_free(host, password->given);
+    vfs_secret_free(host, password->encoded);
 }

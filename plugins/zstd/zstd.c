@@ -1,5 +1,6 @@
 /* Zstandard. A pak's block is one frame, with no size or checksum of its own; a file's has both. */
-#include "../common/stream.h"
+#include "vfs_stream_index.h"
+#include "vfs_stream_method.h"
 
 #include <zstd.h>
 #include <zstd_errors.h>
@@ -8,7 +9,7 @@
 
 #define LEAST_WINDOW_LOG 10
 
-static const StreamMarker frame_magic = STREAM_MARKER("\x28\xB5\x2F\xFD");
+static const VfsStreamMarker frame_magic = VFS_STREAM_MARKER("\x28\xB5\x2F\xFD");
 
 /* Each half is made at its first use: a game never pays for the compressor. */
 typedef struct Context {
@@ -137,32 +138,33 @@ static const VfsCodec codec = {
 static VfsMatch probe(VfsHandle *container, const uint8_t *head, size_t head_bytes)
 {
     (void)container;
-    return skippable_probe(head, head_bytes, ZSTD_MAGICNUMBER, ZSTD_MAGICNUMBER);
+    return vfs_skippable_probe(head, head_bytes, ZSTD_MAGICNUMBER, ZSTD_MAGICNUMBER);
 }
 
 static bool lacks_checksum(const uint8_t *head, size_t head_bytes)
 {
-    return stream_has_magic(head, head_bytes, frame_magic) && head_bytes > frame_magic.size &&
+    return vfs_stream_has_magic(head, head_bytes, frame_magic) && head_bytes > frame_magic.size &&
            !(head[frame_magic.size] & CONTENT_CHECKSUM_FLAG);
 }
 
 static VfsStatus begin(void *context, const uint8_t *head, size_t head_bytes)
 {
-    if (!stream_has_magic(head, head_bytes, frame_magic) && !skippable_starts(head, head_bytes))
+    if (!vfs_stream_has_magic(head, head_bytes, frame_magic) &&
+        !vfs_skippable_starts(head, head_bytes))
         return VFS_ERROR_FORMAT;
     if (!decompressor(context))
         return VFS_ERROR_NO_MEMORY;
     ZSTD_DCtx_reset(decompressor(context), ZSTD_reset_session_only);
-    ZSTD_DCtx_setParameter(decompressor(context), ZSTD_d_windowLogMax, STREAM_MAX_WINDOW_LOG);
+    ZSTD_DCtx_setParameter(decompressor(context), ZSTD_d_windowLogMax, VFS_STREAM_MAX_WINDOW_LOG);
     return VFS_OK;
 }
 
-static VfsStatus step(void *context, StreamBuffers *buffers)
+static VfsStatus step(void *context, VfsStreamBuffers *buffers)
 {
     ZSTD_inBuffer in = {buffers->in, buffers->in_left, 0};
     ZSTD_outBuffer out = {buffers->out, buffers->out_left, 0};
     size_t result = ZSTD_decompressStream(decompressor(context), &out, &in);
-    stream_advance(buffers, in.pos, out.pos);
+    vfs_stream_advance(buffers, in.pos, out.pos);
     buffers->member_ended = result == 0;
     switch (ZSTD_getErrorCode(result)) {
     case ZSTD_error_no_error: return VFS_OK;
@@ -174,7 +176,7 @@ static VfsStatus step(void *context, StreamBuffers *buffers)
 }
 
 static VfsStatus encode(void *context, int32_t level, const uint8_t *raw, uint8_t *packed,
-                        StreamBlock *block)
+                        VfsStreamBlock *block)
 {
     size_t packed_bytes = 0;
     FrameSettings settings = {.level = level, .describes_itself = true};
@@ -183,25 +185,25 @@ static VfsStatus encode(void *context, int32_t level, const uint8_t *raw, uint8_
     return status;
 }
 
-static VfsStatus decode(void *context, const StreamBlock *block, const uint8_t *packed,
+static VfsStatus decode(void *context, const VfsStreamBlock *block, const uint8_t *packed,
                         uint8_t *raw)
 {
     return decompress(context, packed, block->packed_bytes, raw, block->raw_bytes);
 }
 
-static const StreamCarrier carrier = {
+static const VfsStreamCarrier carrier = {
     /* An empty frame that spends eight bytes on saying so, as no encoder would. */
-    .opening = STREAM_MARKER("\x28\xB5\x2F\xFD\xE0\0\0\0\0\0\0\0\0\x01\0\0"),
-    .closing = STREAM_MARKER(SKIPPABLE_CLOSING),
-    .wrapped_bytes = skippable_wrapped_bytes,
-    .wrap = skippable_wrap,
-    .unwrap = skippable_unwrap,
+    .opening = VFS_STREAM_MARKER("\x28\xB5\x2F\xFD\xE0\0\0\0\0\0\0\0\0\x01\0\0"),
+    .closing = VFS_STREAM_MARKER(VFS_SKIPPABLE_CLOSING),
+    .wrapped_bytes = vfs_skippable_wrapped_bytes,
+    .wrap = vfs_skippable_wrap,
+    .unwrap = vfs_skippable_unwrap,
 };
 
-static const StreamFormat format;
+static const VfsStreamFormat format;
 
-static const StreamMethod method = {
-    .table = STREAM_METHOD_TABLE,
+static const VfsStreamMethod method = {
+    .table = VFS_STREAM_METHOD_TABLE,
     .format = &format,
     .joins_members = true,
     .decode_quickly = decompress,
@@ -213,14 +215,14 @@ static const VfsExtensionOffer extensions[] = {
     {0},
 };
 
-static const StreamFormat format = {
+static const VfsStreamFormat format = {
     .name = "zstd",
     .summary = "Zstandard: small and quick, the default codec",
     .file_kind = "zstd",
     .codec = &codec,
     .extensions = extensions,
-    .options = STREAM_OPTIONS("3", "128K"),
-    .indexing = &marked_indexing,
+    .options = VFS_STREAM_OPTIONS("3", "128K"),
+    .indexing = &vfs_marked_indexing,
     .carrier = &carrier,
     .probe = probe,
     .lacks_checksum = lacks_checksum,
@@ -231,4 +233,4 @@ static const StreamFormat format = {
     .decode = decode,
 };
 
-STREAM_PLUGIN(zstd, format)
+VFS_STREAM_PLUGIN(zstd, format)

@@ -1,6 +1,6 @@
 /* The catalog, as an archive plugin uses it: here behind a device that the test adds. */
-#include "../../plugins/common/catalog.h"
 #include "test.h"
+#include "vfs_catalog.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,7 +9,7 @@ typedef struct Fixture {
     Vfs *vfs;
     const VfsHost *host;
     VfsLayer *layer;
-    Catalog catalog;
+    VfsCatalog catalog;
     const char *targets[64];
     size_t link_count;
     size_t fetch_count;
@@ -21,12 +21,12 @@ static VfsStatus create(VfsLayer *layer)
     Fixture *fixture = layer->plugin->context;
     fixture->host = layer->host;
     fixture->layer = layer;
-    return catalog_start(&fixture->catalog, layer->host, 0);
+    return vfs_catalog_start(&fixture->catalog, layer->host, 0);
 }
 
 static void destroy(VfsLayer *layer)
 {
-    catalog_free(&((Fixture *)layer->plugin->context)->catalog);
+    vfs_catalog_free(&((Fixture *)layer->plugin->context)->catalog);
 }
 
 static VfsStatus open_nothing(VfsHandle *file, const char *path)
@@ -38,7 +38,7 @@ static VfsStatus open_nothing(VfsHandle *file, const char *path)
 
 static VfsStatus list_folder(VfsLayer *layer, const char *path, VfsListBuilder *out)
 {
-    return catalog_list(&((Fixture *)layer->plugin->context)->catalog, path, out);
+    return vfs_catalog_list(&((Fixture *)layer->plugin->context)->catalog, path, out);
 }
 
 static Fixture *start_catalog(void)
@@ -60,12 +60,12 @@ static Fixture *start_catalog(void)
 
 static VfsStatus add(Fixture *fixture, const char *path, VfsKind kind, uint64_t value)
 {
-    return catalog_add(&fixture->catalog, path, strlen(path), CATALOG_BORROW, kind, value);
+    return vfs_catalog_add(&fixture->catalog, path, strlen(path), VFS_CATALOG_BORROW, kind, value);
 }
 
-static const CatalogEntry *found(const Fixture *fixture, const char *path)
+static const VfsCatalogEntry *found(const Fixture *fixture, const char *path)
 {
-    const CatalogEntry *entry = catalog_find(&fixture->catalog, path);
+    const VfsCatalogEntry *entry = vfs_catalog_find(&fixture->catalog, path);
     CHECK(entry != NULL);
     return entry;
 }
@@ -81,10 +81,10 @@ TEST(paths_are_normalised_and_missing_folders_made)
     OK(add(fixture, "./", VFS_KIND_FOLDER, 8));
     CHECK_TEXT(walk(fixture->vfs, NULL),
                "a/ a/... a/b/ a/b/one a/b/two/ a/b/two/x a/five a/three c/ c/four empty/");
-    CHECK_EQUAL(catalog_count(&fixture->catalog), 11);
+    CHECK_EQUAL(vfs_catalog_count(&fixture->catalog), 11);
     CHECK(found(fixture, "a/b/one")->path == paths[0]);
     CHECK_EQUAL(found(fixture, "c/four")->value, 3);
-    CHECK_EQUAL(found(fixture, "a/b")->value, CATALOG_NO_VALUE);
+    CHECK_EQUAL(found(fixture, "a/b")->value, VFS_CATALOG_NO_VALUE);
     CHECK_EQUAL(found(fixture, "")->value, 8);
     VfsListing listing;
     FAILS(vfs_list(fixture->vfs, NULL, "a/five", &listing), NOT_FOLDER, "");
@@ -102,8 +102,9 @@ TEST(a_name_that_cannot_be_a_path_is_refused_and_adds_nothing)
     for (size_t at = 0; at < 21; at++) {
         char *path = text("a/%019d", 0);
         path[at] = '\0';
-        CHECK_EQUAL(catalog_add(&fixture->catalog, path, 21, CATALOG_COPY, VFS_KIND_FILE, 1),
-                    VFS_ERROR_BAD_PATH);
+        CHECK_EQUAL(
+            vfs_catalog_add(&fixture->catalog, path, 21, VFS_CATALOG_COPY, VFS_KIND_FILE, 1),
+            VFS_ERROR_BAD_PATH);
     }
     CHECK_MENTIONS(fixture->host->error_text(VFS_ERROR_BAD_PATH), "a/000|holds a NUL");
     CHECK_EQUAL(fixture->catalog.refused_count, COUNT(refused) + 21);
@@ -118,7 +119,7 @@ TEST(the_last_duplicate_wins_and_a_folder_wins_over_a_file)
         OK(add(fixture, paths[i], VFS_KIND_FILE, i));
     CHECK_TEXT(walk(fixture->vfs, NULL), "early/ early/x late/ late/x twice");
     CHECK_EQUAL(found(fixture, "twice")->value, 5);
-    CHECK_EQUAL(found(fixture, "early")->value, CATALOG_NO_VALUE);
+    CHECK_EQUAL(found(fixture, "early")->value, VFS_CATALOG_NO_VALUE);
     CHECK_EQUAL(fixture->catalog.replaced_count, 1);
     CHECK_EQUAL(fixture->catalog.hidden_count, 2);
 }
@@ -129,8 +130,8 @@ TEST(the_folders_of_the_deepest_path_share_its_text)
     char *path = scratch(VFS_MAX_PATH_BYTES);
     for (size_t i = 0; i < VFS_MAX_PATH_BYTES - 1; i++)
         path[i] = i % 2 ? '/' : 'd';
-    OK(catalog_add(&fixture->catalog, path, strlen(path), CATALOG_COPY, VFS_KIND_FILE, 9));
-    CHECK_EQUAL(catalog_count(&fixture->catalog), VFS_MAX_PATH_BYTES / 2);
+    OK(vfs_catalog_add(&fixture->catalog, path, strlen(path), VFS_CATALOG_COPY, VFS_KIND_FILE, 9));
+    CHECK_EQUAL(vfs_catalog_count(&fixture->catalog), VFS_MAX_PATH_BYTES / 2);
     CHECK_EQUAL(found(fixture, path)->value, 9);
     CHECK(found(fixture, "d/d")->path == found(fixture, path)->path);
 }
@@ -149,13 +150,14 @@ TEST(random_paths_in_any_spelling_give_their_last_values)
         const char *separators[] = {"/", "/", "/", "\\", "//", "/./"};
         char *path = text("%zu/\xC5\xBC%zu%s%0*zu", i / 500, i / 20,
                           separators[random_below(&seed, COUNT(separators))], (int)(i % 40), i);
-        OK(catalog_add(&fixture->catalog, path, strlen(path), CATALOG_COPY, VFS_KIND_FILE, step));
+        OK(vfs_catalog_add(&fixture->catalog, path, strlen(path), VFS_CATALOG_COPY, VFS_KIND_FILE,
+                           step));
         memset(path, 'x', strlen(path));
         distinct += values[i] == 0;
         values[i] = step;
     }
     for (size_t i = 0; i < PATHS; i++) {
-        const CatalogEntry *entry = catalog_find(
+        const VfsCatalogEntry *entry = vfs_catalog_find(
             &fixture->catalog, text("%zu/\xC5\xBC%zu/%0*zu", i / 500, i / 20, (int)(i % 40), i));
         CHECK_EQUAL(entry ? entry->value : 0, values[i]);
     }
@@ -179,15 +181,15 @@ static void add_link(Fixture *fixture, const char *path, const char *target)
     fixture->catalog.read_target = read_target;
     fixture->catalog.target_context = fixture;
     fixture->targets[fixture->link_count] = target;
-    OK(catalog_add_link(&fixture->catalog, path, strlen(path), CATALOG_COPY, NULL,
-                        fixture->link_count++));
+    OK(vfs_catalog_add_link(&fixture->catalog, path, strlen(path), VFS_CATALOG_COPY, NULL,
+                            fixture->link_count++));
 }
 
 /* The real path, or "?" if there is none. */
 static const char *resolved(const Fixture *fixture, const char *path)
 {
-    const CatalogEntry *entry = NULL;
-    VfsStatus status = catalog_resolve(&fixture->catalog, path, &entry);
+    const VfsCatalogEntry *entry = NULL;
+    VfsStatus status = vfs_catalog_resolve(&fixture->catalog, path, &entry);
     CHECK(status == VFS_OK || status == VFS_ERROR_NOT_FOUND);
     return status == VFS_OK ? text("%.*s", entry->path_bytes, entry->path) : "?";
 }
@@ -214,8 +216,8 @@ TEST(a_good_link_resolves_anywhere_in_a_path_and_is_not_shown_to_games)
     OK(add(fixture, "a/other", VFS_KIND_FILE, 1));
     add_link(fixture, "deep", "a/b/");
     add_link(fixture, "c/up", "..\\deep/../other");
-    OK(catalog_add_link(&fixture->catalog, "known", 5, CATALOG_BORROW, "./c/up", 0));
-    catalog_finish(&fixture->catalog, fixture->layer);
+    OK(vfs_catalog_add_link(&fixture->catalog, "known", 5, VFS_CATALOG_BORROW, "./c/up", 0));
+    vfs_catalog_finish(&fixture->catalog, fixture->layer);
     CHECK_EQUAL(fixture->layer->listed_count, 0);
     CHECK_TEXT(resolved(fixture, "a/b/file"), "a/b/file");
     CHECK_EQUAL(fixture->fetch_count, 0);
@@ -278,9 +280,9 @@ TEST(a_target_that_cannot_be_read_is_an_error_and_is_asked_for_again)
     FAILS(vfs_list(fixture->vfs, NULL, "", &listing), TIMEOUT, "");
     fixture->fetch_status = VFS_ERROR_KEY;
     CHECK_MENTIONS(listed(fixture, "", "link"), "unusable|cannot be read");
-    CHECK_EQUAL(catalog_resolve_file(&fixture->catalog, "link", &value), VFS_ERROR_KEY);
+    CHECK_EQUAL(vfs_catalog_resolve_file(&fixture->catalog, "link", &value), VFS_ERROR_KEY);
     fixture->fetch_status = VFS_OK;
-    OK(catalog_resolve_file(&fixture->catalog, "link", &value));
+    OK(vfs_catalog_resolve_file(&fixture->catalog, "link", &value));
     CHECK_EQUAL(value, 7);
 }
 
@@ -315,7 +317,8 @@ TEST(random_links_resolve_as_the_kernel_resolves_them)
             struct stat host;
             uint64_t value = 0;
             bool is_file = stat(host_path, &host) == 0 && S_ISREG(host.st_mode);
-            CHECK_EQUAL(catalog_resolve_file(&fixture->catalog, path, &value) == VFS_OK, is_file);
+            CHECK_EQUAL(vfs_catalog_resolve_file(&fixture->catalog, path, &value) == VFS_OK,
+                        is_file);
             CHECK(!is_file || value == (uint64_t)(get_text(host_path)[0] - '0'));
             found_count += is_file && strpbrk(path, "lm");
         }

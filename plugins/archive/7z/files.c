@@ -125,7 +125,7 @@ static VfsStatus add_without_stream(Files *files, const char *path, uint32_t att
     bool is_file = take_bit(&files->is_empty_file);
     /* It tells an update to delete the path, and is not an empty file. */
     if (take_bit(&files->is_anti_item))
-        return contents_add_name(files->contents, path, VFS_KIND_UNUSABLE, CATALOG_NO_VALUE);
+        return contents_add_name(files->contents, path, VFS_KIND_UNUSABLE, VFS_CATALOG_NO_VALUE);
     if ((attributes & ATTRIBUTE_FOLDER) || has_unix_type(attributes, UNIX_FOLDER))
         is_file = false;
     return contents_add(files->contents, path, is_file ? VFS_KIND_FILE : VFS_KIND_FOLDER, item);
@@ -154,8 +154,8 @@ static VfsStatus add_next(Files *files)
 VfsStatus files_read(Contents *contents, VfsReader *fields, const char *location)
 {
     Files files = {.contents = contents, .location = location, .count = take_number(fields)};
-    if (files.count > CATALOG_MAX_ENTRIES)
-        return catalog_too_many(contents->host);
+    if (files.count > VFS_CATALOG_MAX_ENTRIES)
+        return vfs_catalog_too_many(contents->host);
     find_columns(&files, fields);
     if (fields->overrun)
         return header_malformed(&contents->source);

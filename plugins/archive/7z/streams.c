@@ -88,8 +88,8 @@ static VfsStatus find_blocks(Columns *columns, VfsReader *fields)
     if (take_number(fields) != ID_CODERS)
         return header_malformed(source);
     columns->block_count = take_number(fields);
-    if (columns->block_count > CATALOG_MAX_ENTRIES)
-        return catalog_too_many(source->host);
+    if (columns->block_count > VFS_CATALOG_MAX_ENTRIES)
+        return vfs_catalog_too_many(source->host);
     if (vfs_take_u8(fields) != 0)
         return header_is_external(source);
     columns->coders = *fields;
@@ -120,8 +120,8 @@ static VfsStatus count_values(Columns columns, uint64_t *size_count, uint64_t *c
     uint64_t total = 0;
     for (uint64_t i = 0; i < columns.block_count; i++) {
         uint64_t count = next_entry_count(&columns);
-        if (count > CATALOG_MAX_ENTRIES - total)
-            return catalog_too_many(columns.source->host);
+        if (count > VFS_CATALOG_MAX_ENTRIES - total)
+            return vfs_catalog_too_many(columns.source->host);
         total += count;
         if (count > 0)
             *size_count += count - 1;

@@ -203,7 +203,7 @@ static VfsStatus add_file(Walk *walk, const Record *record, int64_t modified_ns)
     if (facts->is_link && !facts->fault)
         return contents_add_link(contents, path, walk->rock_ridge.target.text, 0);
     if (facts->is_special)
-        return contents_add_name(contents, path, VFS_KIND_UNUSABLE, CATALOG_NO_VALUE);
+        return contents_add_name(contents, path, VFS_KIND_UNUSABLE, VFS_CATALOG_NO_VALUE);
     Item item = {.modified_ns = modified_ns, .fault = facts->fault};
     VfsStatus status = add_extents(walk, *record, &item);
     if (status == VFS_OK && facts->is_zisofs && !item.fault)
@@ -232,8 +232,8 @@ static VfsStatus put_in_line(Walk *walk, const Folder *found, const char *name)
 static VfsStatus add_entry(Walk *walk, const Record *record)
 {
     const struct RockRidgeFacts *facts = &walk->rock_ridge.facts;
-    if (++walk->entry_count > CATALOG_MAX_ENTRIES)
-        return catalog_too_many(walk->image->contents->host);
+    if (++walk->entry_count > VFS_CATALOG_MAX_ENTRIES)
+        return vfs_catalog_too_many(walk->image->contents->host);
     const char *name = name_of(walk, record);
     int64_t modified_ns = facts->has_time ? facts->modified_ns : time_from_short_form(record->time);
     if (!(record->flags & RECORD_IS_FOLDER) && !facts->stands_in) {

@@ -134,8 +134,8 @@ static VfsStatus add_entries(RarScan *scan, VfsStatus (*next)(RarScan *scan))
         if (host->is_cancelled())
             return VFS_ERROR_CANCELLED;
         /* The catalog does not count what it skips or replaces. */
-        if (count > 2 * CATALOG_MAX_ENTRIES)
-            return catalog_too_many(host);
+        if (count > 2 * VFS_CATALOG_MAX_ENTRIES)
+            return vfs_catalog_too_many(host);
         VfsStatus status = next(scan);
         if (status != VFS_OK)
             return status;

@@ -55,8 +55,8 @@ static VfsStatus add_entry(Scan *scan)
     Contents *contents = scan->contents;
     struct archive_entry *entry = scan->reader->entry;
     /* The catalog does not count what it skips or replaces. */
-    if (scan->reader->entry_count > CATALOG_MAX_ENTRIES)
-        return catalog_too_many(contents->host);
+    if (scan->reader->entry_count > VFS_CATALOG_MAX_ENTRIES)
+        return vfs_catalog_too_many(contents->host);
     scan->path = archive_entry_pathname(entry);
     /* In pax a hard link may bring the bytes along. */
     const char *target = archive_entry_hardlink(entry);
@@ -72,7 +72,7 @@ static VfsStatus add_entry(Scan *scan)
         if (archive_entry_filetype(entry) == 0)
             return vfs_fail(contents->host, VFS_ERROR_UNSUPPORTED,
                             "it is a later volume of a multi-volume tar, which cannot be read");
-        return contents_add_name(contents, scan->path, VFS_KIND_UNUSABLE, CATALOG_NO_VALUE);
+        return contents_add_name(contents, scan->path, VFS_KIND_UNUSABLE, VFS_CATALOG_NO_VALUE);
     }
 }
 

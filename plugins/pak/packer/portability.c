@@ -1,9 +1,9 @@
 /* Warns of names that work in the pak, but not as loose files on every system, and keeps a patch's
  * markers from hiding more than they are meant to. */
-#include "../../common/name_rules.h"
-#include "../../nocase/vfs_nocase.h"
 #include "packer.h"
+#include "vfs_nocase.h"
 #include "vfs_table.h"
+#include "vfs_windows_names.h"
 
 #include <string.h>
 
@@ -76,7 +76,7 @@ static unsigned review_name(Review *review, size_t item)
     for (; name[bytes] != '\0'; bytes++)
         traits |= review->traits[(uint8_t)name[bytes]];
     const char *problem =
-        problem_on_windows(name, bytes, traits & IS_RESERVED, traits & IS_CONTROL);
+        vfs_problem_on_windows(name, bytes, traits & IS_RESERVED, traits & IS_CONTROL);
     if (problem)
         warn(review, item, "cannot be created on Windows: ", problem);
     return traits;
@@ -188,10 +188,10 @@ VfsStatus review_names(Packer *packer)
         return VFS_ERROR_NO_MEMORY;
     review->packer = packer;
     for (int byte = 1; byte < 256; byte++)
-        review->traits[byte] = byte < ' '                                    ? IS_CONTROL
-                               : byte > 0x7F || (byte >= 'A' && byte <= 'Z') ? MAY_FOLD
-                               : strchr(WINDOWS_RESERVED_CHARACTERS, byte)   ? IS_RESERVED
-                                                                             : 0;
+        review->traits[byte] = byte < ' '                                      ? IS_CONTROL
+                               : byte > 0x7F || (byte >= 'A' && byte <= 'Z')   ? MAY_FOLD
+                               : strchr(VFS_WINDOWS_RESERVED_CHARACTERS, byte) ? IS_RESERVED
+                                                                               : 0;
     VfsStatus status = review_folders(review);
     if (status == VFS_OK && review->warning_count > MAX_WARNINGS)
         packer_notice(packer, "and %zu more of these problems with names",

@@ -1,7 +1,7 @@
 /* Keeps encryption and signatures from being lost unasked. A source or a base is decrypted by its
  * content alone, but the output is encrypted or signed only if the caller names the devices. */
-#include "../../common/secret_key.h"
 #include "packer.h"
+#include "vfs_secret_key.h"
 
 #include <string.h>
 
@@ -86,7 +86,7 @@ static VfsStatus check_no_key_is_replaced(const Packer *packer)
     VfsStatus status = read_old_head(packer, bottom, head, KEY_HEAD_BYTES);
     if (status != VFS_OK)
         return packer_explain_output(packer, status);
-    if (!is_secret_key_file(head, sizeof head))
+    if (!vfs_is_secret_key_file(head, sizeof head))
         return VFS_OK;
     return vfs_fail(packer->host, VFS_ERROR_DENIED,
                     "%s is a secret key, so it cannot be the output; choose another name",

@@ -1,6 +1,6 @@
 /* Reading the scanned files, and noticing if they change meanwhile. */
-#include "../../common/secret_key.h"
 #include "packer.h"
+#include "vfs_secret_key.h"
 
 #include <string.h>
 
@@ -82,7 +82,7 @@ VfsStatus source_read(const Packer *packer, size_t item, VfsHandle *file, uint64
 
 VfsStatus source_check_not_secret(const Packer *packer, size_t item, const void *head, size_t size)
 {
-    if (!is_secret_key_file(head, size))
+    if (!vfs_is_secret_key_file(head, size))
         return VFS_OK;
     return source_explain_item(packer,
                                vfs_fail(packer->host, VFS_ERROR_DENIED,

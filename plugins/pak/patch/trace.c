@@ -1,7 +1,7 @@
 /* Follows a file's extents down a chain of patches to the blocks that hold its bytes. A chain can
  * be too long for a call at each link to fit a small stack, so these are loops. */
-#include "../../common/sorted.h"
 #include "patch.h"
+#include "vfs_sorted.h"
 
 /* Each costs a search, so a read of very many is announced only in part. */
 #define MOST_EXPECTED_PIECES 4096
@@ -90,8 +90,8 @@ static void cut_piece(Piece *piece, size_t start, uint64_t size)
 
 const Segment *patch_segment_at(const Patch *patch, uint64_t own_offset)
 {
-    size_t count = sorted_count_up_to(patch->segments, patch->segment_count, sizeof(Segment),
-                                      offsetof(Segment, start), own_offset);
+    size_t count = vfs_sorted_count_up_to(patch->segments, patch->segment_count, sizeof(Segment),
+                                          offsetof(Segment, start), own_offset);
     return &patch->segments[count - 1];
 }
 
@@ -101,8 +101,8 @@ static const PatchExtent *enter_extent(const Content *content, VfsExtent *range)
     const Patch *patch = content->pak->patch;
     const PatchEntry *file = &patch->entries[content->entry.first];
     const PatchExtent *extents = patch->extents + file->first_extent;
-    size_t count = sorted_count_up_to(extents, file->extent_count, sizeof *extents,
-                                      offsetof(PatchExtent, start), range->offset);
+    size_t count = vfs_sorted_count_up_to(extents, file->extent_count, sizeof *extents,
+                                          offsetof(PatchExtent, start), range->offset);
     const PatchExtent *extent = &extents[count - 1];
     uint64_t end = count < file->extent_count ? extents[count].start : content->entry.size;
     if (range->size > end - range->offset)

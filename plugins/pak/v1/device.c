@@ -42,7 +42,7 @@ VfsStatus v1_load(PakV1 *pak, const char *names_location)
 void v1_unload(PakV1 *pak)
 {
     const VfsHost *host = pak->host;
-    catalog_free(&pak->catalog);
+    vfs_catalog_free(&pak->catalog);
     host->release(host, pak->given_list.text);
     host->release(host, pak->own_list.text);
     host->release(host, pak->roles);
@@ -69,7 +69,7 @@ VfsStatus v1_create(VfsLayer *layer, PakV1 **out)
         return status;
     /* An unnamed file opens by paths that no listing gives. */
     if (pak->unnamed_count == 0)
-        layer->listed_count = catalog_count(&pak->catalog);
+        layer->listed_count = vfs_catalog_count(&pak->catalog);
     const char *folder = option_if_set(layer, "unnamed");
     return folder ? v1_list_unnamed(pak, folder) : VFS_OK;
 }
@@ -104,7 +104,7 @@ static VfsStatus open_by_hash(const PakV1 *pak, const char *path, PakV1File *out
 
 VfsStatus v1_open(const PakV1 *pak, const char *path, PakV1File *out)
 {
-    const CatalogEntry *entry = catalog_find(&pak->catalog, path);
+    const VfsCatalogEntry *entry = vfs_catalog_find(&pak->catalog, path);
     if (!entry)
         return open_by_hash(pak, path, out);
     if (entry->kind == VFS_KIND_FOLDER)
@@ -142,7 +142,7 @@ VfsStatus v1_list(const PakV1 *pak, const char *path, VfsListBuilder *out)
     if (v1_open(pak, path, &file) == VFS_OK)
         return VFS_ERROR_NOT_FOLDER;
     if (pak->lists_everything)
-        return catalog_list(&pak->catalog, path, out);
+        return vfs_catalog_list(&pak->catalog, path, out);
     return vfs_fail(pak->host, VFS_ERROR_UNSUPPORTED,
                     "%s is a version 1 pak with no name for %" PRIu32 " of its %" PRIu32
                     " files, so it cannot be listed; open them by path, or set the option %s.names "

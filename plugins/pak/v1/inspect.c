@@ -11,18 +11,18 @@ static void tell_facts(const PakV1 *pak, VfsFactFunction *fact, void *context)
     uint64_t file_bytes = 0;
     for (uint32_t i = 0; i < pak->table.count; i++)
         file_bytes += pak->roles[i] == V1_NO_FILE ? 0 : pak->table.records[i].file.size;
-    catalog_tell_number(fact, context, "version", V1_VERSION);
-    catalog_tell_number(fact, context, "files", pak->file_count);
+    vfs_tell_number(fact, context, "version", V1_VERSION);
+    vfs_tell_number(fact, context, "files", pak->file_count);
     if (pak->unnamed_count == 0)
-        catalog_tell_number(fact, context, "folders",
-                            catalog_count(&pak->catalog) - pak->file_count);
-    catalog_tell_number(fact, context, "file bytes", file_bytes);
-    catalog_tell_number(fact, context, "pak bytes", pak->table.pak_bytes);
+        vfs_tell_number(fact, context, "folders",
+                        vfs_catalog_count(&pak->catalog) - pak->file_count);
+    vfs_tell_number(fact, context, "file bytes", file_bytes);
+    vfs_tell_number(fact, context, "pak bytes", pak->table.pak_bytes);
     fact(context, "names", !pak->own_list.text ? "none" : pak->unnamed_count ? "some" : "all");
     if (pak->own_list.text && pak->unnamed_count > 0)
-        catalog_tell_number(fact, context, "unnamed files", pak->unnamed_count);
+        vfs_tell_number(fact, context, "unnamed files", pak->unnamed_count);
     if (pak->own_list.stray_count > 0)
-        catalog_tell_number(fact, context, "stray names", pak->own_list.stray_count);
+        vfs_tell_number(fact, context, "stray names", pak->own_list.stray_count);
     fact(context, "checksums", "none");
 }
 

@@ -37,7 +37,7 @@ static bool try_line(PakV1 *pak, Name *names, char *line, size_t bytes, bool is_
 {
     char path[VFS_MAX_PATH_BYTES];
     size_t path_bytes = 0;
-    if (catalog_normalise(line, bytes, path, &path_bytes) != NULL || path_bytes == 0 ||
+    if (vfs_catalog_normalise(line, bytes, path, &path_bytes) != NULL || path_bytes == 0 ||
         !pak->host->is_utf8(path, path_bytes))
         return false;
     uint32_t record = v1_index_find(&pak->table, path, path_bytes);
@@ -98,12 +98,12 @@ static VfsStatus load_lists(PakV1 *pak, const char *location)
 
 static VfsStatus build_tree(PakV1 *pak, const Name *names)
 {
-    Catalog *catalog = &pak->catalog;
+    VfsCatalog *catalog = &pak->catalog;
     VfsStatus status = VFS_OK;
     for (uint32_t i = 0; i < pak->table.count && status == VFS_OK; i++)
         if (names[i].path)
-            status = catalog_add(catalog, names[i].path, names[i].bytes, CATALOG_BORROW,
-                                 VFS_KIND_FILE, i);
+            status = vfs_catalog_add(catalog, names[i].path, names[i].bytes, VFS_CATALOG_BORROW,
+                                     VFS_KIND_FILE, i);
     /* A file that has lost its path to a folder stays unnamed. */
     for (size_t i = 0; i < catalog->entry_count; i++)
         if (catalog->entries[i].kind == VFS_KIND_FILE)
@@ -117,7 +117,7 @@ VfsStatus v1_learn_names(PakV1 *pak, const char *names_location)
     VfsStatus status = load_lists(pak, names_location);
     bool has_list = pak->own_list.text || pak->given_list.text;
     if (status == VFS_OK)
-        status = catalog_start(&pak->catalog, host, has_list ? pak->table.count : 0);
+        status = vfs_catalog_start(&pak->catalog, host, has_list ? pak->table.count : 0);
     if (status != VFS_OK || !has_list)
         return status;
     Name *names = vfs_allocate_zeroed(host, pak->table.count, sizeof *names);
@@ -138,15 +138,16 @@ static VfsStatus list_by_hash(PakV1 *pak, const char *folder, uint32_t record)
     int bytes = pak->roles[record] == V1_COLLIDING
                     ? snprintf(path, sizeof path, "%s/%s-%" PRIu32, folder, hash, record + 1)
                     : snprintf(path, sizeof path, "%s/%s", folder, hash);
-    return catalog_add(&pak->catalog, path, (size_t)bytes, CATALOG_COPY, VFS_KIND_FILE, record);
+    return vfs_catalog_add(&pak->catalog, path, (size_t)bytes, VFS_CATALOG_COPY, VFS_KIND_FILE,
+                           record);
 }
 
 VfsStatus v1_list_unnamed(PakV1 *pak, const char *folder)
 {
-    const Catalog *catalog = &pak->catalog;
+    const VfsCatalog *catalog = &pak->catalog;
     char path[VFS_MAX_PATH_BYTES];
     size_t path_bytes = 0;
-    const char *problem = catalog_normalise(folder, strlen(folder), path, &path_bytes);
+    const char *problem = vfs_catalog_normalise(folder, strlen(folder), path, &path_bytes);
     size_t lost_count = catalog->hidden_count + catalog->replaced_count;
     VfsStatus status = VFS_OK;
     for (uint32_t i = 0; !problem && i < pak->table.count && status == VFS_OK; i++)

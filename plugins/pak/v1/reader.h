@@ -2,8 +2,8 @@
 #ifndef VFS_PAK_V1_READER_H
 #define VFS_PAK_V1_READER_H
 
-#include "../../common/catalog.h"
 #include "table.h"
+#include "vfs_catalog.h"
 
 typedef enum V1Role {
     V1_UNNAMED,   /* opens by any path that has its hash */
@@ -26,8 +26,8 @@ struct PakV1 {
     const char *name;
     const char *instance; /* for messages about options */
     V1Table table;
-    uint8_t *roles;  /* a V1Role for each record */
-    Catalog catalog; /* its values are record numbers */
+    uint8_t *roles;     /* a V1Role for each record */
+    VfsCatalog catalog; /* its values are record numbers */
     V1List own_list;
     V1List given_list;
     uint32_t file_count;

@@ -1,6 +1,6 @@
 #include "table.h"
 
-#include "../../common/catalog.h"
+#include "vfs_catalog.h"
 
 #include <inttypes.h>
 
@@ -98,7 +98,7 @@ static VfsStatus read_header(V1Table *table, VfsHandle *container, uint32_t *cou
         return vfs_fail(host, VFS_ERROR_DAMAGED,
                         "the version 1 pak is truncated inside its table of %" PRIu32 " entries",
                         header.count);
-    return header.count > CATALOG_MAX_ENTRIES ? catalog_too_many(host) : VFS_OK;
+    return header.count > VFS_CATALOG_MAX_ENTRIES ? vfs_catalog_too_many(host) : VFS_OK;
 }
 
 static VfsStatus decode_next(V1Table *table, const VfsHost *host, uint32_t count)

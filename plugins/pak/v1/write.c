@@ -1,8 +1,8 @@
 /* Writes the scanned files as a version 1 pak: the table, the files, then the list of names. All
  * that the format cannot hold is refused before the first byte. */
-#include "../../common/catalog.h"
 #include "../packer/packer.h"
 #include "table.h"
+#include "vfs_catalog.h"
 
 #include <inttypes.h>
 
@@ -224,10 +224,10 @@ VfsStatus v1_write(Packer *packer)
 {
     const VfsHost *host = packer->host;
     /* A reader's table of names holds the folders too, and the list takes a record. */
-    if (packer->item_count > CATALOG_MAX_ENTRIES)
+    if (packer->item_count > VFS_CATALOG_MAX_ENTRIES)
         return vfs_fail(host, VFS_ERROR_LIMIT,
                         "a version 1 pak must have fewer than %zu files and folders; use version 2",
-                        CATALOG_MAX_ENTRIES);
+                        VFS_CATALOG_MAX_ENTRIES);
     Writer writer = {.packer = packer, .file_count = (uint32_t)packer->summary.files};
     writer.table.count = writer.file_count + !packer->options.no_names;
     writer.table.records = vfs_allocate_zeroed(host, writer.table.count, sizeof(V1Record));

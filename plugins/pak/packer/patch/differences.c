@@ -23,13 +23,13 @@ typedef struct Stream {
     uint8_t *next;
 } Stream;
 
-typedef struct Stretch {
+typedef struct VfsStretch {
     size_t start; /* in the new bytes */
     size_t old_start;
     size_t best_end; /* where agreeing bytes led differing ones by the most */
     size_t setback;  /* how much of that lead has been lost since */
     bool is_open;
-} Stretch;
+} VfsStretch;
 
 typedef struct Differ {
     const uint8_t *old;
@@ -40,7 +40,7 @@ typedef struct Differ {
     uint32_t *links;
     unsigned hash_shift;
 
-    Stretch stretch;
+    VfsStretch stretch;
     size_t done;     /* the new bytes that the streams describe */
     size_t old_done; /* where the last step ended in the old */
     size_t changed_until;
@@ -172,7 +172,7 @@ static void put_step(Differ *differ, size_t start, size_t old_start, size_t size
 
 static void close_stretch(Differ *differ)
 {
-    Stretch *stretch = &differ->stretch;
+    VfsStretch *stretch = &differ->stretch;
     if (stretch->is_open && stretch->best_end > stretch->start)
         put_step(differ, stretch->start, stretch->old_start, stretch->best_end - stretch->start);
     stretch->is_open = false;
@@ -192,13 +192,13 @@ static void open_stretch(Differ *differ, size_t at, Match match)
         else
             best_back = back;
     }
-    differ->stretch = (Stretch){at - best_back, match.old_at - best_back, at, 0, true};
+    differ->stretch = (VfsStretch){at - best_back, match.old_at - best_back, at, 0, true};
 }
 
 /* Goes on over the bytes that agree, and returns how many those are. */
 static size_t follow_stretch(Differ *differ, size_t at)
 {
-    Stretch *stretch = &differ->stretch;
+    VfsStretch *stretch = &differ->stretch;
     size_t size = equal_bytes(differ, at, onward(differ, at), SIZE_MAX);
     if (size > stretch->setback) {
         stretch->best_end = at + size;
@@ -211,7 +211,7 @@ static size_t follow_stretch(Differ *differ, size_t at)
 
 static void walk(Differ *differ)
 {
-    Stretch *stretch = &differ->stretch;
+    VfsStretch *stretch = &differ->stretch;
     for (size_t at = 0; at < differ->raw_bytes && !is_too_large(differ);) {
         size_t agreeing = stretch->is_open ? follow_stretch(differ, at) : 0;
         if (agreeing > 0) {
