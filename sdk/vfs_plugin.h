@@ -455,7 +455,8 @@ struct VfsHost {
     void (*wake_all)(VfsCondition *condition);
     /* A clock for intervals: from any start, and never going back. */
     uint64_t (*now_ns)(void);
-    /* The value of a boolean, a choice or a range; 0 if it has none. */
+    /* The value of a boolean, a choice or a range; 0 if it has none. `option_size` gives the same
+     * for a range with no negative numbers. */
     int64_t (*option_number)(const VfsLayer *layer, const char *name);
 
     /* The archive's own layer at `source`, even a patch, which then has no bases to read from. Give

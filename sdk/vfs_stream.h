@@ -77,7 +77,8 @@ typedef struct VfsStreamFormat {
     /* See vfs_stream_index.h. */
     const struct VfsStreamIndexing *indexing;
     const struct VfsStreamCarrier *carrier;
-    /* Decodes a block of the index, where that is no member or there is a quicker way than `step`. */
+    /* Decodes a block of the index, where that is no member or there is a quicker way than `step`.
+     */
     VfsStatus (*decode)(void *context, const VfsStreamBlock *block, const uint8_t *packed,
                         uint8_t *raw);
 } VfsStreamFormat;
@@ -86,9 +87,10 @@ typedef struct VfsStreamFormat {
 #define VFS_STREAM_OPTIONS(level, block_size)                                                      \
     ((const VfsOption[]){                                                                          \
         {"level", VFS_OPTION_SIZE, level, "how hard to compress files that are written"},          \
-        {"block_size", VFS_OPTION_SIZE, block_size, "what a seek in such a file decodes"},         \
+        {"block_size", VFS_OPTION_RANGE, block_size,                                               \
+         "4K..4M: what a seek in such a file decodes"},                                            \
         {"check_limit", VFS_OPTION_SIZE, NULL, "a larger frame is read before it is checked"},     \
-        {"trailing_bytes", VFS_OPTION_TEXT, "refuse", "or ignore: other data at the end"},         \
+        {"trailing_bytes", VFS_OPTION_CHOICE, "refuse", "refuse|ignore: other data at the end"},   \
         {0},                                                                                       \
     })
 

@@ -2,7 +2,6 @@
 #include "stream.h"
 #include "vfs_claimed_size.h"
 
-#define LEAST_BLOCK_BYTES 4096
 #define CHEAP_BLOCK_BYTES ((size_t)128 << 10)
 
 static VfsStatus stream_create(VfsLayer *layer)
@@ -11,16 +10,9 @@ static VfsStatus stream_create(VfsLayer *layer)
     const VfsStreamFormat *format = layer->plugin->context;
     const VfsCodec *codec = format->codec;
     uint64_t level = host->option_size(layer, "level");
-    uint64_t block_bytes = host->option_size(layer, "block_size");
     if (level < (uint64_t)codec->fastest_level || level > (uint64_t)codec->smallest_level)
         return vfs_fail(host, VFS_ERROR_CONFIG, "%s.level must be from %d to %d", layer->name,
                         (int)codec->fastest_level, (int)codec->smallest_level);
-    if (block_bytes < LEAST_BLOCK_BYTES || block_bytes > VFS_MAX_BLOCK_BYTES)
-        return vfs_fail(host, VFS_ERROR_CONFIG, "%s.block_size must be from 4K to 4M", layer->name);
-    const char *trailing_bytes = host->option(layer, "trailing_bytes");
-    if (strcmp(trailing_bytes, "refuse") != 0 && strcmp(trailing_bytes, "ignore") != 0)
-        return vfs_fail(host, VFS_ERROR_CONFIG, "%s.trailing_bytes must be refuse or ignore",
-                        layer->name);
     return VFS_OK;
 }
 
@@ -28,7 +20,7 @@ static void take_reading_options(VfsStreamFile *file, const VfsLayer *layer)
 {
     const VfsHost *host = file->host;
     file->instance = layer->name;
-    file->ignores_trailing_bytes = strcmp(host->option(layer, "trailing_bytes"), "ignore") == 0;
+    file->ignores_trailing_bytes = host->option_number(layer, "trailing_bytes") == 1;
     file->checks.limit_bytes = STREAM_ALL;
     if (host->option(layer, "check_limit"))
         file->checks.limit_bytes = host->option_size(layer, "check_limit");

@@ -329,8 +329,8 @@ TEST(other_bytes_after_the_data_are_named_or_if_asked_ignored)
         }
         SHELL(text("(%s; head -c 1001 /dev/zero) > files/packed", starts[1]));
         CHECK(holds(vfs, devices, "packed", plain));
-        OK(vfs_set_option(vfs, *device, "trailing_bytes", "yes"));
-        CHECK_MENTIONS(load(vfs, devices, "packed"), "must be refuse or ignore");
+        FAILS(vfs_set_option(vfs, *device, "trailing_bytes", "yes"), CONFIG,
+              "must be refuse or ignore");
     }
 }
 
