@@ -1,49 +1,7 @@
 /* The archives of the device "classic", as the real PhysicsFS reads them and as the drop-in does.
  */
-#include "../limits/limit.h"
-#include "../plugins/zip_builder.h"
+#include "../plugins/classic_builder.h"
 #include "library.h"
-
-static Bytes padded(const char *name, size_t size, char filler)
-{
-    Bytes field = {memset(scratch(size), filler, size), size};
-    memcpy(field.data, name, strlen(name));
-    return field;
-}
-
-static Bytes all_of(const Bytes *parts)
-{
-    Bytes all = parts[0];
-    for (const Bytes *part = parts + 1; part->data; part++)
-        all = joined(all, *part);
-    return all;
-}
-
-#define ALL_OF(...) all_of((const Bytes[]){__VA_ARGS__, {0}})
-
-static Bytes make_archive(const char *type)
-{
-    Bytes data = LITERAL("onesecond");
-    if (strcmp(type, "grp") == 0)
-        return ALL_OF(LITERAL("KenSilverman"), FIELDS(4, 2), padded("A.ART", 12, ' '), FIELDS(4, 3),
-                      LITERAL("LONGNAME.MAP"), FIELDS(4, 6), data);
-    if (strcmp(type, "mvl") == 0)
-        return ALL_OF(LITERAL("DMVL"), FIELDS(4, 2), padded("A.ART", 13, 0), FIELDS(4, 3),
-                      padded("LONGNAME.MAP", 13, 0), FIELDS(4, 6), data);
-    if (strcmp(type, "hog") == 0)
-        return ALL_OF(LITERAL("DHF"), padded("A.ART", 13, 0), FIELDS(4, 3), LITERAL("one"),
-                      padded("LONGNAME.MAP", 13, 0), FIELDS(4, 6), LITERAL("second"));
-    if (strcmp(type, "slb") == 0)
-        return ALL_OF(FIELDS(4, 0, 4, 2, 4, 21), data, padded("\\A.ART", 64, 0),
-                      FIELDS(4, 12, 4, 3), padded("\\LONGNAME.MAP", 64, 0), FIELDS(4, 15, 4, 6));
-    return ALL_OF(padded("a comment", 256, '\x1A'), LITERAL("PSVDSC_V2.00\n\r\n\r"),
-                  FIELDS(4, 3, 4, 2, 4, 0, 4, 9, 4, 296, 4, 80), padded("FOLDER", 64, ' '),
-                  FIELDS(4, 1, 4, 0, 4, 0xC0000000, 4, 0), padded("A.ART", 64, ' '),
-                  FIELDS(4, 536, 4, 3, 4, 0, 4, 32), padded("LONGNAME.MAP", 64, ' '),
-                  FIELDS(4, 539, 4, 6, 4, 0x40000000, 4, 32), data);
-}
-
-static const char *const types[] = {"grp", "mvl", "hog", "slb", "vdf"};
 
 /* Leaves out what cannot be mounted or read. */
 static const char *contents_of(Bytes archive, const char *type)
@@ -67,8 +25,9 @@ static const char *contents_of(Bytes archive, const char *type)
 static void check_all_types(void)
 {
     CHECK(CALL(init)("game"));
-    for (size_t i = 0; i < COUNT(types); i++)
-        CHECK_TEXT(contents_of(make_archive(types[i]), types[i]), "A.ART=one LONGNAME.MAP=second ");
+    for (size_t i = 0; i < CLASSIC_TYPE_COUNT; i++)
+        CHECK_TEXT(contents_of(classic_archive(classic_types[i]), classic_types[i]),
+                   "A.ART=one LONGNAME.MAP=second ");
     CHECK(CALL(deinit)());
 }
 
@@ -84,11 +43,11 @@ TEST(a_classic_archive_that_is_cut_gives_only_whole_files)
 {
     load_libraries("");
     CHECK(CALL(init)("game"));
-    for (size_t i = 0; i < COUNT(types); i++) {
-        Bytes archive = make_archive(types[i]);
+    for (size_t i = 0; i < CLASSIC_TYPE_COUNT; i++) {
+        Bytes archive = classic_archive(classic_types[i]);
         while (archive.size > 1) {
             archive.size--;
-            const char *got = contents_of(archive, types[i]);
+            const char *got = contents_of(archive, classic_types[i]);
             CHECK(*got == '\0' || strcmp(got, "A.ART=one ") == 0);
         }
     }
