@@ -9,7 +9,7 @@ adapters_physfs_libphysfs_la_LDFLAGS = -no-undefined
 adapters_physfs_libphysfs_la_LIBADD = libvfs.la $(UTF8PROC_LIBS) $(DL_LIBS)
 adapters_physfs_libphysfs_la_SOURCES = \
     %D%/archive.c %D%/archivers.c %D%/drop_in.h %D%/errors.c %D%/files.c %D%/folder.c \
-    %D%/archive.h %D%/io_source.c %D%/pages.c %D%/patches.c \
+    %D%/archive.h %D%/io_source.c %D%/loose.c %D%/pages.c %D%/patches.c \
     %D%/library.c %D%/lookup.c %D%/memory.c %D%/mounts.c %D%/numbers.c %D%/paths.c %D%/places.c \
     %D%/stream.c %D%/text.c \
     %D%/draft.c %D%/host.h %D%/writer.c

@@ -3,29 +3,33 @@
  * game's can. */
 #include "archive.h"
 
-#include <limits.h>
-
 #define FOLDER_PREFIX "physfs:"
 
 static unsigned long long opened_count;
 
-VfsStatus archive_mount(Archive *archive, int priority)
+VfsStatus archive_mount(const Archive *archive, const char *folder, int priority, VfsMount **out)
 {
-    VfsMountOptions options = {
-        .struct_size = sizeof options, .at = archive->folder, .priority = priority};
+    VfsMountOptions options = {.struct_size = sizeof options, .at = folder, .priority = priority};
     forget_closed_streams();
     io_source_offer(archive->source);
-    VfsStatus status = vfs_mount(libvfs, archive->location, &options, &archive->mount);
+    VfsStatus status = vfs_mount(libvfs, archive->location, &options, out);
     io_source_offer(NULL);
     return status;
 }
 
-void archive_unmount(Archive *archive)
+static void unmount(VfsMount **mount)
 {
+    if (!*mount)
+        return;
     forget_closed_streams();
-    if (archive->mount)
-        (void)vfs_unmount(libvfs, archive->mount);
-    archive->mount = NULL;
+    (void)vfs_unmount(libvfs, *mount);
+    *mount = NULL;
+}
+
+void archive_go_home(Archive *archive)
+{
+    unmount(&archive->guest_mount);
+    memcpy(archive->folder, archive->own_folder, sizeof archive->folder);
     release(archive->supplier);
     archive->supplier = NULL;
 }
@@ -33,10 +37,11 @@ void archive_unmount(Archive *archive)
 static void archive_close(void *opaque)
 {
     Archive *archive = opaque;
-    bool was_mounted = archive->mount != NULL;
-    archive_unmount(archive);
-    if (was_mounted)
-        patches_withdraw(archive);
+    patches_separate(archive);
+    archive_go_home(archive);
+    unmount(&archive->mount);
+    patches_settle();
+    PHYSFS_freeList(archive->ids);
     io_source_close(archive->source);
     if (archive->own_io)
         archive->own_io->destroy(archive->own_io);
@@ -54,8 +59,9 @@ static Archive *archive_open(const char *location, IoSource *source)
     }
     memcpy(archive->location, location, location_bytes);
     archive->source = source;
-    (void)snprintf(archive->folder, sizeof archive->folder, FOLDER_PREFIX "%llu", opened_count++);
-    VfsStatus status = archive_mount(archive, INT_MIN); /* below any patch */
+    (void)snprintf(archive->own_folder, FOLDER_BYTES, FOLDER_PREFIX "%llu", opened_count++);
+    memcpy(archive->folder, archive->own_folder, FOLDER_BYTES);
+    VfsStatus status = archive_mount(archive, archive->folder, BASE_PRIORITY, &archive->mount);
     archive->is_patch = status == VFS_ERROR_CONFIG && is_patch(archive);
     if (archive->is_patch || succeeded(status))
         return archive;
@@ -100,17 +106,17 @@ static bool find_in_tree(Archive *archive, const char *path, char *out)
 {
     if (!join_path(archive->folder, path, out))
         return false;
-    return !archive->is_patch || patch_supplies(archive, out) || fail(PHYSFS_ERR_NOT_FOUND);
+    return archive_shows(archive, out) || fail(PHYSFS_ERR_NOT_FOUND);
 }
 
 static bool is_listed(Archive *archive, const char *tree_folder, const char *name)
 {
     if (!*tree_folder)
         return strncmp(name, FOLDER_PREFIX, strlen(FOLDER_PREFIX)) != 0;
-    if (!archive->is_patch)
+    if (!archive->supplier)
         return true;
     char tree_path[VFS_MAX_PATH_BYTES];
-    return join_path(tree_folder, name, tree_path) && patch_supplies(archive, tree_path);
+    return join_path(tree_folder, name, tree_path) && archive_shows(archive, tree_path);
 }
 
 static int archive_stat(void *opaque, const char *path, PHYSFS_Stat *out)
@@ -155,9 +161,9 @@ static PHYSFS_EnumerateCallbackResult archive_enumerate(void *opaque, const char
 /* PHYSFS_mount could not report this, since the base might still have come. */
 static void report_if_waiting(Archive *archive)
 {
-    if (!archive->is_patch || archive->mount || archive->was_reported)
+    if (!archive->is_patch || archive->guest_mount || archive->was_reported)
         return;
-    (void)fprintf(stderr, "libvfs: the patch %s has no effect until its base is mounted\n",
+    (void)fprintf(stderr, "libvfs: the patch %s has no effect until all its bases are mounted\n",
                   archive->location);
     archive->was_reported = true;
 }
@@ -169,9 +175,9 @@ static PHYSFS_Io *archive_open_read(void *opaque, const char *path)
     char tree_path[VFS_MAX_PATH_BYTES];
     if (!find_in_tree(archive, path, tree_path))
         return NULL;
-    StreamSource source = {"tree", tree_path, VFS_READ, true};
+    StreamSource source = {"tree", tree_path, true};
     /* What vfs.conf mounts may be a folder, whose files can change. */
-    return archive->mount ? stream_open_unchanging(&source) : stream_open(&source);
+    return *archive->location ? stream_open_unchanging(&source) : stream_open(&source);
 }
 
 const PHYSFS_Archiver libvfs_archiver = {

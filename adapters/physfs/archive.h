@@ -4,31 +4,48 @@
 
 #include "drop_in.h"
 
+#include <limits.h>
+
 #define FOLDER_BYTES 32
+#define BASE_PRIORITY INT_MIN /* below any patch */
 
 typedef struct Archive {
-    VfsMount *mount; /* NULL for what vfs.conf mounts, and for a patch that waits for its base */
-    char folder[FOLDER_BYTES];
+    /* In `own_folder`. NULL for what vfs.conf mounts, and for a patch. */
+    VfsMount *mount;
+    /* In another's folder: of a patch that has its bases, or of a base that is not its first. */
+    VfsMount *guest_mount;
+    int guest_priority;
+    char own_folder[FOLDER_BYTES];
+    char folder[FOLDER_BYTES]; /* where its files are looked up */
+    char *supplier;            /* what vfs_which calls it, if it shows only a part of `folder` */
+
     IoSource *source;  /* NULL for a file of the host */
     PHYSFS_Io *own_io; /* over the game's memory */
+
+    bool is_described;
+    char **ids; /* its content id, and then those of its bases; NULL if it has none */
     bool is_patch;
-    bool was_reported; /* as a patch that waits */
     int rank;          /* of a patch: higher if it comes earlier in the search path */
-    char *supplier;    /* what vfs_which calls a patch that is mounted */
-    char location[];   /* empty for what vfs.conf mounts */
+    bool was_refused;  /* by its bases, in the present patches_settle */
+    bool was_reported; /* as a patch that waits */
+
+    char location[]; /* empty for what vfs.conf mounts */
 } Archive;
 
 /* ---- archive.c ---- */
 
-VfsStatus archive_mount(Archive *archive, int priority);
-void archive_unmount(Archive *archive);
+VfsStatus archive_mount(const Archive *archive, const char *folder, int priority, VfsMount **out);
+/* Undoes all that patches.c has done to it. */
+void archive_go_home(Archive *archive);
 
 /* ---- patches.c ---- */
 
-bool is_patch(const Archive *archive);
-/* Sends back to waiting the patches that may rely on an archive which has left the search path. */
-void patches_withdraw(const Archive *gone);
-/* False for a path that only the patch's bases, or other patches, supply. */
-bool patch_supplies(Archive *patch, const char *tree_path);
+bool is_patch(Archive *archive);
+/* Sends home all in the search path that shares its folder, so the patches there wait again. */
+void patches_separate(const Archive *member);
+/* Brings each waiting patch together with its bases, if they are all there. */
+void patches_settle(void);
+/* False for a path that only the other archives of its folder supply. */
+bool archive_shows(const Archive *archive, const char *tree_path);
 
 #endif

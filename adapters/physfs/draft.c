@@ -2,21 +2,33 @@
 #include "host.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define COPY_BYTES ((size_t)32 << 10)
-#define MAX_WRITE_BYTES ((size_t)1 << 30)
+
+_Atomic uint64_t write_count;
+
+int64_t size_of_descriptor(int descriptor)
+{
+    struct stat facts;
+    if (fstat(descriptor, &facts) == 0)
+        return facts.st_size;
+    fail_with_errno();
+    return -1;
+}
 
 bool write_all(int descriptor, const void *data, size_t size)
 {
     const char *next = data;
     while (size > 0) {
-        size_t piece_bytes = size < MAX_WRITE_BYTES ? size : MAX_WRITE_BYTES;
+        size_t piece_bytes = vfs_part_size(size, 0, MAX_TRANSFER_BYTES);
         ssize_t count = write(descriptor, next, (unsigned)piece_bytes);
         if (count < 0 && errno == EINTR)
             continue;
         if (count < 0)
             return fail_with_errno();
+        write_count++;
         next += count;
         size -= (size_t)count;
     }
@@ -76,5 +88,8 @@ bool draft_overwrite(int draft, int descriptor)
         return fail_with_errno();
     if (!copy_draft(draft, write_to_descriptor, &descriptor))
         return false;
-    return ftruncate(descriptor, lseek(descriptor, 0, SEEK_CUR)) == 0 || fail_with_errno();
+    if (ftruncate(descriptor, lseek(descriptor, 0, SEEK_CUR)) != 0)
+        return fail_with_errno();
+    write_count++;
+    return true;
 }

@@ -17,6 +17,7 @@
 #endif
 #define PHYSFS_DEPRECATED
 #include <physfs.h>
+#include <stdatomic.h>
 #include <string.h>
 
 #if PHYSFS_VER_MAJOR == 3 && PHYSFS_VER_MINOR < 2
@@ -97,6 +98,12 @@ void places_stop(void);
 /* ---- pages.c ---- */
 
 #define MOST_PAGES 8
+#define LOOSE_PAGE_BYTES ((size_t)32 << 10)
+/* A pak checks and decodes whole blocks, which have this size by default. */
+#define ARCHIVE_PAGE_BYTES ((size_t)128 << 10)
+
+/* Short only at the end of the file, and -1 for a failure. */
+typedef int64_t ReadAtFunction(void *source, uint64_t offset, void *buffer, size_t size);
 
 typedef struct Page {
     uint64_t offset;
@@ -104,9 +111,10 @@ typedef struct Page {
     uint8_t *bytes;
 } Page;
 
-/* Set the first five, and leave the rest zeroes. */
+/* Set the first six, and leave the rest zeroes. */
 typedef struct Pages {
-    VfsFile *file;
+    ReadAtFunction *read_at;
+    void *source;
     uint64_t size;
     size_t page_bytes;
     bool reads_blocks;   /* part of a page costs as much as all of it */
@@ -120,14 +128,24 @@ typedef struct Pages {
 
 /* Short only at the end of the file, and -1 for a failure. */
 int64_t pages_read(Pages *pages, uint64_t offset, void *buffer, size_t size);
-void pages_free(Pages *pages);
+/* Frees them. Their size may change only then. */
+void pages_forget(Pages *pages);
+
+/* NULL unless the current page has all of these bytes. */
+static inline const uint8_t *pages_peek(const Pages *pages, uint64_t offset, uint64_t size)
+{
+    const Page *page = pages->current;
+    uint64_t start = offset - page->offset;
+    if (start >= page->filled || size > page->filled - start)
+        return NULL;
+    return page->bytes + start;
+}
 
 /* ---- stream.c ---- */
 
 typedef struct StreamSource {
     const char *devices; /* a string literal */
     const char *path;
-    unsigned mode;
     bool is_in_archive;
 } StreamSource;
 
@@ -135,10 +153,18 @@ PHYSFS_Io *stream_open(const StreamSource *source);
 /* The same for a file that stays as it is until the next forget_closed_streams. */
 PHYSFS_Io *stream_open_unchanging(const StreamSource *source);
 void forget_closed_streams(void);
-/* A folder opens, as it does in PhysicsFS, and reading it fails. */
-PHYSFS_Io *stream_of_folder(uint64_t size);
 /* `data` is not copied. */
 PHYSFS_Io *stream_of_memory(const void *data, uint64_t size);
+
+/* The `write` and `flush` of any Io that reads. */
+PHYSFS_sint64 reader_write(PHYSFS_Io *io, const void *buffer, PHYSFS_uint64 size);
+int reader_flush(PHYSFS_Io *io);
+
+/* ---- loose.c ---- */
+
+PHYSFS_Io *loose_open(const char *host_path);
+/* Takes any Io. True if it is a loose file's and, without asking the system, not at its end. */
+bool loose_has_more(const PHYSFS_Io *io);
 
 /* ---- writer.c ---- */
 
@@ -158,6 +184,13 @@ void commit_at_exit(void);
 
 /* ---- draft.c ---- */
 
+/* The most that one system call is asked to read or write. */
+#define MAX_TRANSFER_BYTES ((size_t)1 << 30)
+
+/* Grows after each change to any file, so that readers know when to distrust their pages. */
+extern _Atomic uint64_t write_count;
+
+int64_t size_of_descriptor(int descriptor); /* or -1 */
 bool write_all(int descriptor, const void *data, size_t size);
 /* These two go through the write stack. Replacing is all or nothing. */
 bool draft_load(int draft, const char *host_path);
@@ -221,7 +254,7 @@ void unmount_all(void);
 /* ---- patches.c ---- */
 
 /* Brings together the patches and bases that a new mount completes. */
-void patches_settle(const Mount *added, bool is_appended);
+void patches_add(const Mount *added, bool is_appended);
 
 /* ---- archivers.c ---- */
 

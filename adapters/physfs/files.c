@@ -194,13 +194,13 @@ PHYSFS_sint64 PHYSFS_fileLength(PHYSFS_File *handle)
 
 int PHYSFS_eof(PHYSFS_File *handle)
 {
-    if (is_written(handle))
+    if (is_written(handle) || loose_has_more(io_of_file(handle)))
         return false;
     PHYSFS_sint64 length = PHYSFS_fileLength(handle);
     return length >= 0 && PHYSFS_tell(handle) >= length;
 }
 
-/* libvfs buffers small reads itself. */
+/* Small reads are buffered in any case. */
 int PHYSFS_setBuffer(PHYSFS_File *handle, PHYSFS_uint64 bufsize)
 {
     if (bufsize > PTRDIFF_MAX)

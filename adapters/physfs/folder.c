@@ -1,5 +1,5 @@
-/* A folder of the host. Its files are read and written through libvfs. Its names come from the
- * system, since PhysicsFS shows links, special files and three times, and libvfs does not. */
+/* A folder of the host. Its names come from the system, since PhysicsFS shows links, special files
+ * and three times, and libvfs does not. */
 #include "host.h"
 
 #define UNFINISHED_PREFIX ".vfs-new-"
@@ -95,12 +95,9 @@ static PHYSFS_Io *folder_open_read(void *folder, const char *path)
     char host_path[VFS_MAX_PATH_BYTES];
     if (!find_on_host(folder, path, host_path))
         return NULL;
-    const char *devices = is_behind_write_stack(host_path) ? WRITE_DEVICES : "disk";
-    PHYSFS_Io *io = stream_open(&(StreamSource){devices, host_path, VFS_READ, false});
-    if (io || current_error() != PHYSFS_ERR_NOT_A_FILE)
-        return io;
-    int64_t size = host_folder_size(host_path);
-    return size < 0 ? NULL : stream_of_folder((uint64_t)size);
+    if (is_behind_write_stack(host_path))
+        return stream_open(&(StreamSource){WRITE_DEVICES, host_path, false});
+    return loose_open(host_path);
 }
 
 static PHYSFS_Io *open_to_write(const char *folder, const char *path, unsigned mode)

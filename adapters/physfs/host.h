@@ -21,8 +21,6 @@ bool host_real_path(const char *path, char *out);
 /* Follows no link at the end of the path, and leaves `readonly` false. */
 bool host_stat(const char *path, PHYSFS_Stat *out);
 bool host_is_read_only(const char *path);
-/* The length of a folder that is opened as a file, or -1 with no error set. */
-int64_t host_folder_size(const char *path);
 
 typedef bool NameFunction(void *context, const char *name); /* false to stop */
 /* Leaves links out unless they are permitted. */
@@ -30,8 +28,9 @@ bool host_list(const char *path, NameFunction *visit, void *context);
 bool host_remove(const char *path);
 bool host_make_folder(const char *path);
 
-/* ---- Written files ---- */
+/* ---- Open files ---- */
 
+int host_open_to_read(const char *path);
 /* Makes the file if it is missing, and keeps what it holds otherwise. */
 int host_open_to_write(const char *path);
 /* A file with no name, to write and read, which is gone when it is closed. */

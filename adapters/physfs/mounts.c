@@ -68,7 +68,7 @@ static bool finish_mount(Mount *mount, bool appends)
         link = &(*link)->next;
     mount->next = *link;
     *link = mount;
-    patches_settle(mount, appends);
+    patches_add(mount, appends);
     return true;
 }
 
@@ -98,8 +98,7 @@ static bool offer_stream(Mount *mount, PHYSFS_Io *stream)
 static void open_host_file(Mount *mount, const char *real_path)
 {
     reveal_file(real_path);
-    StreamSource source = {"disk", real_path, VFS_READ, false};
-    if (has_game_archivers() && offer_stream(mount, stream_open(&source)))
+    if (has_game_archivers() && offer_stream(mount, loose_open(real_path)))
         return;
     mount->archiver = &libvfs_archiver;
     mount->archive = archive_open_file(real_path);
@@ -196,6 +195,9 @@ int PHYSFS_mountHandle(PHYSFS_File *file, const char *newDir, const char *mountP
     if (*find_link(newDir))
         return true;
     PHYSFS_Io *io = io_of_file(file);
+    /* A file that is being written cannot be read as an archive. */
+    if (!io->duplicate)
+        return fail(PHYSFS_ERR_UNSUPPORTED);
     PHYSFS_Io *copy = io->duplicate(io);
     if (!copy)
         return false;

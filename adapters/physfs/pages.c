@@ -39,13 +39,13 @@ static Page *load_page(Pages *pages, uint64_t offset)
     if (!page->bytes)
         return NULL;
     page->filled = 0;
-    size_t got = 0;
     size_t wanted = vfs_part_size(pages->size, start, capacity);
-    if (!succeeded(vfs_read_at(pages->file, start, page->bytes, wanted, &got)))
+    int64_t got = pages->read_at(pages->source, start, page->bytes, wanted);
+    if (got < 0)
         return NULL;
     page->offset = start;
-    page->filled = got;
-    pages->next_offset = start + got;
+    page->filled = (size_t)got;
+    pages->next_offset = start + page->filled;
     return page;
 }
 
@@ -59,25 +59,25 @@ static size_t direct_bytes(const Pages *pages, uint64_t offset, size_t size)
     return offset + size == pages->size ? size : size - size % pages->page_bytes;
 }
 
-/* `*got` is 0 only at the end of the file. */
-static bool read_some(Pages *pages, uint64_t offset, uint8_t *out, size_t size, size_t *got)
+/* Gives 0 only at the end of the file, and -1 for a failure. */
+static int64_t read_some(Pages *pages, uint64_t offset, uint8_t *out, size_t size)
 {
     Page *page = find_page(pages, offset);
     size_t direct = page ? 0 : direct_bytes(pages, offset, size);
     if (direct > 0) {
         pages->next_offset = offset + direct - (offset + direct) % pages->page_bytes;
-        return succeeded(vfs_read_at(pages->file, offset, out, direct, got));
+        return pages->read_at(pages->source, offset, out, direct);
     }
     if (!page)
         page = load_page(pages, offset);
     if (!page)
-        return false;
+        return -1;
     pages->current = page;
     size_t start = (size_t)(offset - page->offset);
-    *got = vfs_part_size(page->filled, start, size);
-    if (*got > 0)
-        memcpy(out, page->bytes + start, *got);
-    return true;
+    size_t got = vfs_part_size(page->filled, start, size);
+    if (got > 0)
+        memcpy(out, page->bytes + start, got);
+    return (int64_t)got;
 }
 
 int64_t pages_read(Pages *pages, uint64_t offset, void *buffer, size_t size)
@@ -85,18 +85,20 @@ int64_t pages_read(Pages *pages, uint64_t offset, void *buffer, size_t size)
     size_t wanted = vfs_part_size(pages->size, offset, size);
     size_t done = 0;
     while (done < wanted) {
-        size_t got = 0;
-        if (!read_some(pages, offset + done, (uint8_t *)buffer + done, wanted - done, &got))
+        int64_t got = read_some(pages, offset + done, (uint8_t *)buffer + done, wanted - done);
+        if (got < 0)
             return -1;
         if (got == 0)
             break;
-        done += got;
+        done += (size_t)got;
     }
     return (int64_t)done;
 }
 
-void pages_free(Pages *pages)
+void pages_forget(Pages *pages)
 {
-    for (size_t i = 0; i < MOST_PAGES; i++)
+    for (size_t i = 0; i < MOST_PAGES; i++) {
         release(pages->all[i].bytes);
+        pages->all[i] = (Page){0};
+    }
 }

@@ -1,9 +1,11 @@
 /* A patch needs its bases below it in one folder of the tree, but a game mounts in any order. So a
- * patch waits until its bases are there, and then joins their folder. The base's place in the
- * search path shows the patched game, and the patch's place shows only the patch's own files. */
+ * patch waits until its bases are there, and then joins the folder of the first, as do the others.
+ * A base's place in the search path shows its files as patched, and the patch's place shows only
+ * the patch's own files. */
 #include "archive.h"
 
-#include <limits.h>
+/* As vfs_describe writes one, in hexadecimal. */
+#define ID_DIGITS (2 * sizeof(VfsContentId))
 
 static Archive *archive_of(const Mount *mount)
 {
@@ -11,67 +13,163 @@ static Archive *archive_of(const Mount *mount)
     return is_archive ? mount->archive : NULL;
 }
 
-static void note_base(void *context, const char *label, const char *value)
+static bool is_waiting(const Archive *archive)
 {
-    (void)value;
-    bool *has_base = context;
-    if (strcmp(label, "base") == 0)
-        *has_base = true;
+    return archive->is_patch && !archive->guest_mount;
 }
 
-bool is_patch(const Archive *archive)
+/* ---- Finding bases ---- */
+
+static void note_id(void *ids, const char *label, const char *value)
 {
-    bool has_base = false;
-    io_source_offer(archive->source);
-    VfsStatus status = vfs_describe(libvfs, NULL, archive->location, note_base, &has_base);
-    io_source_offer(NULL);
-    return status == VFS_OK && has_base;
+    if (strcmp(label, "content id") == 0 || strcmp(label, "base") == 0)
+        names_add(ids, value);
 }
+
+/* Put off until a patch needs it, since it opens the archive again. */
+static void describe(Archive *archive)
+{
+    if (archive->is_described)
+        return;
+    archive->is_described = true;
+    Names ids = {0};
+    io_source_offer(archive->source);
+    VfsStatus status = vfs_describe(libvfs, NULL, archive->location, note_id, &ids);
+    io_source_offer(NULL);
+    if (status == VFS_OK && !ids.has_failed)
+        archive->ids = ids.items;
+    else
+        PHYSFS_freeList(ids.items);
+}
+
+bool is_patch(Archive *archive)
+{
+    describe(archive);
+    return archive->ids && archive->ids[1];
+}
+
+static Archive *find_base(const char *id)
+{
+    for (const Mount *mount = search_path; mount; mount = mount->next) {
+        Archive *base = archive_of(mount);
+        if (!base)
+            continue;
+        describe(base);
+        if (base->ids && strncmp(base->ids[0], id, ID_DIGITS) == 0)
+            return base;
+    }
+    return NULL;
+}
+
+static bool has_its_bases(const Archive *patch)
+{
+    for (char **id = patch->ids + 1; *id; id++) {
+        const Archive *base = find_base(*id);
+        if (!base || is_waiting(base))
+            return false;
+    }
+    return true;
+}
+
+/* ---- Bringing them together ---- */
 
 static void note_supplier(void *context, const VfsMountInfo *info)
 {
-    Archive *patch = context;
-    if (info->mount == patch->mount && info->opened_count > 0)
-        patch->supplier = copy_text(info->opened[0]);
+    Archive *archive = context;
+    const VfsMount *mount = archive->guest_mount ? archive->guest_mount : archive->mount;
+    if (info->mount == mount && info->opened_count > 0)
+        archive->supplier = copy_text(info->opened[0]);
 }
 
-static bool join(Archive *patch, const Archive *base)
+static bool show_only_own_files(Archive *archive)
 {
-    memcpy(patch->folder, base->folder, sizeof patch->folder);
-    /* One that builds on another patch has to lie above it, whatever the search path says. */
-    if (archive_mount(patch, patch->rank) != VFS_OK && archive_mount(patch, INT_MAX) != VFS_OK)
-        return false;
-    (void)vfs_each_mount(libvfs, note_supplier, patch);
-    if (!patch->supplier)
-        archive_unmount(patch);
-    return patch->mount != NULL;
+    if (!archive->supplier)
+        (void)vfs_each_mount(libvfs, note_supplier, archive);
+    return archive->supplier != NULL;
 }
 
-static bool join_any_base(Archive *patch)
+void patches_separate(const Archive *member)
 {
+    char folder[FOLDER_BYTES];
+    memcpy(folder, member->folder, sizeof folder);
     for (const Mount *mount = search_path; mount; mount = mount->next) {
-        const Archive *base = archive_of(mount);
-        if (base && !base->is_patch && join(patch, base))
-            return true;
+        Archive *archive = archive_of(mount);
+        if (archive && strcmp(archive->folder, folder) == 0)
+            archive_go_home(archive);
     }
+}
+
+/* It ends up above all that has `least_priority`, since among equals the later mount wins. */
+static bool move_in(Archive *guest, const char *folder, int least_priority)
+{
+    guest->guest_priority = least_priority;
+    if (guest->is_patch && guest->rank > least_priority)
+        guest->guest_priority = guest->rank;
+    if (archive_mount(guest, folder, guest->guest_priority, &guest->guest_mount) != VFS_OK)
+        return false;
+    memcpy(guest->folder, folder, sizeof guest->folder);
+    if (show_only_own_files(guest))
+        return true;
+    archive_go_home(guest);
     return false;
 }
 
-/* Offers a base, and the patches that have joined it, to those that wait. */
-static void offer_base(const Archive *base)
+static bool bring_base(Archive *base, Archive *first, int least_priority)
 {
-    bool has_grown = true;
-    while (has_grown) {
-        has_grown = false;
-        for (const Mount *mount = search_path; mount; mount = mount->next) {
-            Archive *patch = archive_of(mount);
-            if (patch && !patch->mount && join(patch, base))
-                has_grown = true;
-        }
+    if (strcmp(base->folder, first->folder) == 0)
+        return true;
+    /* It shares another folder, and two patches must not take it from each other. */
+    if (base->supplier)
+        return false;
+    /* Its own patches go back to waiting, and so follow it. */
+    patches_separate(base);
+    return show_only_own_files(first) && move_in(base, first->folder, least_priority);
+}
+
+static bool join(Archive *patch, Archive *first)
+{
+    int priority = BASE_PRIORITY;
+    for (char **id = patch->ids + 1; *id; id++) {
+        Archive *base = find_base(*id);
+        if (!base || !bring_base(base, first, priority))
+            return false;
+        if (base->guest_mount && base->guest_priority > priority)
+            priority = base->guest_priority;
+    }
+    return move_in(patch, first->folder, priority);
+}
+
+static void try_to_join(Archive *patch)
+{
+    Archive *first = find_base(patch->ids[1]);
+    patch->was_refused = !first || !join(patch, first);
+    /* No base may stay in another's folder for nothing. */
+    if (patch->was_refused && first && first->supplier)
+        patches_separate(first);
+}
+
+static Archive *find_ready_patch(void)
+{
+    for (const Mount *mount = search_path; mount; mount = mount->next) {
+        Archive *patch = archive_of(mount);
+        if (patch && is_waiting(patch) && !patch->was_refused && has_its_bases(patch))
+            return patch;
+    }
+    return NULL;
+}
+
+void patches_settle(void)
+{
+    for (Archive *patch = find_ready_patch(); patch; patch = find_ready_patch())
+        try_to_join(patch);
+    for (const Mount *mount = search_path; mount; mount = mount->next) {
+        Archive *archive = archive_of(mount);
+        if (archive)
+            archive->was_refused = false;
     }
 }
 
-void patches_settle(const Mount *added, bool is_appended)
+void patches_add(const Mount *added, bool is_appended)
 {
     static int patch_count;
     Archive *archive = archive_of(added);
@@ -80,46 +178,31 @@ void patches_settle(const Mount *added, bool is_appended)
     if (archive->is_patch) {
         patch_count++;
         archive->rank = is_appended ? -patch_count : patch_count;
-        if (!join_any_base(archive))
-            return;
     }
-    offer_base(archive);
+    patches_settle();
 }
 
-void patches_withdraw(const Archive *gone)
-{
-    bool has_withdrawn = false;
-    for (const Mount *mount = search_path; mount; mount = mount->next) {
-        Archive *patch = archive_of(mount);
-        if (!patch || !patch->is_patch || !patch->mount || strcmp(patch->folder, gone->folder) != 0)
-            continue;
-        archive_unmount(patch);
-        has_withdrawn = true;
-    }
-    for (const Mount *mount = search_path; mount && has_withdrawn; mount = mount->next) {
-        const Archive *base = archive_of(mount);
-        if (base && !base->is_patch)
-            offer_base(base);
-    }
-}
+/* ---- What each shows ---- */
 
 typedef struct Inquiry {
-    const char *supplier;
+    const Archive *archive;
     bool is_found;
 } Inquiry;
 
 static void check_supplier(void *context, const VfsSupplier *supplier)
 {
     Inquiry *inquiry = context;
-    if (!supplier->is_hidden && strcmp(supplier->source, inquiry->supplier) == 0)
+    if (supplier->is_hidden && inquiry->archive->is_patch)
+        return;
+    if (strcmp(supplier->source, inquiry->archive->supplier) == 0)
         inquiry->is_found = true;
 }
 
-bool patch_supplies(Archive *patch, const char *tree_path)
+bool archive_shows(const Archive *archive, const char *tree_path)
 {
-    if (!patch->mount)
-        return false;
-    Inquiry inquiry = {.supplier = patch->supplier};
+    if (!archive->supplier)
+        return !archive->is_patch;
+    Inquiry inquiry = {.archive = archive};
     (void)vfs_which(libvfs, "tree", tree_path, check_supplier, &inquiry);
     return inquiry.is_found;
 }

@@ -87,12 +87,6 @@ bool host_is_read_only(const char *path)
     return access(path, W_OK) != 0;
 }
 
-int64_t host_folder_size(const char *path)
-{
-    struct stat facts;
-    return stat(path, &facts) == 0 ? facts.st_size : -1;
-}
-
 static bool is_link(DIR *listing, const struct dirent *entry)
 {
     if (entry->d_type != DT_UNKNOWN)
@@ -134,7 +128,16 @@ bool host_make_folder(const char *path)
     return mkdir(path, S_IRWXU) == 0 || fail_with_errno();
 }
 
-/* ---- Written files ---- */
+/* ---- Open files ---- */
+
+/* A folder opens, as it does in PhysicsFS, and reading it fails. A pipe must not make it wait. */
+int host_open_to_read(const char *path)
+{
+    int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (descriptor < 0)
+        fail_with_errno();
+    return descriptor;
+}
 
 /* As in PhysicsFS, a new file is its owner's alone. */
 int host_open_to_write(const char *path)

@@ -1,15 +1,13 @@
 /* A file of libvfs, or some memory, as a PHYSFS_Io that reads. */
 #include "drop_in.h"
 
-/* A pak checks and decodes whole blocks, which have this size by default. */
-#define ARCHIVE_PAGE_BYTES ((size_t)128 << 10)
-#define LOOSE_PAGE_BYTES ((size_t)32 << 10)
 #define MOST_CLOSED_STREAMS 8
 
 typedef struct Stream {
     PHYSFS_Io io;
     uint64_t position;
-    Pages pages;         /* has no file for memory and for a folder */
+    VfsFile *file; /* NULL for memory */
+    Pages pages;
     const uint8_t *data; /* of memory */
     StreamSource source;
     uint64_t era; /* in which its file does not change, or 0 */
@@ -44,12 +42,16 @@ static int stream_seek(PHYSFS_Io *io, PHYSFS_uint64 offset)
     return true;
 }
 
+static int64_t read_file(void *file, uint64_t offset, void *buffer, size_t size)
+{
+    size_t got = 0;
+    if (!succeeded(vfs_read_at(file, offset, buffer, size, &got)))
+        return -1;
+    return (int64_t)got;
+}
+
 static int64_t read_memory(const Stream *stream, void *buffer, size_t size)
 {
-    if (!stream->data) {
-        fail(PHYSFS_ERR_NOT_A_FILE);
-        return -1;
-    }
     size_t got = vfs_part_size(stream->pages.size, stream->position, size);
     memcpy(buffer, stream->data + stream->position, got);
     return (int64_t)got;
@@ -58,8 +60,8 @@ static int64_t read_memory(const Stream *stream, void *buffer, size_t size)
 /* Kept out of line, or every small read would pay for its registers. */
 __attribute__((noinline)) static int64_t read_slowly(Stream *stream, void *buffer, size_t size)
 {
-    int64_t got = stream->pages.file ? pages_read(&stream->pages, stream->position, buffer, size)
-                                     : read_memory(stream, buffer, size);
+    int64_t got = stream->file ? pages_read(&stream->pages, stream->position, buffer, size)
+                               : read_memory(stream, buffer, size);
     if (got < 0)
         stream->era = 0;
     else
@@ -70,16 +72,15 @@ __attribute__((noinline)) static int64_t read_slowly(Stream *stream, void *buffe
 static PHYSFS_sint64 stream_read(PHYSFS_Io *io, void *buffer, PHYSFS_uint64 size)
 {
     Stream *stream = io->opaque;
-    const Page *page = stream->pages.current;
-    uint64_t start = stream->position - page->offset;
-    if (start >= page->filled || size > page->filled - start)
+    const uint8_t *held = pages_peek(&stream->pages, stream->position, size);
+    if (!held)
         return read_slowly(stream, buffer, (size_t)size);
     stream->position += size;
-    memcpy(buffer, page->bytes + start, (size_t)size);
+    memcpy(buffer, held, (size_t)size);
     return (PHYSFS_sint64)size;
 }
 
-static PHYSFS_sint64 stream_write(PHYSFS_Io *io, const void *buffer, PHYSFS_uint64 size)
+PHYSFS_sint64 reader_write(PHYSFS_Io *io, const void *buffer, PHYSFS_uint64 size)
 {
     (void)io;
     (void)buffer;
@@ -88,7 +89,7 @@ static PHYSFS_sint64 stream_write(PHYSFS_Io *io, const void *buffer, PHYSFS_uint
     return -1;
 }
 
-static int stream_flush(PHYSFS_Io *io)
+int reader_flush(PHYSFS_Io *io)
 {
     (void)io;
     return true;
@@ -99,8 +100,6 @@ static PHYSFS_Io *stream_duplicate(PHYSFS_Io *io)
     const Stream *stream = io->opaque;
     if (stream->data)
         return stream_of_memory(stream->data, stream->pages.size);
-    if (!stream->pages.file)
-        return fail_null(PHYSFS_ERR_UNSUPPORTED);
     return stream_open(&stream->source);
 }
 
@@ -108,8 +107,8 @@ static void stream_free(Stream *stream)
 {
     if (!stream)
         return;
-    vfs_close(stream->pages.file);
-    pages_free(&stream->pages);
+    vfs_close(stream->file);
+    pages_forget(&stream->pages);
     release(stream);
 }
 
@@ -150,17 +149,16 @@ static Stream *stream_create(const char *path)
     if (!stream)
         return NULL;
     memcpy(stream->path, path, path_bytes);
-    stream->source.mode = VFS_READ;
     stream->pages.current = stream->pages.all;
     stream->io = (PHYSFS_Io){
         .opaque = stream,
         .read = stream_read,
-        .write = stream_write,
+        .write = reader_write,
         .seek = stream_seek,
         .tell = stream_tell,
         .length = stream_length,
         .duplicate = stream_duplicate,
-        .flush = stream_flush,
+        .flush = reader_flush,
         .destroy = stream_destroy,
     };
     return stream;
@@ -169,7 +167,7 @@ static Stream *stream_create(const char *path)
 PHYSFS_Io *stream_open(const StreamSource *source)
 {
     VfsFile *file = NULL;
-    if (!succeeded(vfs_open(libvfs, source->devices, source->path, source->mode, &file)))
+    if (!succeeded(vfs_open(libvfs, source->devices, source->path, VFS_READ, &file)))
         return NULL;
     uint64_t size = 0;
     Stream *stream = succeeded(vfs_size(file, &size)) ? stream_create(source->path) : NULL;
@@ -179,7 +177,9 @@ PHYSFS_Io *stream_open(const StreamSource *source)
     }
     stream->source = *source;
     stream->source.path = stream->path;
-    stream->pages.file = file;
+    stream->file = file;
+    stream->pages.read_at = read_file;
+    stream->pages.source = file;
     stream->pages.size = size;
     stream->pages.page_bytes = source->is_in_archive ? ARCHIVE_PAGE_BYTES : LOOSE_PAGE_BYTES;
     stream->pages.reads_blocks = source->is_in_archive;
@@ -202,15 +202,6 @@ PHYSFS_Io *stream_open_unchanging(const StreamSource *source)
         stream->era = era;
     }
     return io;
-}
-
-PHYSFS_Io *stream_of_folder(uint64_t size)
-{
-    Stream *stream = stream_create("");
-    if (!stream)
-        return NULL;
-    stream->pages.size = size;
-    return &stream->io;
 }
 
 PHYSFS_Io *stream_of_memory(const void *data, uint64_t size)

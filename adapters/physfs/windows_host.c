@@ -160,13 +160,6 @@ bool host_is_read_only(const char *path)
     return !vfs_path_to_windows(path, wide) || (GetFileAttributesW(wide) & FILE_ATTRIBUTE_READONLY);
 }
 
-/* Windows opens no folder as a file, so neither does PhysicsFS there. */
-int64_t host_folder_size(const char *path)
-{
-    (void)path;
-    return -1;
-}
-
 bool host_list(const char *path, NameFunction *visit, void *context)
 {
     char pattern[VFS_MAX_PATH_BYTES];
@@ -253,7 +246,7 @@ static void NTAPI on_loader_event(void *library, DWORD event, void *unused)
 __attribute__((section(".CRT$XLB"), used)) static const PIMAGE_TLS_CALLBACK loader_callback =
     on_loader_event;
 
-/* ---- Written files ---- */
+/* ---- Open files ---- */
 
 static HANDLE handle_of(int descriptor)
 {
@@ -272,6 +265,11 @@ static int descriptor_of(HANDLE file)
         CloseHandle(file);
     }
     return descriptor;
+}
+
+int host_open_to_read(const char *path)
+{
+    return descriptor_of(open_path(path, GENERIC_READ, OPEN_EXISTING, 0));
 }
 
 int host_open_to_write(const char *path)

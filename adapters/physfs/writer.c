@@ -6,8 +6,6 @@
  * goes on in place. */
 #include "host.h"
 
-#include <stdatomic.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct Writer {
@@ -170,22 +168,13 @@ static PHYSFS_sint64 writer_tell(PHYSFS_Io *io)
     return -1;
 }
 
-static int64_t size_of(int descriptor)
-{
-    struct stat facts;
-    if (fstat(descriptor, &facts) == 0)
-        return facts.st_size;
-    fail_with_errno();
-    return -1;
-}
-
 static PHYSFS_sint64 writer_length(PHYSFS_Io *io)
 {
     HOLD_LOCK();
     const Writer *writer = io->opaque;
     if (writer->draft < 0)
         commit_other_drafts(writer);
-    return size_of(written_descriptor(writer));
+    return size_of_descriptor(written_descriptor(writer));
 }
 
 static int writer_flush(PHYSFS_Io *io)
@@ -291,7 +280,7 @@ static bool prepare_file(Writer *writer, bool appends)
 {
     writer->identity = host_identify(writer->file);
     commit_other_drafts(writer);
-    int64_t old_size = size_of(writer->file);
+    int64_t old_size = size_of_descriptor(writer->file);
     if (old_size < 0)
         return false;
     /* Devices and pipes have no size either. */
@@ -356,7 +345,7 @@ int64_t size_being_written(const char *host_path)
 {
     for (const Writer *writer = writers; writer; writer = writer->next) {
         if (has_draft_of(writer, host_path))
-            return size_of(writer->draft);
+            return size_of_descriptor(writer->draft);
     }
     return -1;
 }

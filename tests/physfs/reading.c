@@ -85,6 +85,54 @@ TEST(a_file_that_appears_or_changes_in_a_mounted_folder_is_seen_at_once)
     CHECK(CALL(deinit)());
 }
 
+static const char *next_bytes(PHYSFS_File *file, size_t size)
+{
+    char *bytes = memset(scratch(size + 1), 0, size + 1);
+    CHECK(CALL(readBytes)(file, bytes, size) >= 0);
+    return bytes;
+}
+
+static void follow_a_changing_file(void)
+{
+    put_text("game/log", "one");
+    CHECK(CALL(init)("game") && CALL(mount)("game", NULL, true) && CALL(setWriteDir)("game"));
+    PHYSFS_File *reader = CALL(openRead)("log");
+    CHECK_TEXT(next_bytes(reader, 1), "o");
+    SHELL("echo -n ' two' >> game/log");
+    CHECK_TEXT(next_bytes(reader, 20), "ne two");
+    CHECK(CALL(eof)(reader));
+    SHELL("echo -n ' three' >> game/log");
+    CHECK(!CALL(eof)(reader));
+    CHECK_TEXT(next_bytes(reader, 3), " th");
+
+    PHYSFS_File *writer = CALL(openAppend)("log");
+    CHECK(CALL(seek)(writer, 10) && CALL(writeBytes)(writer, "REE", 3) == 3);
+    CHECK_TEXT(next_bytes(reader, 2), "RE");
+    CHECK(CALL(writeBytes)(writer, "!", 1) == 1);
+    CHECK_EQUAL(CALL(fileLength)(reader), 14);
+
+    SHELL("truncate -s 12 game/log");
+    CHECK_TEXT(next_bytes(reader, 1), "");
+    CHECK(CALL(eof)(reader) && CALL(deinit)());
+}
+
+TEST(a_reader_follows_a_loose_file_that_changes_as_in_physicsfs)
+{
+    load_libraries("");
+    follow_a_changing_file();
+    use_real();
+    follow_a_changing_file();
+}
+
+TEST(a_file_that_is_being_written_is_no_archive)
+{
+    begin();
+    CHECK(CALL(setWriteDir)("."));
+    CHECK(!CALL(mountHandle)(CALL(openWrite)("new.zip"), "new.zip", NULL, true));
+    CHECK_EQUAL(CALL(getLastErrorCode)(), PHYSFS_ERR_UNSUPPORTED);
+    CHECK(CALL(deinit)());
+}
+
 static void pack_three_versions(void)
 {
     SHELL("mkdir 0 && echo -n 0 | tee 0/kept 0/gone 0/changed && "
@@ -141,6 +189,63 @@ TEST(a_patch_in_memory_waits_for_its_base_too)
     CHECK(CALL(mountMemory)(base.data, base.size, NULL, "base", NULL, true));
     CHECK_TEXT(content_of("changed"), "1");
     CHECK_TEXT(CALL(getRealDir)("kept"), "base");
+    CHECK(CALL(deinit)());
+}
+
+/* "p" patches the full paks "a" and "b" together, and "q" builds on all three. */
+static void pack_patches_of_two_paks(void)
+{
+    SHELL("mkdir A B P && echo -n a | tee A/art A/both A/gone A/rules && "
+          "echo -n b | tee B/both B/lost B/music B/song && cp A/* P && cp B/* P && "
+          "rm P/gone P/lost && echo -n p | tee P/new P/rules P/song && "
+          "cp -r P Q && echo -n q > Q/song");
+    write_config("");
+    SHELL("vfs pack A a && vfs pack B b && vfs pack P p --base a --base b && "
+          "vfs pack Q q --base a --base b --base p");
+}
+
+static const char *all_contents(void)
+{
+    const char *all = "";
+    char **names = CALL(enumerateFiles)("");
+    for (char **name = names; *name; name++)
+        all = text("%s%s=%s ", all, *name, content_of(*name));
+    CALL(freeList)(names);
+    return all;
+}
+
+TEST(a_patch_of_two_full_paks_applies_in_any_order)
+{
+    pack_patches_of_two_paks();
+    begin();
+    const char *const orders[] = {"abpq", "bapq", "qpba", "pqab", "aqpb", "bpaq"};
+    for (size_t i = 0; i < 2 * COUNT(orders); i++) {
+        for (const char *name = orders[i / 2]; *name; name++)
+            CHECK(CALL(mount)(text("%c", *name), NULL, i % 2 == 0));
+        CHECK_TEXT(all_contents(), "art=a both=b music=b new=p rules=p song=q ");
+        CHECK_TEXT(CALL(getRealDir)("music"), "b");
+        CHECK_TEXT(CALL(getRealDir)("art"), "a");
+        CHECK(CALL(unmount)("q"));
+        CHECK_TEXT(content_of("song"), "p");
+        CHECK(CALL(unmount)("a"));
+        CHECK_TEXT(all_contents(), "both=b lost=b music=b song=b ");
+        CHECK(CALL(mount)("a", NULL, false) && CALL(unmount)("p"));
+        CHECK_TEXT(all_contents(), "art=a both=a gone=a lost=b music=b rules=a song=b ");
+        CHECK(CALL(unmount)("a") && CALL(unmount)("b"));
+    }
+    CHECK(CALL(deinit)());
+}
+
+TEST(a_patch_of_one_pak_stays_when_another_joins_that_pak_to_a_second)
+{
+    pack_patches_of_two_paks();
+    SHELL("echo -n m > B/music && vfs pack B m --base b");
+    begin();
+    for (const char *name = "bmap"; *name; name++)
+        CHECK(CALL(mount)(text("%c", *name), NULL, false));
+    CHECK_TEXT(all_contents(), "art=a both=b music=m new=p rules=p song=p ");
+    CHECK(CALL(unmount)("a"));
+    CHECK_TEXT(all_contents(), "both=b lost=b music=m song=b ");
     CHECK(CALL(deinit)());
 }
 
