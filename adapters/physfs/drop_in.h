@@ -120,7 +120,7 @@ typedef struct Pages {
     bool reads_blocks;   /* part of a page costs as much as all of it */
     const Page *current; /* the last that was read from; at first `all` */
 
-    uint64_t next_offset; /* of the page that reading straight on would load */
+    uint64_t next_offset; /* where reading straight on would next miss */
     unsigned jumps_left;  /* so many more loads keep the page before them */
     unsigned newest;
     Page all[MOST_PAGES];

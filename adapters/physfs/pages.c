@@ -17,10 +17,10 @@ static Page *find_page(Pages *pages, uint64_t offset)
 }
 
 /* A file that is read straight through needs only one page. */
-static Page *choose_page(Pages *pages, uint64_t start)
+static Page *choose_page(Pages *pages, uint64_t offset)
 {
     const Page *last = &pages->all[pages->newest];
-    if (start != pages->next_offset)
+    if (offset != pages->next_offset)
         pages->jumps_left = MOST_PAGES;
     if (last->filled > 0 && pages->jumps_left > 0) {
         pages->jumps_left--;
@@ -32,7 +32,7 @@ static Page *choose_page(Pages *pages, uint64_t start)
 static Page *load_page(Pages *pages, uint64_t offset)
 {
     uint64_t start = offset - offset % pages->page_bytes;
-    Page *page = choose_page(pages, start);
+    Page *page = choose_page(pages, offset);
     size_t capacity = vfs_part_size(pages->size, 0, pages->page_bytes);
     if (!page->bytes)
         page->bytes = allocate_unset(capacity);
@@ -65,7 +65,7 @@ static int64_t read_some(Pages *pages, uint64_t offset, uint8_t *out, size_t siz
     Page *page = find_page(pages, offset);
     size_t direct = page ? 0 : direct_bytes(pages, offset, size);
     if (direct > 0) {
-        pages->next_offset = offset + direct - (offset + direct) % pages->page_bytes;
+        pages->next_offset = offset + direct;
         return pages->read_at(pages->source, offset, out, direct);
     }
     if (!page)

@@ -249,6 +249,19 @@ TEST(a_patch_of_one_pak_stays_when_another_joins_that_pak_to_a_second)
     CHECK(CALL(deinit)());
 }
 
+TEST(a_patch_that_cannot_have_its_bases_waits_until_it_can)
+{
+    pack_patches_of_two_paks();
+    SHELL("echo -n r > P/song && vfs pack P r --base b --base a");
+    begin();
+    for (const char *name = "abpr"; *name; name++)
+        CHECK(CALL(mount)(text("%c", *name), NULL, false));
+    CHECK_TEXT(content_of("song"), "p");
+    CHECK(CALL(unmount)("p"));
+    CHECK_TEXT(content_of("song"), "r");
+    CHECK(CALL(deinit)());
+}
+
 /* ---- An Io that counts, and gives a little at a time ---- */
 
 static Bytes archive;
@@ -286,6 +299,13 @@ static void counted_destroy(PHYSFS_Io *io)
     destructions++;
 }
 
+static PHYSFS_Io counted_io = {
+    .read = counted_read,
+    .seek = counted_seek,
+    .length = counted_length,
+    .destroy = counted_destroy,
+};
+
 TEST(an_io_is_read_only_where_the_game_reads)
 {
     Bytes model = put_large_file("game/large");
@@ -294,11 +314,7 @@ TEST(an_io_is_read_only_where_the_game_reads)
     SHELL("vfs pack game game.vfs");
     archive = get_bytes("game.vfs");
     begin();
-    PHYSFS_Io io = {.read = counted_read,
-                    .seek = counted_seek,
-                    .length = counted_length,
-                    .destroy = counted_destroy};
-    CHECK(CALL(mountIo)(&io, "io", NULL, true));
+    CHECK(CALL(mountIo)(&counted_io, "io", NULL, true));
     CHECK_TEXT(content_of("small"), "small");
     CHECK(given_bytes < archive.size / 10);
     read_at_random("large", model, 1);
@@ -306,5 +322,24 @@ TEST(an_io_is_read_only_where_the_game_reads)
     CHECK(CALL(mount)("game", NULL, true) && CALL(unmount)("io"));
     CHECK_EQUAL(given_bytes, 0);
     CHECK_EQUAL(destructions, 1);
+    CHECK(CALL(deinit)());
+}
+
+TEST(a_look_ahead_into_the_next_block_keeps_the_first_decoded)
+{
+    put_large_file("game/sound");
+    write_config("");
+    SHELL("vfs pack game game.vfs");
+    archive = get_bytes("game.vfs");
+    begin();
+    CHECK(CALL(mountIo)(&counted_io, "io", NULL, true));
+    PHYSFS_File *file = CALL(openRead)("sound");
+    next_bytes(file, 44);
+    CHECK(CALL(seek)(file, 150000));
+    next_bytes(file, 8);
+    given_bytes = 0;
+    CHECK(CALL(seek)(file, 44));
+    next_bytes(file, 4096);
+    CHECK_EQUAL(given_bytes, 0);
     CHECK(CALL(deinit)());
 }
