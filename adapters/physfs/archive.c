@@ -17,7 +17,7 @@ VfsStatus archive_mount(const Archive *archive, const char *folder, int priority
     return status;
 }
 
-static void unmount(VfsMount **mount)
+void archive_unmount(VfsMount **mount)
 {
     if (!*mount)
         return;
@@ -26,22 +26,15 @@ static void unmount(VfsMount **mount)
     *mount = NULL;
 }
 
-void archive_go_home(Archive *archive)
-{
-    unmount(&archive->guest_mount);
-    memcpy(archive->folder, archive->own_folder, sizeof archive->folder);
-    release(archive->supplier);
-    archive->supplier = NULL;
-}
-
 static void archive_close(void *opaque)
 {
     Archive *archive = opaque;
     patches_separate(archive);
-    archive_go_home(archive);
-    unmount(&archive->mount);
+    send_home(archive);
+    archive_unmount(&archive->mount);
     patches_settle();
-    PHYSFS_freeList(archive->ids);
+    PHYSFS_freeList(archive->ids.items);
+    PHYSFS_freeList(archive->base_ids.items);
     io_source_close(archive->source);
     if (archive->own_io)
         archive->own_io->destroy(archive->own_io);

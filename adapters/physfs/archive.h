@@ -22,12 +22,16 @@ typedef struct Archive {
     IoSource *source;  /* NULL for a file of the host */
     PHYSFS_Io *own_io; /* over the game's memory */
 
+    uint64_t arrival; /* counts up with each move into a folder, of any archive */
+
     bool is_described;
-    char **ids; /* its content id, and then those of its bases; NULL if it has none */
+    Names ids;      /* by which a patch may name it */
+    Names base_ids; /* of a patch */
     bool is_patch;
-    int rank;          /* of a patch: higher if it comes earlier in the search path */
-    bool was_refused;  /* by its bases, in the present patches_settle */
-    bool was_reported; /* as a patch that waits */
+    int rank;               /* of a patch: higher if it comes earlier in the search path */
+    uint64_t tried_arrival; /* a waiting patch fits on no archive that arrived by then */
+    bool was_refused;       /* by its several bases, in the present patches_settle */
+    bool was_reported;      /* as a patch that waits */
 
     char location[]; /* empty for what vfs.conf mounts */
 } Archive;
@@ -35,12 +39,13 @@ typedef struct Archive {
 /* ---- archive.c ---- */
 
 VfsStatus archive_mount(const Archive *archive, const char *folder, int priority, VfsMount **out);
-/* Undoes all that patches.c has done to it. */
-void archive_go_home(Archive *archive);
+void archive_unmount(VfsMount **mount); /* takes a NULL mount, and leaves one */
 
 /* ---- patches.c ---- */
 
 bool is_patch(Archive *archive);
+/* Takes it out of another's folder, and lets it show all of its own. */
+void send_home(Archive *archive);
 /* Sends home all in the search path that shares its folder, so the patches there wait again. */
 void patches_separate(const Archive *member);
 /* Brings each waiting patch together with its bases, if they are all there. */

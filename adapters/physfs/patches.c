@@ -7,6 +7,8 @@
 /* As vfs_describe writes one, in hexadecimal. */
 #define ID_DIGITS (2 * sizeof(VfsContentId))
 
+static uint64_t last_arrival;
+
 static Archive *archive_of(const Mount *mount)
 {
     bool is_archive = mount->archiver == &libvfs_archiver && !mount->is_configured;
@@ -18,12 +20,15 @@ static bool is_waiting(const Archive *archive)
     return archive->is_patch && !archive->guest_mount;
 }
 
-/* ---- Finding bases ---- */
+/* ---- Ids ---- */
 
-static void note_id(void *ids, const char *label, const char *value)
+static void note_id(void *context, const char *label, const char *value)
 {
-    if (strcmp(label, "content id") == 0 || strcmp(label, "base") == 0)
-        names_add(ids, value);
+    Archive *archive = context;
+    if (strcmp(label, "content id") == 0 || strcmp(label, "pak id") == 0)
+        names_add(&archive->ids, value);
+    else if (strcmp(label, "base") == 0)
+        names_add(&archive->base_ids, value);
 }
 
 /* Put off until a patch needs it, since it opens the archive again. */
@@ -31,31 +36,33 @@ static void describe(Archive *archive)
 {
     if (archive->is_described)
         return;
-    archive->is_described = true;
-    Names ids = {0};
     io_source_offer(archive->source);
-    VfsStatus status = vfs_describe(libvfs, NULL, archive->location, note_id, &ids);
+    (void)vfs_describe(libvfs, NULL, archive->location, note_id, archive);
     io_source_offer(NULL);
-    if (status == VFS_OK && !ids.has_failed)
-        archive->ids = ids.items;
-    else
-        PHYSFS_freeList(ids.items);
+    archive->is_described = true;
 }
 
 bool is_patch(Archive *archive)
 {
     describe(archive);
-    return archive->ids && archive->ids[1];
+    return archive->base_ids.count > 0;
 }
 
-static Archive *find_base(const char *id)
+static bool has_id(Archive *archive, const char *id)
+{
+    describe(archive);
+    for (size_t i = 0; i < archive->ids.count; i++) {
+        if (strncmp(archive->ids.items[i], id, ID_DIGITS) == 0)
+            return true;
+    }
+    return false;
+}
+
+static Archive *find_base(const Archive *patch, size_t number)
 {
     for (const Mount *mount = search_path; mount; mount = mount->next) {
         Archive *base = archive_of(mount);
-        if (!base)
-            continue;
-        describe(base);
-        if (base->ids && strncmp(base->ids[0], id, ID_DIGITS) == 0)
+        if (base && base != patch && has_id(base, patch->base_ids.items[number]))
             return base;
     }
     return NULL;
@@ -63,15 +70,15 @@ static Archive *find_base(const char *id)
 
 static bool has_its_bases(const Archive *patch)
 {
-    for (char **id = patch->ids + 1; *id; id++) {
-        const Archive *base = find_base(*id);
+    for (size_t i = 0; i < patch->base_ids.count; i++) {
+        const Archive *base = find_base(patch, i);
         if (!base || is_waiting(base))
             return false;
     }
     return true;
 }
 
-/* ---- Bringing them together ---- */
+/* ---- Moving between folders ---- */
 
 static void note_supplier(void *context, const VfsMountInfo *info)
 {
@@ -88,6 +95,16 @@ static bool show_only_own_files(Archive *archive)
     return archive->supplier != NULL;
 }
 
+void send_home(Archive *archive)
+{
+    archive_unmount(&archive->guest_mount);
+    memcpy(archive->folder, archive->own_folder, sizeof archive->folder);
+    release(archive->supplier);
+    archive->supplier = NULL;
+    archive->arrival = ++last_arrival;
+    archive->tried_arrival = 0;
+}
+
 void patches_separate(const Archive *member)
 {
     char folder[FOLDER_BYTES];
@@ -95,7 +112,7 @@ void patches_separate(const Archive *member)
     for (const Mount *mount = search_path; mount; mount = mount->next) {
         Archive *archive = archive_of(mount);
         if (archive && strcmp(archive->folder, folder) == 0)
-            archive_go_home(archive);
+            send_home(archive);
     }
 }
 
@@ -108,9 +125,34 @@ static bool move_in(Archive *guest, const char *folder, int least_priority)
     if (archive_mount(guest, folder, guest->guest_priority, &guest->guest_mount) != VFS_OK)
         return false;
     memcpy(guest->folder, folder, sizeof guest->folder);
+    guest->arrival = ++last_arrival;
     if (show_only_own_files(guest))
         return true;
-    archive_go_home(guest);
+    send_home(guest);
+    return false;
+}
+
+static int priority_of(const Archive *archive)
+{
+    return archive->guest_mount ? archive->guest_priority : BASE_PRIORITY;
+}
+
+/* ---- Joining bases ---- */
+
+/* Only the tree knows every way in which a pak can serve as a base, so it is asked. */
+static bool join_any_folder(Archive *patch)
+{
+    for (const Mount *mount = search_path; mount; mount = mount->next) {
+        const Archive *base = archive_of(mount);
+        if (!base || is_waiting(base) || base->arrival <= patch->tried_arrival)
+            continue;
+        if (move_in(patch, base->folder, BASE_PRIORITY))
+            return true;
+        /* One that builds on another patch has to lie above it, whatever the search path says. */
+        if (priority_of(base) > patch->rank && move_in(patch, base->folder, priority_of(base)))
+            return true;
+    }
+    patch->tried_arrival = last_arrival;
     return false;
 }
 
@@ -126,42 +168,50 @@ static bool bring_base(Archive *base, Archive *first, int least_priority)
     return show_only_own_files(first) && move_in(base, first->folder, least_priority);
 }
 
-static bool join(Archive *patch, Archive *first)
+static bool pile_up(Archive *patch, Archive *first)
 {
     int priority = BASE_PRIORITY;
-    for (char **id = patch->ids + 1; *id; id++) {
-        Archive *base = find_base(*id);
+    for (size_t i = 0; i < patch->base_ids.count; i++) {
+        Archive *base = find_base(patch, i);
         if (!base || !bring_base(base, first, priority))
             return false;
-        if (base->guest_mount && base->guest_priority > priority)
-            priority = base->guest_priority;
+        if (priority_of(base) > priority)
+            priority = priority_of(base);
     }
     return move_in(patch, first->folder, priority);
 }
 
-static void try_to_join(Archive *patch)
+/* For bases that lie in several folders. False if it has changed nothing. */
+static bool gather_bases(Archive *patch)
 {
-    Archive *first = find_base(patch->ids[1]);
-    patch->was_refused = !first || !join(patch, first);
+    if (patch->base_ids.count < 2 || patch->was_refused || !has_its_bases(patch))
+        return false;
+    Archive *first = find_base(patch, 0);
+    if (!first)
+        return false;
+    patch->was_refused = !pile_up(patch, first);
     /* No base may stay in another's folder for nothing. */
-    if (patch->was_refused && first && first->supplier)
+    if (patch->was_refused && first->supplier)
         patches_separate(first);
+    return true;
 }
 
-static Archive *find_ready_patch(void)
+/* False if it has changed nothing. */
+static bool serve_waiting_patches(void)
 {
+    bool has_changed = false;
     for (const Mount *mount = search_path; mount; mount = mount->next) {
         Archive *patch = archive_of(mount);
-        if (patch && is_waiting(patch) && !patch->was_refused && has_its_bases(patch))
-            return patch;
+        if (patch && is_waiting(patch) && (join_any_folder(patch) || gather_bases(patch)))
+            has_changed = true;
     }
-    return NULL;
+    return has_changed;
 }
 
 void patches_settle(void)
 {
-    for (Archive *patch = find_ready_patch(); patch; patch = find_ready_patch())
-        try_to_join(patch);
+    while (serve_waiting_patches())
+        continue;
     for (const Mount *mount = search_path; mount; mount = mount->next) {
         Archive *archive = archive_of(mount);
         if (archive)
@@ -175,6 +225,7 @@ void patches_add(const Mount *added, bool is_appended)
     Archive *archive = archive_of(added);
     if (!archive)
         return;
+    archive->arrival = ++last_arrival;
     if (archive->is_patch) {
         patch_count++;
         archive->rank = is_appended ? -patch_count : patch_count;

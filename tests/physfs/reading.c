@@ -249,6 +249,29 @@ TEST(a_patch_of_one_pak_stays_when_another_joins_that_pak_to_a_second)
     CHECK(CALL(deinit)());
 }
 
+TEST(a_patch_applies_to_a_full_pak_of_the_version_that_it_needs)
+{
+    pack_three_versions();
+    SHELL("vfs pack 1 whole.vfs");
+    begin();
+    CHECK(CALL(mount)("2.vfs", NULL, true) && CALL(mount)("whole.vfs", NULL, true));
+    CHECK_TEXT(all_contents(), "added=1 changed=2 kept=0 ");
+    CHECK(CALL(deinit)());
+}
+
+TEST(of_two_independent_patches_the_earlier_in_the_search_path_wins)
+{
+    pack_three_versions();
+    SHELL("vfs pack 2 other.vfs --base 0.vfs");
+    begin();
+    CHECK(CALL(mount)("1.vfs", NULL, true) && CALL(mount)("other.vfs", NULL, true));
+    CHECK(CALL(mount)("0.vfs", NULL, true));
+    CHECK_TEXT(content_of("changed"), "1");
+    CHECK(CALL(unmount)("1.vfs") && CALL(mount)("1.vfs", NULL, true));
+    CHECK_TEXT(content_of("changed"), "2");
+    CHECK(CALL(deinit)());
+}
+
 TEST(a_patch_that_cannot_have_its_bases_waits_until_it_can)
 {
     pack_patches_of_two_paks();
