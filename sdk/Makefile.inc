@@ -8,6 +8,7 @@ include_HEADERS += %D%/vfs_nocase.h
 
 # The helpers.
 include_HEADERS += \
+    %D%/vfs_archive.h %D%/vfs_cursor.h \
     %D%/vfs_catalog.h %D%/vfs_claimed_size.h %D%/vfs_encoding.h %D%/vfs_name_doubts.h \
     %D%/vfs_read_ahead.h %D%/vfs_resident.h %D%/vfs_secret_key.h %D%/vfs_secrets.h \
     %D%/vfs_sorted.h %D%/vfs_stream.h %D%/vfs_stream_index.h %D%/vfs_stream_method.h \
@@ -15,8 +16,15 @@ include_HEADERS += \
 
 # libtool links in the whole of a library that is not installed. So ours is built in parts, and each
 # of our plugins names those that it uses.
-sdk_parts = %D%/libcatalog.la %D%/libencoding.la %D%/libstream.la %D%/libtemporary.la
+sdk_parts = \
+    %D%/libarchive.la %D%/libcatalog.la %D%/libcursor.la \
+    %D%/libencoding.la %D%/libstream.la %D%/libtemporary.la
 noinst_LTLIBRARIES += $(sdk_parts)
+
+# This part uses the catalog, the cursor and the encodings.
+sdk_libarchive_la_SOURCES = %D%/lib/archive.h %D%/lib/archive_device.c %D%/lib/archive_table.c
+
+sdk_libcursor_la_SOURCES = %D%/lib/cursor.c
 
 sdk_libcatalog_la_SOURCES = \
     %D%/lib/catalog.c %D%/lib/catalog_links.c %D%/lib/catalog_private.h %D%/lib/catalog_report.c
@@ -24,7 +32,7 @@ sdk_libcatalog_la_SOURCES = \
 sdk_libstream_la_SOURCES = \
     %D%/lib/skippable.c %D%/lib/stream.h %D%/lib/stream_blocks.c %D%/lib/stream_checks.c \
     %D%/lib/stream_device.c %D%/lib/stream_index.c %D%/lib/stream_input.c %D%/lib/stream_method.c \
-    %D%/lib/stream_sequence.c %D%/lib/stream_snapshots.c
+    %D%/lib/stream_encoder.c %D%/lib/stream_sequence.c %D%/lib/stream_snapshots.c
 
 # This part uses the catalog.
 sdk_libencoding_la_LIBADD = $(ICONV_LIBS)

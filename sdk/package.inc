@@ -19,3 +19,10 @@ dist_template_DATA = %D%/template/CMakeLists.txt %D%/template/mydevice.c
 sdkexampledir = $(pkgdatadir)/examples/devices
 dist_sdkexample_DATA = \
     %D%/examples/cartridge.c %D%/examples/grp.c %D%/examples/rle.c %D%/examples/xor.c
+
+brotliexampledir = $(sdkexampledir)/brotli
+dist_brotliexample_DATA = \
+    %D%/examples/brotli/Makefile %D%/examples/brotli/brotli.c %D%/examples/brotli/vfs.conf
+
+pckexampledir = $(sdkexampledir)/pck
+dist_pckexample_DATA = %D%/examples/pck/CMakeLists.txt %D%/examples/pck/pck.c

@@ -1,9 +1,9 @@
 /* Makes a filter of a compression library. Describe the format in a VfsStreamFormat, and end the
  * file with VFS_STREAM_PLUGIN.
  *
- * A file is a row of members, which a format may call frames or streams. The filter writes one
- * member for each block, on several threads. It reads at any offset, and goes back by restarting at
- * a member. vfs_stream_index.h adds an index, with which a read decodes only its own block. */
+ * A file is a row of members, which a format may call frames or streams. The filter reads at any
+ * offset, and goes back by restarting at a member. If members can be joined, it writes one for each
+ * block, on several threads, and vfs_stream_index.h can add an index. If not, it writes one. */
 #ifndef VFS_STREAM_H
 #define VFS_STREAM_H
 
@@ -53,46 +53,64 @@ typedef struct VfsStreamFormat {
     const char *file_kind; /* for "it is not ... data" */
     const VfsCodec *codec;
     const VfsExtensionOffer *extensions; /* optional; offer the codec here, and paks can use it */
-    const VfsOption *options;            /* VFS_STREAM_OPTIONS */
+    const VfsOption *options;            /* VFS_STREAM_OPTIONS or VFS_ONE_MEMBER_OPTIONS */
 
-    /* As the device's slot. */
-    VfsMatch (*probe)(VfsHandle *container, const uint8_t *head, size_t head_bytes);
-    /* Starts decoding a member, at any time. VFS_ERROR_FORMAT if none starts here. */
+    /* Starts decoding a member, at any time. VFS_ERROR_FORMAT if `head` shows that none starts
+     * here. */
     VfsStatus (*begin)(void *context, const uint8_t *head, size_t head_bytes);
     /* Decodes what it can, and stops at the member's end. To need more input is no failure. */
     VfsStatus (*step)(void *context, VfsStreamBuffers *buffers);
 
-    size_t (*bound)(size_t raw_bytes);
-    /* Makes a member of `block->raw_bytes`, which may be 0, and sets `packed_bytes`. */
-    VfsStatus (*encode)(void *context, int32_t level, const uint8_t *raw, uint8_t *packed,
-                        VfsStreamBlock *block);
-
     /* ---- The rest is optional ---- */
 
-    /* Whether the member that starts here has content but no checksum of it. */
-    bool (*lacks_checksum)(const uint8_t *head, size_t head_bytes);
+    /* As the device's slot. Without it, no mount finds the filter by content. */
+    VfsMatch (*probe)(VfsHandle *container, const uint8_t *head, size_t head_bytes);
     bool allows_padding; /* zeroes may lie between members, as they may after the last */
     const VfsStreamCopying *copying;
 
-    /* See vfs_stream_index.h. */
-    const struct VfsStreamIndexing *indexing;
+    /* Set this if `step` checks each member against a checksum of its content. The layer below may
+     * then leave its own checks until the end. */
+    bool has_checksums;
+    /* Where that is each writer's choice: whether the member that starts here has none. */
+    bool (*lacks_checksum)(const uint8_t *head, size_t head_bytes);
+
+    /* A block is written with the codec's `compress`, which must then take an empty block too. Give
+     * this pair if a member is more than that. `encode` reads `block->raw_bytes`, which may be 0,
+     * and sets `packed_bytes`. */
+    size_t (*bound)(size_t raw_bytes);
+    VfsStatus (*encode)(void *context, int32_t level, const uint8_t *raw, uint8_t *packed,
+                        VfsStreamBlock *block);
+
+    /* Give this pair instead if members cannot be joined. A file is then one member, written in
+     * order. `begin_encoding` is called once on a new context. After the last input, `encode_step`
+     * is called with `is_last` until it sets `member_ended`. */
+    VfsStatus (*begin_encoding)(void *context, int32_t level);
+    VfsStatus (*encode_step)(void *context, VfsStreamBuffers *buffers, bool is_last);
+
+    /* Either of these gives files an index. See vfs_stream_index.h. */
     const struct VfsStreamCarrier *carrier;
+    const struct VfsStreamIndexing *indexing;
     /* Decodes a block of the index, where that is no member or there is a quicker way than `step`.
      */
     VfsStatus (*decode)(void *context, const VfsStreamBlock *block, const uint8_t *packed,
                         uint8_t *raw);
 } VfsStreamFormat;
 
-/* The filter's options, given the defaults of two as text. */
+/* The filter's options, given their defaults as text. The second is for a format with
+ * `encode_step`. */
 #define VFS_STREAM_OPTIONS(level, block_size)                                                      \
     ((const VfsOption[]){                                                                          \
-        {"level", VFS_OPTION_SIZE, level, "how hard to compress files that are written"},          \
-        {"block_size", VFS_OPTION_RANGE, block_size,                                               \
-         "4K..4M: what a seek in such a file decodes"},                                            \
-        {"check_limit", VFS_OPTION_SIZE, NULL, "a larger frame is read before it is checked"},     \
-        {"trailing_bytes", VFS_OPTION_CHOICE, "refuse", "refuse|ignore: other data at the end"},   \
+        VFS_STREAM_COMMON_OPTIONS(level),                                                          \
+        {"block_size", VFS_OPTION_RANGE, block_size, "4K..4M: what a seek in our files decodes"},  \
         {0},                                                                                       \
     })
+#define VFS_ONE_MEMBER_OPTIONS(level) ((const VfsOption[]){VFS_STREAM_COMMON_OPTIONS(level), {0}})
+/* clang-format off */
+#define VFS_STREAM_COMMON_OPTIONS(level)                                                           \
+    {"level", VFS_OPTION_SIZE, level, "how hard to compress files that are written"},              \
+    {"check_limit", VFS_OPTION_SIZE, NULL, "a larger frame is read before it is checked"},         \
+    {"trailing_bytes", VFS_OPTION_CHOICE, "refuse", "refuse|ignore: other data at the end"}
+/* clang-format on */
 
 /* Adds the filter. It takes `plugin->context` for `format`, so a plugin has one such filter. */
 VfsStatus vfs_stream_add_device(VfsPlugin *plugin, const VfsStreamFormat *format);

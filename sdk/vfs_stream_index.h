@@ -1,8 +1,8 @@
 /* An index for the filter of vfs_stream.h. With one, a file's size is known at once, a read decodes
  * only its own blocks, and several threads decode. A file that has none is decoded in order.
  *
- * If the format has members that decode to nothing, describe those in a VfsStreamCarrier and set
- * `indexing` to &vfs_marked_indexing. If it has an index of its own, write a VfsStreamIndexing. */
+ * If the format has members that decode to nothing, describe those in a VfsStreamCarrier. If it has
+ * an index of its own, write a VfsStreamIndexing. */
 #ifndef VFS_STREAM_INDEX_H
 #define VFS_STREAM_INDEX_H
 
@@ -69,15 +69,14 @@ typedef struct VfsStreamIndexing {
     /* For an index that holds only sizes: no two blocks then hold the same number of bytes, so that
      * none can stand in another's place. */
     bool needs_unequal_blocks;
-    /* These two write with vfs_stream_emit. The blocks have their sizes and tags, and no offsets. */
+    /* These two write with vfs_stream_emit. The blocks have their sizes and tags, and no offsets.
+     */
     VfsStatus (*write_head)(VfsStreamFile *file);
     VfsStatus (*write_tail)(VfsStreamFile *file, const VfsHost *host, const VfsStreamBlock *blocks,
                             size_t count);
     /* Adds the blocks in order and sets the size, or does neither if there is no index. */
     VfsStatus (*read)(VfsStreamFile *file, VfsStreamIndex *index);
 } VfsStreamIndexing;
-
-extern const VfsStreamIndexing vfs_marked_indexing;
 
 /* Appends to the file below. */
 VfsStatus vfs_stream_emit(VfsStreamFile *file, const void *bytes, size_t size);

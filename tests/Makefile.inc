@@ -19,6 +19,7 @@ tests_modules_cartridge_la_LDFLAGS = $(TEST_MODULE_LDFLAGS)
 
 check_LTLIBRARIES += tests/modules/grp.la
 tests_modules_grp_la_SOURCES = sdk/examples/grp.c
+tests_modules_grp_la_LIBADD = sdk/libvfs-sdk.la
 tests_modules_grp_la_LDFLAGS = $(TEST_MODULE_LDFLAGS)
 
 check_LTLIBRARIES += tests/modules/sloppy.la
@@ -71,6 +72,7 @@ tests_run_tests_SOURCES = \
     %D%/plugins/portability.c %D%/plugins/stored.c %D%/plugins/streams.c %D%/plugins/zip_builder.c \
     %D%/plugins/zip_builder.h %D%/plugins/zip_directory.c %D%/plugins/zip_entries.c \
     %D%/plugins/zip_filter.c %D%/stacks/combinations.c %D%/stacks/mapping.c %D%/stacks/modes.c \
+    %D%/sdk/archive.c %D%/sdk/cursor.c %D%/sdk/stream.c \
     %D%/core/io.c %D%/sdk/table.c %D%/stacks/flushing.c \
     %D%/stacks/overwriting.c %D%/stacks/saves.c %D%/support/async.c %D%/support/checks.c \
     %D%/support/data.c %D%/support/entries.c %D%/support/entries.h %D%/support/host.c \
@@ -83,6 +85,7 @@ EXTRA_DIST += %D%/formats %D%/package.sh %D%/parts.sh %D%/sdk/abi.awk %D%/sdk/ab
 installcheck-local: $(check_PROGRAMS)
 	VFS_TEST_PREFIX=$(prefix) VFS_TEST_ONLY=sdk/installed tests/run-tests
 
+EXTRA_DIST += %D%/sdk/outside.sh
 EXTRA_DIST += %D%/windows
 if WINDOWS
 TEST_CPPFLAGS += -I$(srcdir)/%D%/windows/posix
@@ -94,6 +97,7 @@ else
 # These need sockets, a shell or POSIX files from their first line.
 tests_run_tests_SOURCES += \
     %D%/core/alone.c \
+    %D%/sdk/helper_examples.c \
     %D%/core/odd_layers.c %D%/plugins/archive.c %D%/plugins/archive.h %D%/plugins/archive_7z.c \
     %D%/plugins/archive_damage.c %D%/plugins/archive_iso.c %D%/plugins/archive_names.c \
     %D%/plugins/crypto_host.c %D%/plugins/disk.c %D%/plugins/disk.h %D%/plugins/disk_access.c \

@@ -109,15 +109,6 @@ static VfsStatus step(void *context, VfsStreamBuffers *buffers)
     return status_of(result);
 }
 
-static VfsStatus encode(void *context, int32_t level, const uint8_t *raw, uint8_t *packed,
-                        VfsStreamBlock *block)
-{
-    size_t packed_bytes = 0;
-    VfsStatus status = compress(context, level, raw, block->raw_bytes, packed, &packed_bytes);
-    block->packed_bytes = (uint32_t)packed_bytes;
-    return status;
-}
-
 static size_t wrapped_bytes(size_t payload_bytes)
 {
     return (payload_bytes * 8 + BITS_PER_STREAM - 1) / BITS_PER_STREAM * EMPTY_STREAM_BYTES;
@@ -172,13 +163,11 @@ static const VfsStreamFormat format = {
     .codec = &codec,
     .extensions = extensions,
     .options = VFS_STREAM_OPTIONS("9", "768K"),
-    .indexing = &vfs_marked_indexing,
+    .has_checksums = true,
     .carrier = &carrier,
     .probe = probe,
     .begin = begin,
     .step = step,
-    .bound = bound,
-    .encode = encode,
 };
 
 VFS_STREAM_PLUGIN(bzip2, format)

@@ -1,4 +1,4 @@
-/* The devices "wad", "quakepak" and "classic". */
+/* The devices "wad" and "quakepak". */
 #include "idtech.h"
 
 #include <inttypes.h>
@@ -40,7 +40,7 @@ static VfsStatus open_record(VfsHandle *file, const char *path)
         return status;
     return vfs_fail(layer->host, VFS_ERROR_DAMAGED,
                     "%s is truncated: it ends before byte %" PRIu64 ", where this entry does",
-                    layer->location, record->offset + record->size);
+                    layer->location, (uint64_t)record->offset + record->size);
 }
 
 static VfsStatus size_of_record(VfsHandle *file, uint64_t *out)
@@ -174,45 +174,6 @@ static VfsStatus quakepak_describe(VfsHandle *container, VfsFactFunction *fact, 
     return describe(&quakepak_format, container, fact, context);
 }
 
-static VfsStatus find_classic_format(VfsHandle *container, const Format **out)
-{
-    uint8_t head[MAX_HEADER_BYTES];
-    size_t got = 0;
-    VfsStatus status = container->host->read(container, 0, head, sizeof head, &got);
-    if (status != VFS_OK)
-        return status;
-    *out = classic_format(container, head, got);
-    if (*out)
-        return VFS_OK;
-    return vfs_fail(container->host, VFS_ERROR_FORMAT, "it is not a GRP, HOG, MVL, SLB or VDF");
-}
-
-static VfsStatus classic_create(VfsLayer *layer)
-{
-    const Format *format = NULL;
-    VfsStatus status = find_classic_format(layer->container, &format);
-    return status == VFS_OK ? create(format, layer) : status;
-}
-
-/* Some of the signatures are short, and a game's own device for one of these formats should win. */
-static VfsMatch classic_probe(VfsHandle *container, const uint8_t *head, size_t head_bytes)
-{
-    return classic_format(container, head, head_bytes) ? VFS_MATCH_GUESS : VFS_MATCH_NONE;
-}
-
-static VfsStatus classic_describe(VfsHandle *container, VfsFactFunction *fact, void *context)
-{
-    const Format *format = NULL;
-    VfsStatus status = find_classic_format(container, &format);
-    return status == VFS_OK ? describe(format, container, fact, context) : status;
-}
-
-static const VfsOption classic_options[] = {
-    {"archives", VFS_OPTION_TEXT, "*.grp",
-     "the files that a plain device list opens, lowest first"},
-    {0},
-};
-
 static const VfsOption wad_options[] = {
     {"archives", VFS_OPTION_TEXT, "*.wad", "the WADs that a plain device list opens, lowest first"},
     {0},
@@ -257,13 +218,7 @@ static VfsStatus start(VfsPlugin *plugin)
     device.describe = quakepak_describe;
     if (status == VFS_OK)
         status = plugin->host->add_device(plugin, &device);
-    device.name = "classic";
-    device.summary = "the GRP, HOG, MVL, SLB and VDF archives of other old games";
-    device.options = classic_options;
-    device.create = classic_create;
-    device.probe = classic_probe;
-    device.describe = classic_describe;
-    return status == VFS_OK ? plugin->host->add_device(plugin, &device) : status;
+    return status == VFS_OK ? classic_add_device(plugin) : status;
 }
 
 VFS_PLUGIN(idtech, start)

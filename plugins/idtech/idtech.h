@@ -1,14 +1,12 @@
-/* Doom's WAD, Quake's PAK and their like. Most are a header, a table of records of one size, and
- * stored bytes, so they share one device and differ in a Format. */
+/* Doom's WAD and Quake's PAK. Both are a header, a table of records of one size, and stored bytes,
+ * so they share one device and differ in a Format. */
 #ifndef VFS_IDTECH_H
 #define VFS_IDTECH_H
 
 #include "vfs_catalog.h"
 #include "vfs_url.h"
 
-#define HEADER_BYTES 12 /* of a WAD, a PAK or an SLB */
-#define MAX_HEADER_BYTES 296
-#define MAX_FIELD_BYTES 64 /* of a path */
+#define HEADER_BYTES 12
 #define MAPS_FOLDER "maps"
 
 typedef struct Header {
@@ -18,7 +16,7 @@ typedef struct Header {
 } Header;
 
 typedef struct Record {
-    uint64_t offset;
+    uint32_t offset;
     uint32_t size;
 } Record;
 
@@ -41,27 +39,22 @@ typedef struct Format {
     bool (*take_header)(VfsReader *reader, Header *out);
     /* Fills in the records and the catalog from the stored table. */
     VfsStatus (*take_records)(VfsReader *reader, Table *table);
-    /* In its place, for records that lie between the files. It is called to count them, and again
-     * to fill in the `record_count` that there is room for. */
-    VfsStatus (*walk_records)(VfsHandle *container, Table *table, uint32_t *count);
 } Format;
 
 extern const Format wad_format, quakepak_format;
-/* NULL if the file is in none of the formats of the device "classic". */
-const Format *classic_format(VfsHandle *container, const uint8_t *head, size_t head_bytes);
+
+VfsStatus classic_add_device(VfsPlugin *plugin);
 
 VfsMatch table_probe(const Format *format, const uint8_t *head, size_t head_bytes);
 /* `out` starts as zeroes, but for `wants_markers`. Free it whatever the result. */
 VfsStatus table_read(const Format *format, VfsHandle *container, Table *out);
-/* The path ends at a NUL, or with its field. */
-VfsStatus table_add_path(Table *table, const char *field, size_t field_bytes, uint32_t index);
 void table_free(Table *table, const VfsHost *host);
 /* The catalog that answers for a path. */
 const VfsCatalog *table_catalog_of(const Table *table, const char *path);
 
 static inline bool record_is_whole(const Table *table, Record record)
 {
-    return record.size == 0 || record.offset + record.size <= table->container_bytes;
+    return record.size == 0 || (uint64_t)record.offset + record.size <= table->container_bytes;
 }
 
 #endif

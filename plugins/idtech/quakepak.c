@@ -12,6 +12,21 @@ static bool take_header(VfsReader *reader, Header *out)
     return signature && memcmp(signature, "PACK", 4) == 0;
 }
 
+/* The format names no encoding, so a path that is not UTF-8 has its high bytes escaped. */
+static VfsStatus add_path(VfsCatalog *catalog, const char *field, uint32_t index)
+{
+    const char *nul = memchr(field, '\0', PATH_BYTES); /* tools leave old bytes after it */
+    size_t bytes = nul ? (size_t)(nul - field) : PATH_BYTES;
+    bool is_utf8 = catalog->host->is_utf8(field, bytes);
+    char path[PATH_BYTES * VFS_URL_ESCAPE_BYTES];
+    char *end = path;
+    for (size_t i = 0; i < bytes; i++)
+        end = vfs_url_put_byte(end, field[i], is_utf8 || (uint8_t)field[i] < 0x80);
+    bool is_folder = bytes > 0 && (end[-1] == '/' || end[-1] == '\\');
+    return vfs_catalog_add_or_skip(catalog, path, (size_t)(end - path), VFS_CATALOG_COPY,
+                                   is_folder ? VFS_KIND_FOLDER : VFS_KIND_FILE, index);
+}
+
 static VfsStatus take_records(VfsReader *reader, Table *table)
 {
     VfsStatus status = VFS_OK;
@@ -19,9 +34,9 @@ static VfsStatus take_records(VfsReader *reader, Table *table)
         const char *field = (const char *)vfs_take_bytes(reader, PATH_BYTES);
         table->records[i].offset = vfs_take_u32(reader);
         table->records[i].size = vfs_take_u32(reader);
-        status = table_add_path(table, field, PATH_BYTES, i);
+        status = add_path(&table->catalog, field, i);
     }
     return status;
 }
 
-const Format quakepak_format = {"Quake PAK", PATH_BYTES + 8, take_header, take_records, NULL};
+const Format quakepak_format = {"Quake PAK", PATH_BYTES + 8, take_header, take_records};

@@ -1,4 +1,4 @@
-/* Finds and reads the table of any format. */
+/* Finds and reads the table of either format. */
 #include "idtech.h"
 #include "vfs_table.h"
 
@@ -20,7 +20,7 @@ VfsMatch table_probe(const Format *format, const uint8_t *head, size_t head_byte
 static VfsStatus read_header(const Format *format, VfsHandle *container, Header *out)
 {
     const VfsHost *host = container->host;
-    uint8_t bytes[MAX_HEADER_BYTES];
+    uint8_t bytes[HEADER_BYTES];
     size_t got = 0;
     VfsStatus status = host->read(container, 0, bytes, sizeof bytes, &got);
     if (status != VFS_OK)
@@ -34,7 +34,7 @@ static VfsStatus read_header(const Format *format, VfsHandle *container, Header 
         return vfs_fail(host, VFS_ERROR_FORMAT,
                         "it is not a %s: its directory is not made of %zu-byte records",
                         format->noun, format->record_bytes);
-    if (out->table_bytes > 0 && out->table_offset < got - reader.left)
+    if (out->table_bytes > 0 && out->table_offset < HEADER_BYTES)
         return vfs_fail(host, VFS_ERROR_DAMAGED, "its directory overlaps its header");
     return VFS_OK;
 }
@@ -54,21 +54,6 @@ static VfsStatus read_records(const Format *format, VfsHandle *container, Table 
         status = format->take_records(&reader, table);
     host->release(host, bytes);
     return status;
-}
-
-static VfsStatus read_scattered_records(const Format *format, VfsHandle *container, Table *table)
-{
-    uint32_t count = 0;
-    VfsStatus status = format->walk_records(container, table, &count);
-    if (status == VFS_OK)
-        status = vfs_catalog_start(&table->catalog, container->host, count);
-    if (status != VFS_OK || count == 0)
-        return status;
-    table->records = vfs_allocate_zeroed(container->host, count, sizeof(Record));
-    if (!table->records)
-        return VFS_ERROR_NO_MEMORY;
-    table->record_count = count;
-    return format->walk_records(container, table, &count);
 }
 
 VfsStatus table_read(const Format *format, VfsHandle *container, Table *out)
@@ -92,26 +77,8 @@ VfsStatus table_read(const Format *format, VfsHandle *container, Table *out)
     out->record_count = (uint32_t)count;
     /* Nothing in the file identifies its content, so each mount is a version of its own. */
     out->version = vfs_new_seed(host, out);
-    if (format->walk_records)
-        return read_scattered_records(format, container, out);
     status = vfs_catalog_start(&out->catalog, host, out->record_count);
     return status == VFS_OK && count > 0 ? read_records(format, container, out) : status;
-}
-
-/* The formats name no encoding, so a path that is not UTF-8 has its high bytes escaped. */
-VfsStatus table_add_path(Table *table, const char *field, size_t field_bytes, uint32_t index)
-{
-    VfsCatalog *catalog = &table->catalog;
-    const char *nul = memchr(field, '\0', field_bytes); /* tools leave old bytes after it */
-    size_t bytes = nul ? (size_t)(nul - field) : field_bytes;
-    bool is_utf8 = catalog->host->is_utf8(field, bytes);
-    char path[MAX_FIELD_BYTES * VFS_URL_ESCAPE_BYTES];
-    char *end = path;
-    for (size_t i = 0; i < bytes; i++)
-        end = vfs_url_put_byte(end, field[i], is_utf8 || (uint8_t)field[i] < 0x80);
-    bool is_folder = bytes > 0 && (end[-1] == '/' || end[-1] == '\\');
-    return vfs_catalog_add_or_skip(catalog, path, (size_t)(end - path), VFS_CATALOG_COPY,
-                                   is_folder ? VFS_KIND_FOLDER : VFS_KIND_FILE, index);
 }
 
 void table_free(Table *table, const VfsHost *host)

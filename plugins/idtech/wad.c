@@ -150,4 +150,4 @@ static VfsStatus take_records(VfsReader *reader, Table *table)
     return status;
 }
 
-const Format wad_format = {"WAD", RECORD_BYTES, take_header, take_records, NULL};
+const Format wad_format = {"WAD", RECORD_BYTES, take_header, take_records};

@@ -213,6 +213,7 @@ static const VfsStreamFormat format = {
     .codec = &codec,
     .extensions = extensions,
     .options = VFS_STREAM_OPTIONS("6", "1M"),
+    .has_checksums = true,
     .indexing = &xz_indexing,
     .allows_padding = true,
     .probe = probe,

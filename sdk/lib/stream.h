@@ -57,7 +57,8 @@ typedef struct StreamChecks {
 struct VfsStreamFile {
     const VfsHost *host;
     const VfsStreamFormat *format;
-    const char *instance; /* for messages about options */
+    const VfsStreamIndexing *indexing; /* the format's own, or one of ours */
+    const char *instance;              /* for messages about options */
     VfsHandle *below;
     const VfsStreamMethod *method; /* for an entry, which has `input` in place of `below` */
     VfsMethodInput input;
@@ -72,7 +73,8 @@ struct VfsStreamFile {
     StreamCheckpoint *checkpoints; /* in order, for reading without an index */
     size_t checkpoint_count;
     size_t checkpoint_capacity;
-    struct StreamRing *ring;         /* for writing, and for reading by the index */
+    struct StreamRing *ring;         /* for writing blocks, and for reading by the index */
+    struct StreamEncoder *encoder;   /* for writing one member */
     struct StreamSequence *sequence; /* for reading without one */
     void *decoder;                   /* the sequence's context */
     struct StreamPieces *pieces;     /* its input */
@@ -94,6 +96,12 @@ VfsStatus vfs_ring_read(VfsStreamFile *file, uint64_t offset, void *buffer, size
 VfsStatus vfs_ring_write(VfsStreamFile *file, const uint8_t *bytes, size_t size);
 VfsStatus vfs_ring_commit(VfsStreamFile *file);
 void vfs_ring_close(VfsStreamFile *file);
+
+/* stream_encoder.c */
+VfsStatus vfs_encoder_open(VfsStreamFile *file, int32_t level);
+VfsStatus vfs_encoder_write(VfsStreamFile *file, const uint8_t *bytes, size_t size);
+VfsStatus vfs_encoder_commit(VfsStreamFile *file);
+void vfs_encoder_close(VfsStreamFile *file);
 
 /* stream_sequence.c */
 VfsStatus vfs_sequence_open(VfsStreamFile *file);
@@ -132,6 +140,7 @@ VfsStatus vfs_snapshots_offer(VfsStreamFile *file, StreamSnapshot place);
 void vfs_snapshots_drop(VfsStreamFile *file, uint64_t start, uint64_t end);
 
 /* stream_index.c */
+extern const VfsStreamIndexing vfs_marked_indexing;
 bool vfs_index_is_promised(const VfsStreamFile *file, const uint8_t *head, size_t head_bytes);
 /* Whether the file ends in a footer or a closing, or it would be costly to find out. */
 VfsStatus vfs_index_may_end_file(const VfsStreamFile *file, bool *out);

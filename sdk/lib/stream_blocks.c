@@ -168,15 +168,32 @@ VfsStatus vfs_ring_read(VfsStreamFile *file, uint64_t offset, void *buffer, size
     return VFS_OK;
 }
 
+static VfsStatus compress_block(const VfsCodec *codec, int32_t level, Slot *slot)
+{
+    size_t packed_bytes = 0;
+    VfsStatus status = codec->compress(slot->context, level, slot->raw, slot->block.raw_bytes,
+                                       slot->packed, &packed_bytes);
+    slot->block.packed_bytes = (uint32_t)packed_bytes;
+    return status;
+}
+
 static VfsStatus encode_slot(void *context)
 {
     Slot *slot = context;
     const VfsStreamFormat *format = slot->file->format;
-    VfsStatus status = prepare(slot, slot->block.raw_bytes, format->bound(slot->block.raw_bytes));
+    int32_t level = slot->file->ring->level;
+    size_t raw_bytes = slot->block.raw_bytes;
+    size_t most_bytes = format->encode ? format->bound(raw_bytes) : format->codec->bound(raw_bytes);
+    VfsStatus status = prepare(slot, raw_bytes, most_bytes);
     if (status != VFS_OK)
         return status;
-    status = format->encode(slot->context, slot->file->ring->level, slot->raw, slot->packed,
-                            &slot->block);
+    if (format->encode)
+        status = format->encode(slot->context, level, slot->raw, slot->packed, &slot->block);
+    else
+        status = compress_block(format->codec, level, slot);
+    if (status == VFS_OK && format->carrier && slot->block.packed_bytes < VFS_STREAM_ENDING_BYTES)
+        return vfs_fail(slot->file->host, VFS_ERROR_PLUGIN,
+                        "a format with a `carrier` needs members of 8 bytes or more");
     if (status == VFS_OK && format->carrier)
         slot->block.tag = mark_of(slot);
     return status;
@@ -197,7 +214,9 @@ static VfsStatus write_out(VfsStreamFile *file, Slot *slot)
 static VfsStatus turn(VfsStreamFile *file, Slot *full)
 {
     start(full);
-    VfsStatus status = file->ring->next == 0 ? file->format->indexing->write_head(file) : VFS_OK;
+    VfsStatus status = VFS_OK;
+    if (file->ring->next == 0 && file->indexing)
+        status = file->indexing->write_head(file);
     Slot *next = slot_of(file, ++file->ring->next);
     return status == VFS_OK && next->state == BUSY ? write_out(file, next) : status;
 }
@@ -206,7 +225,7 @@ static VfsStatus turn(VfsStreamFile *file, Slot *full)
 static size_t full_bytes(const VfsStreamFile *file)
 {
     const StreamRing *ring = file->ring;
-    if (file->format->indexing->needs_unequal_blocks)
+    if (file->indexing && file->indexing->needs_unequal_blocks)
         return ring->block_bytes + ring->next * GROWTH_BYTES;
     return ring->block_bytes;
 }
@@ -253,12 +272,13 @@ static VfsStatus make_last_unequal(VfsStreamFile *file)
 
 VfsStatus vfs_ring_commit(VfsStreamFile *file)
 {
-    const VfsStreamIndexing *indexing = file->format->indexing;
+    const VfsStreamIndexing *indexing = file->indexing;
     VfsStatus status = make_last_unequal(file);
     if (status != VFS_OK)
         return status;
     size_t last = file->ring->next;
-    bool is_framed = last > 0 || indexing->frames_single_block || file->size > MOST_BARE_BYTES;
+    bool is_framed =
+        indexing && (last > 0 || indexing->frames_single_block || file->size > MOST_BARE_BYTES);
     if (is_framed && last == 0)
         status = indexing->write_head(file);
     if (last > 0)

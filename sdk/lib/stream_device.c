@@ -2,6 +2,7 @@
 #include "stream.h"
 #include "vfs_claimed_size.h"
 
+#define TRAILING_BYTES_IGNORE 1 /* the option's second choice */
 #define CHEAP_BLOCK_BYTES ((size_t)128 << 10)
 
 static VfsStatus stream_create(VfsLayer *layer)
@@ -20,7 +21,8 @@ static void take_reading_options(VfsStreamFile *file, const VfsLayer *layer)
 {
     const VfsHost *host = file->host;
     file->instance = layer->name;
-    file->ignores_trailing_bytes = host->option_number(layer, "trailing_bytes") == 1;
+    file->ignores_trailing_bytes =
+        host->option_number(layer, "trailing_bytes") == TRAILING_BYTES_IGNORE;
     file->checks.limit_bytes = STREAM_ALL;
     if (host->option(layer, "check_limit"))
         file->checks.limit_bytes = host->option_size(layer, "check_limit");
@@ -33,7 +35,7 @@ static VfsStatus read_index(VfsStreamFile *file, const uint8_t *head, size_t hea
                             .packed_size = file->packed_size,
                             .head = head,
                             .head_bytes = head_bytes};
-    VfsStatus status = file->format->indexing->read(file, &index);
+    VfsStatus status = file->indexing->read(file, &index);
     file->size = index.size;
     file->size_is_known = index.size_is_known;
     file->checks.lacks_checksum = index.lacks_checksum;
@@ -52,7 +54,7 @@ static VfsStatus find_index(VfsStreamFile *file, bool *is_lost)
     VfsStatus status = host->read(file->below, 0, head, sizeof head, &got);
     if (status != VFS_OK)
         return status;
-    if (format->probe(file->below, head, got) == VFS_MATCH_NONE)
+    if (got == 0 || (format->probe && format->probe(file->below, head, got) == VFS_MATCH_NONE))
         return vfs_fail(host, VFS_ERROR_FORMAT, "it is not %s data: %s", format->file_kind,
                         got ? "it starts with other bytes" : "it is empty");
     /* An index is at the end. A pass over the file below to find that is worth it only if the start
@@ -60,7 +62,7 @@ static VfsStatus find_index(VfsStreamFile *file, bool *is_lost)
     if (file->below->size_is_costly && !vfs_index_is_promised(file, head, got))
         return VFS_OK;
     status = host->size(file->below, &file->packed_size);
-    if (status != VFS_OK)
+    if (status != VFS_OK || !file->indexing)
         return status;
     return read_index(file, head, got, is_lost);
 }
@@ -78,7 +80,7 @@ static VfsStatus open_for_reading(VfsStreamFile *file)
 {
     /* The format's own checksums cover what is read below. Where it turns out to have none, this is
      * taken back. They cannot show that an archive was overwritten with other sound frames. */
-    bool can_defer = !(file->below->hints & VFS_STAYS_OPEN);
+    bool can_defer = file->format->has_checksums && !(file->below->hints & VFS_STAYS_OPEN);
     file->host->defer_checks(file->below, can_defer);
     bool has_lost_index = false;
     VfsStatus status = find_index(file, &has_lost_index);
@@ -96,18 +98,33 @@ static VfsStatus open_for_reading(VfsStreamFile *file)
     return status;
 }
 
+static VfsStatus open_for_writing(VfsStreamFile *file, const VfsLayer *layer)
+{
+    int32_t level = (int32_t)file->host->option_size(layer, "level");
+    if (file->format->encode_step)
+        return vfs_encoder_open(file, level);
+    return vfs_ring_open(file, (size_t)file->host->option_number(layer, "block_size"), level);
+}
+
+static const VfsStreamIndexing *indexing_of(const VfsStreamFormat *format)
+{
+    if (format->indexing)
+        return format->indexing;
+    return format->carrier ? &vfs_marked_indexing : NULL;
+}
+
 static VfsStatus stream_open(VfsHandle *handle, const char *path)
 {
     const VfsHost *host = handle->host;
+    const VfsStreamFormat *format = handle->layer->plugin->context;
     VfsStreamFile *file = handle->state;
     VfsStatus status = vfs_open_below(handle, path);
     *file = (VfsStreamFile){
-        .host = host, .format = handle->layer->plugin->context, .below = handle->below};
+        .host = host, .format = format, .indexing = indexing_of(format), .below = handle->below};
     if (status != VFS_OK)
         return status;
     if (handle->mode != VFS_READ)
-        return vfs_ring_open(file, (size_t)host->option_size(handle->layer, "block_size"),
-                             (int32_t)host->option_size(handle->layer, "level"));
+        return open_for_writing(file, handle->layer);
     take_reading_options(file, handle->layer);
     status = open_for_reading(file);
     handle->size_is_costly = !file->size_is_known;
@@ -141,24 +158,50 @@ static VfsStatus stream_read(VfsHandle *handle, uint64_t offset, void *buffer, s
 static VfsStatus stream_write(VfsHandle *handle, uint64_t offset, const void *buffer, size_t size)
 {
     (void)offset;
-    return vfs_ring_write(handle->state, buffer, size);
+    VfsStreamFile *file = handle->state;
+    if (file->encoder)
+        return vfs_encoder_write(file, buffer, size);
+    return vfs_ring_write(file, buffer, size);
 }
 
 static VfsStatus stream_commit(VfsHandle *handle)
 {
-    return vfs_ring_commit(handle->state);
+    VfsStreamFile *file = handle->state;
+    return file->encoder ? vfs_encoder_commit(file) : vfs_ring_commit(file);
 }
 
 static void stream_close(VfsHandle *handle)
 {
     VfsStreamFile *file = handle->state;
     vfs_ring_close(file);
+    vfs_encoder_close(file);
     vfs_sequence_close(file);
     handle->host->release(handle->host, file->blocks);
 }
 
+static const char *problem_of(const VfsStreamFormat *format)
+{
+    if (!format->file_kind || !format->codec || !format->options || !format->begin || !format->step)
+        return "needs `file_kind`, `codec`, `options`, `begin` and `step`";
+    if (!format->codec->create != !format->codec->destroy)
+        return "needs a codec with both `create` and `destroy`, or neither";
+    if (!format->bound != !format->encode)
+        return "needs both `bound` and `encode`, or neither";
+    if (!format->begin_encoding != !format->encode_step)
+        return "needs both `begin_encoding` and `encode_step`, or neither";
+    if (!format->encode && !format->encode_step &&
+        !(format->codec->bound && format->codec->compress))
+        return "needs `encode`, `encode_step`, or a codec with `bound` and `compress`";
+    if (format->encode_step && (format->carrier || format->indexing))
+        return "that has `encode_step` can have no index";
+    return NULL;
+}
+
 VfsStatus vfs_stream_add_device(VfsPlugin *plugin, const VfsStreamFormat *format)
 {
+    const char *problem = problem_of(format);
+    if (problem)
+        return vfs_fail(plugin->host, VFS_ERROR_PLUGIN, "a stream format %s", problem);
     const VfsFileDevice device = {
         .struct_size = sizeof(VfsFileDevice),
         .name = format->name,
@@ -193,8 +236,17 @@ VfsStatus vfs_stream_add_block(VfsStreamFile *file, VfsStreamBlock block)
     return VFS_OK;
 }
 
+/* Nothing has shown that the file is in this format at all. */
+static bool may_be_other_data(const VfsStreamFile *file)
+{
+    return !file->method && !file->format->probe;
+}
+
 VfsStatus vfs_stream_truncated(const VfsStreamFile *file)
 {
+    if (may_be_other_data(file))
+        return vfs_fail(file->host, VFS_ERROR_DAMAGED, "it is not %s data, or it is truncated",
+                        file->format->file_kind);
     return vfs_fail(file->host, VFS_ERROR_DAMAGED, "the %s data is truncated",
                     file->format->file_kind);
 }
@@ -212,6 +264,8 @@ VfsStatus vfs_stream_decoder_error(const VfsStreamFile *file, VfsStatus status)
     switch (status) {
     case VFS_ERROR_FORMAT: /* where a member has to be */
     case VFS_ERROR_DAMAGED:
+        if (may_be_other_data(file))
+            return vfs_fail(host, VFS_ERROR_DAMAGED, "it is not %s data, or it is damaged", kind);
         return vfs_fail(host, VFS_ERROR_DAMAGED, "the %s data is damaged", kind);
     case VFS_ERROR_LIMIT:
         return vfs_fail(host, status, "the %s data needs a dictionary past the limit of 256 MiB",

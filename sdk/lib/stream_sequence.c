@@ -122,6 +122,9 @@ static VfsStatus meet_other_bytes(VfsStreamFile *file, uint64_t packed_offset)
 {
     if (file->method || file->sequence->tally.awaits_closing)
         return vfs_stream_decoder_error(file, VFS_ERROR_DAMAGED);
+    if (packed_offset == 0 && !file->format->probe)
+        return vfs_fail(file->host, VFS_ERROR_FORMAT,
+                        "it is not %s data: it starts with other bytes", file->format->file_kind);
     if (file->ignores_trailing_bytes)
         return skip_rest(file);
     return vfs_fail(file->host, VFS_ERROR_FORMAT,
@@ -203,6 +206,8 @@ static VfsStatus begin_member(VfsStreamFile *file, uint64_t offset)
                            : vfs_input_want(file, VFS_STREAM_HEAD_BYTES);
     if (status != VFS_OK || has_passed)
         return status;
+    if (format->encode_step && vfs_input_offset(file) > 0)
+        return meet_other_bytes(file, vfs_input_offset(file));
     status = begin_decoder(file);
     if (file->in.overrun)
         return vfs_stream_truncated(file);

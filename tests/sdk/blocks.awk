@@ -14,7 +14,7 @@ out {
     line = sprintf("#line %d \"%s\"\n%s\n", FNR, FILENAME, $0)
     if (/^(static|int main)/)
         defining = 1
-    if (defining || /^(#|VFS_PLUGIN)/)
+    if (defining || /^(#|VFS_[A-Z_]*PLUGIN)/)
         printf "%s", line >out
     else
         body = body line

@@ -62,7 +62,9 @@ TEST(the_example_devices_build_from_the_installed_files_alone)
     put_text("vfs.conf", "[plugins]\nload = disk, memory, ./cartridge.so, ./grp.so, ./rle.so, "
                          "./xor.so\n");
     SHELL("cp $(pkg-config --variable=exampledir vfs-sdk)/devices/*.c . && for name in *.c; do"
-          " cc -std=c99" STRICT "-shared -fPIC $(pkg-config --cflags vfs-sdk) $name -o ${name%c}so"
+          " libs=$(grep -o -e --libs $name || true);"
+          " cc -std=c99" STRICT
+          "-shared -fPIC $name $(pkg-config --cflags $libs vfs-sdk) -o ${name%c}so"
           " || exit; done");
     CHECK_MENTIONS(SHELL("vfs -c vfs.conf test-device xor:cartridge"), " 0 failed");
     SHELL("test -f $(pkg-config --variable=plugindir vfs-sdk)/disk.so");

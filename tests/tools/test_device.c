@@ -44,7 +44,7 @@ TEST(the_examples_of_the_sdk_pass)
     check_passes("xor:cartridge", "ok      updating|skipped folders| 0 failed");
     check_passes("grp:disk", "8 passed, 0 failed");
     CHECK_TEXT(SHELL("vfs -m game.grp cat TWELVEBY.TES A.TXT"), "deabc");
-    CHECK_MENTIONS(shell("head -c 52 game.grp >cut; vfs -m cut ls").err, "truncated");
+    CHECK_MENTIONS(shell("head -c 52 game.grp >cut; vfs -m cut cat TWELVEBY.TES").err, "truncated");
     CHECK_MENTIONS(shell("seq 999 | vfs -d cartridge -o cartridge.capacity=1K put a").err, "full");
 }
 
