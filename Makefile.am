@@ -57,6 +57,11 @@ everything: all $(check_LTLIBRARIES) $(check_PROGRAMS) $(EXTRA_PROGRAMS) libvfs-
 print-lint-flags:
 	@printf "%s\n" -std=c11 $(DEFS) $(libvfs_la_CPPFLAGS) $(TEST_CPPFLAGS)
 
+# For tests/sdk/outside.sh: the words of a variable, one a line.
+.PHONY: print-variable
+print-variable:
+	@printf "%s\n" $($(name))
+
 # Without ldconfig, nothing would find the library in /usr/local/lib.
 install-exec-hook:
 	if test -z "$(DESTDIR)" && test "$$(id -u)" = 0 && test "$(prefix)" = /usr/local; then \

@@ -72,6 +72,7 @@ cd "$work"
 rm -rf libvfs-*
 use "$work/from-tarball" vfs-static
 play_on_the_static_drop_in "$work/from-tarball"
+"$sources/tests/sdk/outside.sh" "$sources" "$build" "$work/from-tarball"
 
 if [ -e "$sources/.git" ]; then
     git clone -q "file://$sources" clone
