@@ -73,6 +73,8 @@ tests_run_tests_SOURCES = \
     %D%/plugins/zip_builder.h %D%/plugins/zip_directory.c %D%/plugins/zip_entries.c \
     %D%/plugins/zip_filter.c %D%/stacks/combinations.c %D%/stacks/mapping.c %D%/stacks/modes.c \
     %D%/sdk/archive.c %D%/sdk/cursor.c %D%/sdk/stream.c \
+    %D%/plugins/pak_forged.c %D%/plugins/pak_layout.c %D%/plugins/pak_layout.h \
+    %D%/plugins/pak_reader.c %D%/plugins/pak_reader.h %D%/plugins/pak_reader_patch.c \
     %D%/core/io.c %D%/sdk/table.c %D%/stacks/flushing.c \
     %D%/stacks/overwriting.c %D%/stacks/saves.c %D%/support/async.c %D%/support/checks.c \
     %D%/support/data.c %D%/support/entries.c %D%/support/entries.h %D%/support/host.c \

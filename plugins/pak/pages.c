@@ -89,7 +89,8 @@ static VfsStatus read_with_checksum(const Pak *pak, const PakTrailer *trailer, u
     size_t size = page_bytes(trailer, page);
     uint64_t offset = trailer->index_offset + page * PAK_PAGE_BYTES;
     uint64_t checksums_before = page * PAK_CHECKSUM_BYTES;
-    if (pak_is_version_2(trailer))
+    bool is_only_page = trailer->stream_bytes <= PAK_PAGE_BYTES;
+    if (pak_is_version_2(trailer) || is_only_page)
         return pak_read_bytes(pak, offset + checksums_before, out, size + PAK_CHECKSUM_BYTES);
     VfsStatus status = pak_read_bytes(pak, offset, out, size);
     if (status != VFS_OK)

@@ -127,7 +127,8 @@ TEST(damaged_patch_is_an_error_not_the_old_file)
     *(char *)memmem(patch.data, patch.size, "new asset", 9) = 'N';
     put_bytes("patch.vfs", patch.data, patch.size);
     OK(vfs_mount(vfs, "*.vfs", NULL, NULL));
-    CHECK_TEXT(load(vfs, NULL, "file"), "tree: file: block 0 of patch.vfs fails its checksum");
+    CHECK_TEXT(load(vfs, NULL, "file"),
+               "tree: file: the block at byte 512 of patch.vfs fails its checksum");
 }
 
 TEST(a_write_goes_to_the_top_writable_mount_unless_it_would_be_hidden)

@@ -21,16 +21,28 @@ done >"$work/old/table"
 cp -r "$work/old" "$work/new"
 rm "$work/new/gone"
 sed -i 's/^1500$/inserted/' "$work/new/numbers"
+# A renamed folder, and a change to every 256th byte of the table.
+cp -r "$work/new" "$work/newer"
+mv "$work/newer/é" "$work/newer/moved"
+seq 3001 3100 >>"$work/newer/numbers"
+for ((i = 0; i < 8192; i += 256)); do
+    printf '\7' | dd of="$work/newer/table" bs=1 seek=$((i + 3)) conv=notrunc status=none
+done
 
 for codec in none zstd lz4 lzma gzip bzip2; do
     vfs -q pack "$work/old" "$codec.vfs" --codec $codec --block-size 4K
 done
 vfs -q pack "$work/old" nameless.vfs --no-names
-vfs -q pack "$work/new" patch.vfs --base zstd.vfs
-vfs -q pack "$work/old" v1.vfs --format v1 -x é -x empty
 vfs -q pack "$work/old" changed.vfs
 vfs -q add changed.vfs "$work/new"
 vfs -q remove changed.vfs gone
+vfs -q pack "$work/new" patch.vfs --base zstd.vfs
+vfs -q pack "$work/newer" patch2.vfs --base zstd.vfs --base patch.vfs
+vfs -q pack "$work/new" none-patch.vfs --base none.vfs
+vfs -q pack "$work/newer" none-patch2.vfs --base none.vfs --base none-patch.vfs
+vfs -q pack "$work/new" nameless-patch.vfs --base none.vfs --no-names
+vfs -q pack "$work/newer" nameless-patch2.vfs --base none.vfs --base nameless-patch.vfs --no-names
+vfs -q pack "$work/old" v1.vfs --format v1 -x é -x empty
 
 vfs -q keygen "$work/signing" --sign
 cp "$work/signing.pub" public.key

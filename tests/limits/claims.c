@@ -1,11 +1,11 @@
 /* A small file that claims a size just within a limit gets no memory on its word. */
 #include "../plugins/archive_builder.h"
+#include "../plugins/pak_repair.h"
 #include "../plugins/zip_builder.h"
 #include "limit.h"
 #include "vfs_bytes.h"
 
 #include <sys/resource.h>
-#include <xxhash.h>
 
 #define NEARLY_4_GIB (4 * GIB - 2)
 
@@ -57,8 +57,7 @@ TEST(the_claimed_size_of_a_compressed_entry_is_not_allocated)
                               "zip:disk");
 }
 
-/* A sound pak of 200 blocks of 4 KiB, which is then said to have blocks of 4 MiB. The offsets are
- * those of docs/pak-format.md. */
+/* A sound pak of 200 blocks of 4 KiB, which is then said to have blocks of 4 MiB. */
 TEST(the_claimed_size_of_a_paks_file_is_not_allocated)
 {
     NEEDS("lz4");
@@ -66,18 +65,13 @@ TEST(the_claimed_size_of_a_paks_file_is_not_allocated)
     put_text("source/a", repeated("a", count * 4 * KIB));
     SHELL("vfs pack source a.vfs --codec lz4 --block-size 4K");
     Bytes pak = get_bytes("a.vfs");
-    uint8_t *trailer = pak.data + pak.size - 192;
-    uint64_t index_offset = vfs_take_u64(&(VfsReader){.next = trailer + 16, .left = 8});
-    uint64_t id = vfs_take_u64(&(VfsReader){.next = trailer + 88, .left = 8});
-    uint8_t *page = pak.data + index_offset;
-    size_t page_bytes = (size_t)(trailer - page) - 8;
-    uint8_t *size =
-        memmem(page + count * 24, page_bytes - count * 24, FIELDS(8, count * 4 * KIB).data, 8);
+    PakLayout layout = layout_of(pak);
+    uint8_t *size = memmem(layout.slots.first, layout.slots.count * SLOT_BYTES,
+                           FIELDS(8, count * 4 * KIB).data, 8);
     CHECK(size);
     vfs_put_number(size, count * 4 * MIB, 8);
-    vfs_put_number(page + page_bytes, XXH3_64bits_withSeed(page, page_bytes, id + index_offset), 8);
-    vfs_put_number(trailer + 80, 4 * MIB, 8);
-    vfs_put_number(trailer + 184, XXH3_64bits(trailer, 184), 8);
+    vfs_put_number(layout.trailer + AT_BLOCK_BYTES, 4 * MIB, 8);
+    repair_pak(pak);
     check_is_seen_through(pak, "pak:disk");
 }
 

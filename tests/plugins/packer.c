@@ -1,4 +1,4 @@
-#include "test.h"
+#include "pak_layout.h"
 #include "vfs_plugin.h"
 
 static void remember_notice(void *context, const char *message)
@@ -83,7 +83,7 @@ TEST(the_format_is_exactly_as_specified)
     put_text("source/a/file", "content");
     put_text("source/b", "");
     CHECK_TEXT(SHELL("vfs pack source game.vfs --codec none && cksum < game.vfs"),
-               "3875281918 958\n");
+               "3950705983 1199\n");
 }
 
 TEST(changing_one_file_leaves_the_bytes_of_the_others)
@@ -96,9 +96,8 @@ TEST(changing_one_file_leaves_the_bytes_of_the_others)
     OK(pack(vfs, "source", "after.vfs", NULL));
     Bytes before = get_bytes("before.vfs");
     Bytes after = get_bytes("after.vfs");
-    size_t ends_and_index_bytes = 512 + 400;
-    CHECK(memmem(after.data, after.size, before.data + 512, before.size - ends_and_index_bytes) !=
-          NULL);
+    const uint8_t *blocks = before.data + HEADER_BYTES;
+    CHECK(memmem(after.data, after.size, blocks, (size_t)(layout_of(before).index.data - blocks)));
 }
 
 TEST(equal_files_are_stored_once_and_nearly_equal_ones_are_not_confused)

@@ -1,11 +1,6 @@
 /* Damaged paks, and paks whose codec is missing. */
 #include "pak_repair.h"
-#include "vfs_bytes.h"
 #include "vfs_codec.h"
-
-#include <xxhash.h>
-
-#define ROOT_HASH_START "\x7F\x49\x8D\x46" /* of no bytes; it starts the root's slot */
 
 static const char *const paths[] = {"noise", "prose", "in/numbers", "in/copy", "in/empty", "tiny"};
 static Bytes contents[COUNT(paths)];
@@ -132,147 +127,6 @@ TEST(a_pak_or_patch_overwritten_by_one_of_the_same_layout_gives_old_bytes_or_an_
     }
 }
 
-TEST(nonsense_behind_valid_checksums_is_refused_without_a_crash)
-{
-    Vfs *vfs = start("");
-    Bytes good = make_sample(vfs, NULL);
-    Bytes pak = get_bytes("game.vfs");
-    size_t index_offset =
-        (size_t)number_at(good.data + good.size - TRAILER_BYTES + AT_INDEX_OFFSET);
-    repair_pak(pak);
-    CHECK(memcmp(pak.data, good.data, good.size) == 0);
-
-    uint64_t seed = 1;
-    int refused = 0;
-    int tried = 0;
-    for (int round = 0; round < 4000; round++) {
-        if (sweep_skips())
-            continue;
-        static const uint8_t values[] = {0, 1, 2, 3, 0x2E, 0x2F, 0x80, 0xFF};
-        memcpy(pak.data, good.data, good.size);
-        for (size_t count = 1 + random_below(&seed, 3); count > 0; count--)
-            pak.data[index_offset + random_below(&seed, pak.size - index_offset)] =
-                values[random_below(&seed, COUNT(values))];
-        repair_pak(pak);
-        overwrite("game.vfs", pak.data, pak.size);
-        tried++;
-        refused += vfs_verify(vfs, NULL, "game.vfs") != VFS_OK;
-    }
-    CHECK(refused > tried / 2);
-}
-
-TEST(verifying_decodes_the_files_that_no_listing_reaches)
-{
-    Vfs *vfs = start("");
-    (void)make_sample(vfs, NULL);
-    put_bytes("new/renamed", contents[1].data, contents[1].size);
-    const char *const base = "game.vfs";
-    for (size_t base_count = 0; base_count < 2; base_count++) {
-        VfsPackOptions options = {.source = "new",
-                                  .output = "odd.vfs",
-                                  .bases = &base,
-                                  .base_count = base_count,
-                                  .no_names = base_count == 0};
-        OK(vfs_pack(vfs, &options, NULL));
-        OK(vfs_verify(vfs, NULL, "odd.vfs"));
-        Bytes pak = get_bytes("odd.vfs");
-        memset(pak.data + HEADER_BYTES, 0xFF, 8);
-        repair_pak(pak);
-        overwrite("odd.vfs", pak.data, pak.size);
-        FAILS(vfs_verify(vfs, NULL, "odd.vfs"), DAMAGED, "block 0 of odd.vfs|be decompressed");
-    }
-}
-
-TEST(verifying_finds_names_that_disagree_with_the_entries)
-{
-    Vfs *vfs = start("");
-    (void)make_sample(vfs, "none");
-    put_text("new/first", "");
-    put_text("new/second", "");
-    const char *const base = "game.vfs";
-    for (size_t base_count = 0; base_count < 2; base_count++) {
-        VfsPackOptions options = {
-            .source = "new", .output = "odd.vfs", .bases = &base, .base_count = base_count};
-        OK(vfs_pack(vfs, &options, NULL));
-        Bytes good = get_bytes("odd.vfs");
-        size_t name = (size_t)((uint8_t *)memmem(good.data, good.size, "first", 5) - good.data);
-        size_t root =
-            (size_t)((uint8_t *)memmem(good.data, good.size, ROOT_HASH_START, 4) - good.data);
-        /* One child fewer, another name, and another kind. */
-        const size_t places[] = {root + 16, name, name - 3};
-        for (size_t i = 0; i < COUNT(places); i++) {
-            Bytes pak = spliced(good, 0, 0, (Bytes){good.data, 0});
-            pak.data[places[i]] = (uint8_t)(i < 2 ? pak.data[places[i]] - 1 : 4);
-            repair_pak(pak);
-            overwrite("odd.vfs", pak.data, pak.size);
-            CHECK(vfs_verify(vfs, NULL, "odd.vfs") != VFS_OK);
-            if (i != 1 || base_count > 0)
-                CHECK_MENTIONS(vfs_last_error(), i == 0 ? "no listing shows" : "disagree at /");
-        }
-    }
-}
-
-TEST(a_patch_with_no_names_must_still_have_a_root)
-{
-    Vfs *vfs = start("");
-    put_text("new/other", "");
-    const char *const base = "base.vfs";
-    OK(pack(vfs, "new", base, "none"));
-    put_text("new/other", "changed");
-    VfsPackOptions options = {
-        .source = "new", .output = "odd.vfs", .bases = &base, .base_count = 1, .no_names = true};
-    OK(vfs_pack(vfs, &options, NULL));
-    Bytes pak = get_bytes("odd.vfs");
-    uint8_t *root = memmem(pak.data, pak.size, ROOT_HASH_START, 4);
-    CHECK(root != NULL);
-    root[0]++;
-    repair_pak(pak);
-    overwrite("odd.vfs", pak.data, pak.size);
-    FAILS(vfs_verify(vfs, NULL, "odd.vfs"), DAMAGED, "disagree at /");
-}
-
-TEST(a_forged_marker_with_no_folder_fails_to_verify_and_hides_nothing)
-{
-    Vfs *vfs = start("");
-    const char *const base = "base.vfs";
-    put_text("source/kept/file", "kept");
-    put_text("source/gone", "");
-    OK(pack(vfs, "source", base, "none"));
-    CHECK(remove("source/gone") == 0);
-    VfsPackOptions options = {
-        .source = "source", .output = "odd.vfs", .bases = &base, .base_count = 1, .no_names = true};
-    OK(vfs_pack(vfs, &options, NULL));
-    OK(vfs_verify(vfs, NULL, "odd.vfs"));
-
-    /* The table is made anew, with the root and a marker whose folder it lacks. */
-    Bytes pak = get_bytes("odd.vfs");
-    const uint8_t *trailer = pak.data + pak.size - TRAILER_BYTES;
-    uint8_t *slots = pak.data + number_at(trailer + AT_INDEX_OFFSET);
-    uint64_t home_count = number_at(trailer + 32);
-    uint64_t slot_count = number_at(trailer + 40);
-    XXH128_hash_t hashes[] = {XXH3_128bits("", 0), XXH3_128bits("kept/file", 9)};
-    size_t lower = hashes[1].high64 < hashes[0].high64;
-    memset(slots, 0, (size_t)slot_count * 32);
-    for (size_t i = 0, next_free = 0; i < 2; i++) {
-        size_t which = i ^ lower;
-        size_t home = (size_t)((hashes[which].high64 >> 32) * home_count >> 32);
-        size_t slot = home > next_free ? home : next_free;
-        CHECK(slot < slot_count);
-        uint8_t *out = vfs_put_number(slots + 32 * slot, hashes[which].low64, 8);
-        vfs_put_number(out, hashes[which].high64, 8);
-        slots[32 * slot + 31] = which == 0 ? 2 : 4;
-        next_free = slot + 1;
-    }
-    repair_pak(pak);
-    overwrite("odd.vfs", pak.data, pak.size);
-    FAILS(vfs_verify(vfs, NULL, "odd.vfs"), DAMAGED, "odd.vfs|content id");
-
-    VfsStat stat;
-    OK(vfs_mount(vfs, "*.vfs", NULL, NULL));
-    OK(vfs_stat(vfs, NULL, "kept/file", &stat));
-    CHECK_TEXT(load(vfs, NULL, "kept/file"), "kept");
-}
-
 TEST(a_header_from_the_future_or_naming_a_path_is_refused)
 {
     Vfs *vfs = start("");
@@ -302,44 +156,6 @@ TEST(however_a_codec_is_typed_the_header_names_it_as_a_reader_needs)
     const char *const refused[] = {"", ":1", "l z4", "lz4\n", "lz4,zstd", text("lz4%040d", 0)};
     for (size_t i = 0; i < COUNT(refused); i++)
         FAILS(pack(vfs, "source", "game.vfs", refused[i]), ARGUMENT, "codec|1 to 31 letters");
-}
-
-static void *reallocate_little(void *context, void *memory, size_t size)
-{
-    (void)context;
-    return size > (size_t)64 << 20 ? NULL : realloc(memory, size);
-}
-
-static void release_plainly(void *context, void *memory)
-{
-    (void)context;
-    free(memory);
-}
-
-TEST(a_delta_that_claims_a_huge_size_is_not_believed)
-{
-    Vfs *vfs = start("");
-    Bytes content = make_bytes(TEXTURE_NOISE, 20000, 1);
-    const char *const base = "base.vfs";
-    put_bytes("source/file", content.data, content.size);
-    OK(pack(vfs, "source", base, "none"));
-    put_bytes("source/file", content.data, --content.size);
-    VfsPackOptions options = {
-        .source = "source", .output = "patch.vfs", .bases = &base, .base_count = 1};
-    OK(vfs_pack(vfs, &options, NULL));
-    Bytes patch = get_bytes("patch.vfs");
-    for (size_t at = HEADER_BYTES; at < patch.size - TRAILER_BYTES; at++)
-        if (number_at(patch.data + at) == content.size)
-            vfs_put_number(patch.data + at, (uint64_t)3 << 30, 8);
-    repair_pak(patch);
-    overwrite("patch.vfs", patch.data, patch.size);
-
-    VfsCreateOptions frugal = {.config_path = "vfs.conf",
-                               .allocator = {reallocate_little, release_plainly, NULL}};
-    VfsBlob blob;
-    OK(vfs_create_with(&frugal, &vfs));
-    OK(vfs_mount(adopt(vfs), "*.vfs", NULL, NULL));
-    FAILS(vfs_load(vfs, NULL, "file", &blob), DAMAGED, "patch.vfs|malformed delta");
 }
 
 TEST(a_pak_names_the_plugin_that_it_needs_and_others_work_without_it)

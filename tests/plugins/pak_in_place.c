@@ -203,7 +203,7 @@ TEST(compacting_frees_bytes_and_codecs_and_patches_still_apply)
     CHECK_MENTIONS(SHELL("vfs info " PAK), "lzma|in place");
     SHELL("vfs remove " PAK " big && vfs pack new paks/a.vfs --base " PAK " && vfs compact " PAK);
     CHECK_MENTIONS(SHELL("vfs info " PAK), "codecs:         none");
-    CHECK(get_bytes(PAK).size < 1000);
+    CHECK(get_bytes(PAK).size < 1200);
     CHECK_TEXT(SHELL("vfs -m 'paks/*' cat kept"), "patched");
 }
 

@@ -1,24 +1,23 @@
-/* Forges version 2 paks. It follows docs/pak-format.md, and shares no code with the plugin. */
+/* Forges paks of versions 2 and 3. It follows docs/pak-format.md and docs/pak-v2.md, and shares no
+ * code with the plugin. */
 #ifndef VFS_TEST_PAK_REPAIR_H
 #define VFS_TEST_PAK_REPAIR_H
 
-#include "test.h"
+#include "pak_layout.h"
 
-#define HEADER_BYTES 512
-#define TRAILER_BYTES 192
-
-/* Places in a trailer. */
-enum {
-    AT_INDEX_OFFSET = 16,
-    AT_BLOCK_COUNT = 24,
-    AT_SLOT_COUNT = 40,
-    AT_STREAM_BYTES = 48,
-    AT_CONTENT_ID = 88,
-    AT_CODECS_CHECKSUM = 104
-};
-
-uint64_t number_at(const uint8_t *bytes);
-/* Makes every checksum that it can find right, whatever the bytes around it. */
+/* Makes every checksum that it can find right, whatever the bytes around it. It decodes nothing, so
+ * it leaves those of decoded bytes, and those within a list that has a codec. */
 void repair_pak(Bytes file);
+
+/* A repaired copy of a sound version 3 patch, with these stored segments and this list. The list
+ * has no codec, so repairing reaches into it. */
+Bytes with_list(Bytes patch, Bytes segments, Bytes list);
+Bytes segments_of(Bytes patch);
+Bytes joined_parts(const PatchList *list);
+Bytes varints(const uint64_t *numbers, size_t count);
+#define VARINTS(...) varints((uint64_t[]){__VA_ARGS__}, COUNT(((uint64_t[]){__VA_ARGS__})))
+
+/* One of the files that a version of libvfs wrote. tests/formats/make.sh says what they hold. */
+#define STORED(version, name) SOURCE_FOLDER "/tests/formats/" version "/" name
 
 #endif

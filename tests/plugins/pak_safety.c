@@ -267,11 +267,14 @@ TEST(a_base_with_a_patch_beside_it_can_be_rebuilt_but_not_changed)
           "vfs pack second data/update.vfs --base data/base.vfs && cp -r data kept");
     const char *const changes[] = {"vfs add data/base.vfs second",
                                    "cd data && vfs remove base.vfs file",
-                                   "vfs pack data/base.vfs $PWD/data/base.vfs --no-names"};
+                                   "vfs pack data/base.vfs $PWD/data/base.vfs -x file"};
     for (size_t i = 0; i < COUNT(changes); i++)
         CHECK_MENTIONS(shell(changes[i]).err, "update.vfs needs|as it is");
     SHELL("diff -r data kept && vfs add data/base.vfs first");
     CHECK(!strstr(shell("vfs pack first data/base.vfs").err, "update.vfs"));
+    CHECK_TEXT(SHELL("vfs -q pack data/base.vfs data/base.vfs --no-names && "
+                     "vfs -m 'data/*' cat file"),
+               "new");
 
     Outcome rebuild = shell("vfs pack second data/base.vfs");
     CHECK_EQUAL(rebuild.status, 0);

@@ -149,6 +149,7 @@ TEST(a_seek_in_a_patched_file_reads_one_block)
     uint8_t bytes[100];
     int reads = 0;
     OK(vfs_open(vfs, "pak:trace:disk", "big", VFS_READ, &file));
+    OK(vfs_read_at(file, 0, bytes, 1, NULL)); /* for the base's index */
     vfs_set_log(vfs, count_reads, &reads);
     OK(vfs_read_at(file, 3000000, bytes, sizeof bytes, NULL));
     vfs_set_log(vfs, NULL, NULL);
@@ -166,7 +167,7 @@ TEST(a_patch_over_a_wrong_missing_or_higher_base_is_an_error_that_names_both)
     OK(patch(vfs, "two", "game/update.vfs", BASES("game/base.vfs")));
     FAILS(patch(vfs, "three", "x.vfs", BASES("game/update.vfs")), CONFIG, "update.vfs|base.vfs");
     FAILS(patch(vfs, "three", "game/base.vfs", BASES("game/base.vfs")), ARGUMENT, "is a base");
-    FAILS(patch(vfs, "three", "x.vfs", BASES("one")), FORMAT, "one is not a version 2 pak");
+    FAILS(patch(vfs, "three", "x.vfs", BASES("one")), FORMAT, "one is not a pak");
     FAILS(patch(vfs, "three", "x.vfs", BASES("game/base.vfs", "./game/base.vfs")), ARGUMENT,
           "same");
     FAILS(pack(vfs, "game/update.vfs", "x.vfs", NULL), CONFIG, "is a patch");
