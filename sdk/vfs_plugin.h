@@ -79,7 +79,10 @@ struct VfsLayer {
 /* Goes with a mode in `host->open`, and reaches the device in `hints`. */
 enum {
     /* The file is an archive's container. A source may close its descriptor while it is idle. */
-    VFS_STAYS_OPEN = 1 << 16
+    VFS_STAYS_OPEN = 1 << 16,
+    /* With VFS_READ. The file never changes under its name, and the caller checks every byte itself
+     * and pays for each. A remote source then fetches just what `read` and `expect` name. */
+    VFS_EXACT_RANGES = 1 << 17
 };
 
 struct VfsHandle {

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#define HINTS ((uint32_t)VFS_STAYS_OPEN)
+#define HINTS ((uint32_t)(VFS_STAYS_OPEN | VFS_EXACT_RANGES))
 
 /* A flush opens the file again, perhaps after the program has changed its current folder. */
 NOINLINE static char *copy_anchored(const Layer *layer, const char *path)

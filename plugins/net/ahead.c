@@ -76,6 +76,11 @@ uint64_t ahead_notice(Remote *remote, uint64_t offset, uint64_t size)
         least(offset + least(size, net->settings.buffer_bytes / 4), remote->version.size);
     if (remote->is_whole || offset >= end)
         return end;
+    if (remote->is_exact) {
+        spans_fetch(remote, offset, end);
+        engine_nudge(net->shared->engine);
+        return end;
+    }
     net->host->lock(net->shared->lock);
     VfsExtent extent = plan(remote, offset, end);
     uint64_t planned_end = remote->tracks[0].fetched_end;

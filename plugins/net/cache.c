@@ -33,7 +33,7 @@ VfsStatus cache_start(VfsLayer *layer, Cache *out)
 
 bool cache_takes(const Remote *remote)
 {
-    return remote->net->cache.folder && remote->trust == TRUST_FULL;
+    return remote->net->cache.folder && remote->trust == TRUST_FULL && !remote->is_exact;
 }
 
 /* Block 0 is named without the version, so that it can be looked for before that is known. */

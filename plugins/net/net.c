@@ -34,13 +34,14 @@ static VfsStatus open_for_reading(VfsHandle *file, const CURLU *url)
     Net *net = file->layer->state;
     NetFile *state = file->state;
     Remote **remote = &state->remote;
-    bool is_container = file->hints & VFS_STAYS_OPEN;
+    bool is_exact = file->hints & VFS_EXACT_RANGES;
+    bool is_container = (file->hints & VFS_STAYS_OPEN) && !is_exact;
     if (url_ends_in_slash(url))
         return VFS_ERROR_IS_FOLDER;
     VfsStatus status = VFS_OK;
     state->was_statted = is_container && (*remote = swap_statted(net, NULL, url)) != NULL;
     if (!state->was_statted)
-        status = remote_ask(net, url, WANT_START_OR_ALL, remote);
+        status = remote_ask(net, url, is_exact ? WANT_EXACT : WANT_START_OR_ALL, remote);
     /* A miss is common in an overlay, and not worth a second request. */
     if (status != VFS_ERROR_NOT_FOUND)
         status = kind_confirm(net, url, status, *remote);

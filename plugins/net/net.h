@@ -86,6 +86,7 @@ struct Remote {
     Trust trust;
     uint64_t stamp; /* a hash of the version */
     char if_match[ETAG_BYTES + sizeof "If-Match: "];
+    bool is_exact; /* opened with VFS_EXACT_RANGES, so only its size is compared */
     bool has_ranges;
     bool is_page;
     bool is_whole; /* `start` holds all of it */
@@ -101,11 +102,18 @@ struct Remote {
     _Atomic uint64_t owed_number; /* must vouch for what was given, before the file is complete */
 };
 
+/* Ranges start at multiples of this. */
+static inline size_t range_unit(const Remote *remote)
+{
+    return remote->is_exact ? 1 : BLOCK_BYTES;
+}
+
 /* How much of the content the first request brings. */
 typedef enum Want {
     WANT_FACTS,
     WANT_START,
     WANT_START_OR_ALL, /* all, if the server has no ranges */
+    WANT_EXACT,        /* the same, but the start is one byte */
     WANT_ALL
 } Want;
 

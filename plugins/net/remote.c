@@ -90,18 +90,26 @@ static VfsStatus learn(Remote *remote, Exchange *exchange)
     return remote->shortcut ? hash_url(remote->shortcut, false, &remote->stamp) : VFS_OK;
 }
 
+/* 0 for no range. */
+static uint64_t first_range_end(const Remote *remote, Want want)
+{
+    if (want == WANT_ALL)
+        return 0;
+    if (want == WANT_FACTS || want == WANT_EXACT)
+        return 1;
+    bool is_cached = remote->net->cache.folder && cache_has(remote, 0);
+    return is_cached ? 1 : BLOCK_BYTES;
+}
+
 static VfsStatus ask(Remote *remote, Want want)
 {
     static const Receiver receiver = {begin_answer, take_answer, NULL};
-    bool needs_block = want != WANT_FACTS && !(remote->net->cache.folder && cache_has(remote, 0));
     Exchange exchange = {.settings = &remote->net->settings,
                          .method = "GET",
                          .url = remote->url,
                          .receiver = &receiver,
                          .context = &(Question){remote, want},
-                         .range_end = want == WANT_ALL ? 0
-                                      : needs_block    ? BLOCK_BYTES
-                                                       : 1};
+                         .range_end = first_range_end(remote, want)};
     VfsStatus status = engine_run(&exchange);
     bool is_empty = exchange.reply.code == 416 && want != WANT_ALL;
     if (status == VFS_OK)
@@ -117,6 +125,7 @@ VfsStatus remote_ask(Net *net, const CURLU *url, Want want, Remote **out)
     if (!remote)
         return VFS_ERROR_NO_MEMORY;
     *remote = (Remote){.net = net, .url = curl_url_dup(vfs_unconst(url)), .start.host = net->host};
+    remote->is_exact = want == WANT_EXACT;
     VfsStatus status = remote->url ? hash_url(url, true, &remote->url_hash) : VFS_ERROR_NO_MEMORY;
     return status == VFS_OK ? ask(remote, want) : status;
 }
@@ -129,15 +138,22 @@ static VfsStatus ask_again_later(Remote *remote)
     return ask(remote, WANT_START_OR_ALL);
 }
 
+static bool can_be_read(const Remote *remote)
+{
+    if (remote->is_whole)
+        return true;
+    return remote->has_ranges && (remote->is_exact || remote->trust == TRUST_FULL);
+}
+
 VfsStatus remote_settle(Remote *remote)
 {
-    if (!remote->is_whole && remote->trust == TRUST_LATER &&
+    if (!can_be_read(remote) && remote->trust == TRUST_LATER &&
         remote->version.size > MOST_UNSETTLED_BYTES) {
         VfsStatus status = ask_again_later(remote);
         if (status != VFS_OK)
             return status;
     }
-    if (!remote->is_whole && (!remote->has_ranges || remote->trust != TRUST_FULL))
+    if (!can_be_read(remote))
         return ask(remote, WANT_ALL);
 
     if (remote->start.size == vfs_part_size(remote->version.size, 0, BLOCK_BYTES) &&

@@ -40,6 +40,13 @@ static void raise_to(_Atomic uint64_t *number, uint64_t least)
         continue;
 }
 
+static bool is_same_file(const Remote *remote, const Version *seen)
+{
+    if (remote->is_exact)
+        return seen->size == remote->version.size || seen->size == UNKNOWN_SIZE;
+    return version_agrees(&remote->version, seen);
+}
+
 static VfsStatus begin_range(Exchange *exchange)
 {
     const Span *span = exchange->context;
@@ -47,7 +54,7 @@ static VfsStatus begin_range(Exchange *exchange)
     if ((reply->code != 200 && reply->code != 206) || reply->offset > exchange->range_start)
         return exchange_fail(exchange, VFS_ERROR_IO,
                              "the server sent another range than was asked for");
-    if (!version_agrees(&span->remote->version, &reply->version))
+    if (!is_same_file(span->remote, &reply->version))
         return exchange_fail(exchange, CHANGED_STATUS, CHANGED_TEXT);
     raise_to(&span->remote->vouching_number, span->number);
     return VFS_OK;
@@ -77,18 +84,18 @@ static void request(Span *span, bool is_ahead)
 {
     static const Receiver receiver = {begin_range, take_range, lacks_bytes};
     Remote *remote = span->remote;
+    bool is_guarded = !remote->is_exact && version_has_strong_etag(&remote->version);
     span->number = ++remote->request_count;
-    span->exchange =
-        (Exchange){.settings = &remote->net->settings,
-                   .method = "GET",
-                   .url = remote->url,
-                   .shortcut = remote->shortcut,
-                   .headers = {version_has_strong_etag(&remote->version) ? remote->if_match : NULL},
-                   .receiver = &receiver,
-                   .context = span,
-                   .range_start = span->offset,
-                   .range_end = span->offset + span->size,
-                   .is_ahead = is_ahead};
+    span->exchange = (Exchange){.settings = &remote->net->settings,
+                                .method = "GET",
+                                .url = remote->url,
+                                .shortcut = remote->shortcut,
+                                .headers = {is_guarded ? remote->if_match : NULL},
+                                .receiver = &receiver,
+                                .context = span,
+                                .range_start = span->offset,
+                                .range_end = span->offset + span->size,
+                                .is_ahead = is_ahead && !remote->is_exact};
     engine_submit(remote->net->shared->engine, &span->exchange);
 }
 
@@ -108,12 +115,21 @@ static bool has_failed(const Span *span)
     return span->exchange.is_done && span->filled < span->size;
 }
 
+/* What it has or will have. Of a failed one, the bytes that came count where each is paid for. */
+static size_t usable_size(const Span *span)
+{
+    if (!has_failed(span))
+        return span->size;
+    return span->remote->is_exact ? span->filled : 0;
+}
+
 /* The span that holds `offset`, if any; or else lowers `*end` to where the next one starts. */
 static Span *find(const Remote *remote, uint64_t offset, uint64_t *end)
 {
     Span **first = &remote->net->shared->spans;
     for (Span **link = first, *span; (span = *link) != NULL; link = &span->next) {
-        if (span->remote != remote || span->offset + span->size <= offset || has_failed(span))
+        size_t size = span->remote == remote ? usable_size(span) : 0;
+        if (size == 0 || span->offset + size <= offset)
             continue;
         if (span->offset <= offset) {
             *link = span->next;
@@ -197,11 +213,18 @@ static void add(Span *span, bool is_ahead)
     shared->spans = span;
 }
 
+static uint64_t whole_units(const Remote *remote, uint64_t bytes)
+{
+    return remote->is_exact ? bytes : whole_blocks(bytes);
+}
+
 /* The span that holds the block at `offset`, which is requested if need be; or NULL. */
 static Span *obtain(Remote *remote, uint64_t offset, uint64_t end, bool is_ahead)
 {
     const Net *net = remote->net;
-    end = whole_blocks(end) < remote->version.size ? whole_blocks(end) : remote->version.size;
+    end = whole_units(remote, end);
+    if (end > remote->version.size)
+        end = remote->version.size;
     Span *span = find(remote, offset, &end);
     if (span)
         return span;
@@ -240,9 +263,10 @@ static void add_filled(Span *span)
 
 void spans_keep_start(Remote *remote)
 {
-    Span *span = remote->start.size == BLOCK_BYTES ? span_new(remote, 0, BLOCK_BYTES) : NULL;
+    size_t size = range_unit(remote);
+    Span *span = remote->start.size == size ? span_new(remote, 0, size) : NULL;
     if (span) {
-        memcpy(span->bytes, remote->start.bytes, BLOCK_BYTES);
+        memcpy(span->bytes, remote->start.bytes, size);
         add_filled(span);
     }
     spool_clear(&remote->start);
@@ -269,7 +293,7 @@ static bool has_room_ahead(const Remote *remote, uint64_t offset, uint64_t end)
 
 uint64_t spans_fetch(Remote *remote, uint64_t offset, uint64_t end)
 {
-    for (offset -= offset % BLOCK_BYTES; offset < end;) {
+    for (offset -= offset % range_unit(remote); offset < end;) {
         if (cache_takes(remote) && !has_room_ahead(remote, offset, end))
             break; /* before asking the disk about each block */
         uint64_t run_end = uncached_end(remote, offset, end);
@@ -279,10 +303,11 @@ uint64_t spans_fetch(Remote *remote, uint64_t offset, uint64_t end)
         }
         lock(remote);
         const Span *span = obtain(remote, offset, run_end, true);
-        offset = span ? span->offset + span->size : offset;
+        uint64_t reached = span ? span->offset + usable_size(span) : offset;
         unlock(remote);
-        if (!span)
+        if (reached <= offset)
             break;
+        offset = reached;
     }
     return offset;
 }
@@ -359,7 +384,7 @@ VfsStatus spans_vouch(Remote *remote, uint64_t number)
 static VfsStatus await_usable(Span *span, size_t goal, bool defers_checks)
 {
     Remote *remote = span->remote;
-    if (goal <= PROMPT_BYTES)
+    if (goal <= PROMPT_BYTES || remote->is_exact)
         return await_bytes(span, goal);
     /* The disk cache serves later readers, who may check nothing. */
     if (defers_checks && !cache_takes(remote)) {
@@ -379,12 +404,15 @@ VfsStatus spans_read(Remote *remote, bool defers_checks, uint64_t offset, uint64
 {
     Shared *shared = remote->net->shared;
     uint64_t end = offset + (size < MOST_SPAN_BYTES ? size : MOST_SPAN_BYTES);
-    Span *span = hold(remote, offset - offset % BLOCK_BYTES, end > useful_end ? end : useful_end);
+    if (end < useful_end)
+        end = useful_end;
+    Span *span = hold(remote, offset - offset % range_unit(remote), end);
     if (!span)
         return VFS_ERROR_NO_MEMORY;
     size_t start = (size_t)(offset - span->offset);
-    *got = vfs_part_size(span->size, start, size);
-    size_t goal = vfs_part_size(whole_blocks(start + *got), 0, span->size);
+    size_t usable = usable_size(span);
+    *got = vfs_part_size(usable > start ? usable : span->size, start, size);
+    size_t goal = vfs_part_size(whole_units(remote, start + *got), 0, span->size);
     VfsStatus status = await_usable(span, goal, defers_checks);
     if (status == VFS_OK)
         memcpy(buffer, span->bytes + start, *got);
