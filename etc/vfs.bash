@@ -14,6 +14,7 @@ _vfs_complete() {
     done
     case $previous in
     -d | --devices | test-device) words=$("$program" plugins 2>/dev/null | grep -o '^[a-z0-9_-]\+') ;;
+    --format) words='v1 v3' ;;
     -c | --config | -m | --mount | -w | --writable | -o) ;;
     *)
         if [[ $word == -* ]]; then

@@ -115,6 +115,7 @@ tests_run_tests_SOURCES += \
     %D%/tools/serve_net.c %D%/tools/serve_read.c %D%/tools/serve_secrets.c \
     %D%/tools/serve_support.c %D%/tools/serve_write.c %D%/tools/shell.c %D%/tools/test_device.c
 tests_run_tests_SOURCES += %D%/plugins/archive_rar.c %D%/tools/json.c %D%/tools/operands.c
+tests_run_tests_SOURCES += %D%/tools/diff.c %D%/tools/patches.c
 tests_run_tests_SOURCES += %D%/plugins/rar_builder.c %D%/plugins/rar_builder.h
 include %D%/faults/Makefile.inc
 include %D%/fuzz/Makefile.inc

@@ -16,6 +16,7 @@ tools_vfs_SOURCES = \
     %D%/serve.c %D%/set.c %D%/shell.c %D%/test_device.c %D%/tool.h %D%/verify.c %D%/watch.c \
     %D%/which.c
 tools_vfs_SOURCES += %D%/archive_operand.c %D%/json.c %D%/suggest.c
+tools_vfs_SOURCES += %D%/diff.c %D%/diff.h %D%/diff_sides.c %D%/ls_patch.c
 if WINDOWS
 tools_vfs_SOURCES += %D%/windows_interruption.c %D%/windows_platform.c
 else

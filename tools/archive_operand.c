@@ -39,7 +39,7 @@ bool names_file_outside_tree(const Invocation *call)
 
 /* Messages show the folder, so it is called after the archive, with nothing special to a pattern.
  */
-static void choose_root(Invocation *call, const char *source)
+void choose_root(Invocation *call, const char *source)
 {
     char scratch[MESSAGE_BYTES];
     const char *name = without_secrets(source, scratch);
@@ -48,6 +48,7 @@ static void choose_root(Invocation *call, const char *source)
             name = letter + 1;
     if (strlen(name) > ROOT_NAME_BYTES || name[strspn(name, ".")] == '\0')
         name = "archive";
+    memset(call->root, 0, sizeof call->root);
     size_t bytes = 0;
     for (; name[bytes] != '\0'; bytes++) {
         call->root[bytes] = name[bytes];
@@ -60,11 +61,9 @@ static void choose_root(Invocation *call, const char *source)
         call->root[bytes++] = '~';
 }
 
-VfsStatus mount_archive_operand(Invocation *call)
+VfsStatus mount_archive_operand(Invocation *call, const char *source)
 {
-    const char *source = call->operands[0];
     choose_root(call, source);
-    drop_first_operand(call);
     call->devices = "tree";
     VfsMountOptions options = {.struct_size = sizeof options, .at = call->root};
     return vfs_mount(call->vfs, source, &options, NULL);
@@ -81,12 +80,17 @@ bool is_archive(Vfs *vfs, const char *source)
     return vfs_describe(vfs, NULL, source, notice_base, &(bool){false}) == VFS_OK;
 }
 
-void note_if_patch(Vfs *vfs, const char *source, const Command *command)
+bool is_patch(Vfs *vfs, const char *source)
 {
     bool has_base = false;
     (void)vfs_describe(vfs, NULL, source, notice_base, &has_base);
+    return has_base;
+}
+
+void note_if_patch(Vfs *vfs, const char *source, const Command *command)
+{
     char scratch[MESSAGE_BYTES];
-    if (has_base)
+    if (is_patch(vfs, source))
         say("note: mount a patch after its bases, as in \"vfs -m BASE -m %s %s\"",
             without_secrets(source, scratch), command->name);
 }

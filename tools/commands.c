@@ -64,3 +64,13 @@ int run_command(const Invocation *call, const Command *command)
     platform_allow_interruptions();
     return exit_status;
 }
+
+int report_failure(const Invocation *call, VfsStatus status)
+{
+    if (option_given(call, OPTION_JSON)) {
+        json_open(NULL, '{');
+        json_text("error", vfs_last_error());
+        json_close('}');
+    }
+    return exit_status_of(status);
+}

@@ -28,9 +28,7 @@ static void keep_fact(void *context, const char *label, const char *value)
         link = &(*link)->next;
     if (!*link) {
         size_t label_bytes = strlen(label) + 1;
-        *link = calloc(1, sizeof(Fact) + label_bytes);
-        if (!*link)
-            exit(complain(EXIT_FAILURE, "out of memory"));
+        *link = allocated(calloc(1, sizeof(Fact) + label_bytes));
         memcpy((*link)->label, label, label_bytes);
     }
     Fact *fact = *link;

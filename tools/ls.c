@@ -1,12 +1,17 @@
 #include "tool.h"
+#include "vfs_bytes.h"
+#include "vfs_pak.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
+#define ID_DIGITS (2 * sizeof(VfsContentId))
+
 typedef struct Lister {
     const Invocation *call;
     bool shows_sizes;
+    bool shows_ids;
     bool is_json;
     bool has_failed;
 } Lister;
@@ -34,15 +39,39 @@ static void print_size(Lister *lister, const char *path, VfsKind kind)
         printf("%12s  ", "?");
 }
 
+static bool find_id(Lister *lister, const char *path, char out[ID_DIGITS + 1])
+{
+    VfsContentId id;
+    VfsStatus status = vfs_content_id(lister->call->vfs, lister->call->devices, path, &id);
+    if (exit_status_of(status) != EXIT_SUCCESS) {
+        lister->has_failed = true;
+        return false;
+    }
+    vfs_to_hex(id.bytes, sizeof id.bytes, out);
+    return true;
+}
+
+static void print_id(Lister *lister, const char *path, VfsKind kind)
+{
+    char id[ID_DIGITS + 1] = "-";
+    if (kind == VFS_KIND_FILE && !find_id(lister, path, id))
+        id[0] = '?';
+    printf("%-*s  ", (int)ID_DIGITS, id);
+}
+
 static void print_json_entry(Lister *lister, const char *path, VfsKind kind)
 {
     uint64_t size = 0;
     bool has_size = kind == VFS_KIND_FILE && find_size(lister, path, &size);
+    char id[ID_DIGITS + 1];
+    bool has_id = kind == VFS_KIND_FILE && lister->shows_ids && find_id(lister, path, id);
     json_open(NULL, '{');
     json_text("path", path_as_shown(lister->call, path));
     json_kind(kind);
     if (has_size)
         json_number("size", size);
+    if (has_id)
+        json_text("id", id);
     json_close('}');
 }
 
@@ -52,6 +81,8 @@ static void print_entry(Lister *lister, const char *path, const char *shown, Vfs
         print_json_entry(lister, path, kind);
         return;
     }
+    if (lister->shows_ids)
+        print_id(lister, path, kind);
     if (lister->shows_sizes)
         print_size(lister, path, kind);
     print_text(stdout, shown);
@@ -116,8 +147,11 @@ static int run(const Invocation *call)
         return complain(EXIT_WRONG_CALL, "ls takes one PATH, which may follow an archive's file");
     Lister lister = {.call = call,
                      .shows_sizes = option_given(call, OPTION_LONG),
+                     .shows_ids = option_given(call, OPTION_ID),
                      .is_json = option_given(call, OPTION_JSON)};
     const char *typed = call->operand_count > 0 ? call->operands[0] : "";
+    if (call->lone_patch)
+        return list_lone_patch(call, typed);
     char scratch[MESSAGE_BYTES];
     if (lister.is_json)
         json_open(NULL, '[');
@@ -138,9 +172,11 @@ static bool names_archive(const Invocation *call)
 const Command ls_command = {
     .name = "ls",
     .operands = "[-rl] [ARCHIVE] [PATH]",
-    .summary = "list a folder, or what a pattern matches",
+    .summary = "list a folder, a pattern's matches or a patch",
     .most_operands = 2,
-    .options = OPTION_BIT(OPTION_RECURSIVE) | OPTION_BIT(OPTION_LONG) | OPTION_BIT(OPTION_JSON),
+    .options = OPTION_BIT(OPTION_RECURSIVE) | OPTION_BIT(OPTION_LONG) | OPTION_BIT(OPTION_ID) |
+               OPTION_BIT(OPTION_JSON),
     .names_archive = names_archive,
+    .takes_lone_patch = true,
     .run = run,
 };

@@ -1,35 +1,18 @@
 /* Picks the command, sets up the Vfs that the common options ask for, and runs it. */
 #include "tool.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define COMMON_OPTIONS (OPTION_BIT(OPTION_FIRST_OWN) - 1)
 
-static const Command *const commands[] = {&pack_command,
-                                          &add_command,
-                                          &remove_command,
-                                          &compact_command,
-                                          &ls_command,
-                                          &cat_command,
-                                          &put_command,
-                                          &rm_command,
-                                          &mv_command,
-                                          &mkdir_command,
-                                          &extract_command,
-                                          &which_command,
-                                          &conflicts_command,
-                                          &watch_command,
-                                          &info_command,
-                                          &verify_command,
-                                          &keygen_command,
-                                          &shell_command,
-                                          &plugins_command,
-                                          &check_command,
-                                          &test_device_command,
-                                          &serve_command,
-                                          NULL};
+static const Command *const commands[] = {
+    &pack_command,      &add_command,         &remove_command,  &compact_command,
+    &ls_command,        &cat_command,         &put_command,     &rm_command,
+    &mv_command,        &mkdir_command,       &extract_command, &which_command,
+    &conflicts_command, &watch_command,       &info_command,    &verify_command,
+    &diff_command,      &keygen_command,      &shell_command,   &plugins_command,
+    &check_command,     &test_device_command, &serve_command,   NULL};
 
 static void print_options(uint64_t wanted)
 {
@@ -146,18 +129,24 @@ static VfsStatus set_up(Invocation *call, const Command *command)
 static int prepare(Invocation *call, const Command *command)
 {
     VfsStatus status = set_up(call, command);
-    const char *archive = NULL;
-    if (status == VFS_OK && command->names_archive && command->names_archive(call)) {
-        archive = call->operands[0];
-        status = mount_archive_operand(call);
+    if (status != VFS_OK)
+        return report_failure(call, status);
+    if (!command->names_archive || !command->names_archive(call))
+        return EXIT_SUCCESS;
+    const char *archive = call->operands[0];
+    drop_first_operand(call);
+    status = mount_archive_operand(call, archive);
+    if (status == VFS_ERROR_CONFIG && command->takes_lone_patch) {
+        if (is_patch(call->vfs, archive)) {
+            call->lone_patch = archive;
+            return EXIT_SUCCESS;
+        }
+        status = mount_archive_operand(call, archive); /* for its message, which asking replaced */
     }
-    if (status != VFS_OK && option_given(call, OPTION_JSON)) {
-        json_open(NULL, '{');
-        json_text("error", vfs_last_error());
-        json_close('}');
-    }
-    int exit_status = exit_status_of(status);
-    if (archive && status == VFS_ERROR_CONFIG)
+    if (status == VFS_OK)
+        return EXIT_SUCCESS;
+    int exit_status = report_failure(call, status);
+    if (status == VFS_ERROR_CONFIG)
         note_if_patch(call->vfs, archive, command);
     return exit_status;
 }
@@ -180,6 +169,8 @@ static int run(Invocation *call)
     if (wants_help)
         return print_help(command);
 
+    if (command->failure_status != 0)
+        output_set_failure_status(command->failure_status);
     int exit_status = check_call(call, command, COMMON_OPTIONS);
     if (exit_status == EXIT_SUCCESS)
         exit_status = check_mount_switches(call);
@@ -204,9 +195,8 @@ int main(int argc, char **argv)
         output_be_quiet();
     if (exit_status == EXIT_SUCCESS)
         exit_status = run(&call);
-    if ((fflush(stdout) != 0 || ferror(stdout)) && exit_status == EXIT_SUCCESS)
-        exit_status =
-            complain(EXIT_FAILURE, "cannot write to standard output: %s", strerror(errno));
+    if (exit_status == EXIT_SUCCESS)
+        exit_status = flush_output();
     options_free(&call);
     return exit_status;
 }

@@ -16,9 +16,7 @@ static Mounted *mounts;
 VfsStatus mount_by_name(Vfs *vfs, const char *source, const VfsMountOptions *options)
 {
     size_t bytes = strlen(source) + 1;
-    Mounted *mounted = malloc(sizeof *mounted + bytes);
-    if (!mounted)
-        exit(complain(EXIT_FAILURE, "out of memory"));
+    Mounted *mounted = allocated(malloc(sizeof *mounted + bytes));
     VfsStatus status = vfs_mount(vfs, source, options, &mounted->mount);
     if (status != VFS_OK) {
         free(mounted);

@@ -2,6 +2,7 @@
 #include "tool.h"
 #include "vfs_text.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -17,7 +18,8 @@ static struct {
     atomic_bool bar_is_shown;
     double drawn_at;
     const char *help;
-} terminal = {.help = "vfs --help"};
+    int failure_status;
+} terminal = {.help = "vfs --help", .failure_status = EXIT_FAILURE};
 
 void output_start(void)
 {
@@ -33,6 +35,11 @@ void output_be_quiet(void)
 void output_set_help(const char *command)
 {
     terminal.help = command;
+}
+
+void output_set_failure_status(int exit_status)
+{
+    terminal.failure_status = exit_status;
 }
 
 const char *without_secrets(const char *text, char *scratch)
@@ -86,12 +93,26 @@ int complain(int exit_status, const char *format, ...)
     va_end(arguments);
     if (exit_status == EXIT_WRONG_CALL)
         (void)fprintf(stderr, "Try \"%s\".\n", terminal.help);
-    return exit_status;
+    return exit_status == EXIT_FAILURE ? terminal.failure_status : exit_status;
 }
 
 int exit_status_of(VfsStatus status)
 {
     return status == VFS_OK ? EXIT_SUCCESS : complain(EXIT_FAILURE, "%s", vfs_last_error());
+}
+
+void *allocated(void *memory)
+{
+    if (!memory)
+        exit(complain(EXIT_FAILURE, "out of memory"));
+    return memory;
+}
+
+int flush_output(void)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return EXIT_SUCCESS;
+    return complain(EXIT_FAILURE, "cannot write to standard output: %s", strerror(errno));
 }
 
 double seconds_now(void)

@@ -4,7 +4,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define TREE_SCHEME "tree://"
+static void summarise_patch(const VfsPackSummary *summary)
+{
+    say("  a patch: %" PRIu64 " new or changed (%" PRIu64 " as delta%s, %" PRIu64
+        " moved or copied), %" PRIu64 " deleted, %" PRIu64 " unchanged",
+        summary->files - summary->unchanged_files, summary->delta_files,
+        plural(summary->delta_files), summary->moved_files, summary->deletions,
+        summary->unchanged_files);
+    uint64_t data_bytes = summary->delta_bytes + summary->new_bytes;
+    say("  it holds %s of deltas, %s of new data, and %s of index and header",
+        size_text(summary->delta_bytes).text, size_text(summary->new_bytes).text,
+        size_text(summary->pak_bytes - data_bytes).text);
+    if (summary->copied_bytes > 0)
+        say("  its files copy %s straight from the bases", size_text(summary->copied_bytes).text);
+}
 
 static void summarise(const VfsPackOptions *options, const VfsPackSummary *summary, double seconds)
 {
@@ -18,10 +31,9 @@ static void summarise(const VfsPackOptions *options, const VfsPackSummary *summa
     say("  %s became %s%s; codecs: %s", size_text(summary->source_bytes).text,
         size_text(summary->pak_bytes).text, share, summary->codecs[0] ? summary->codecs : "none");
     if (options->base_count > 0)
-        say("  a patch: %" PRIu64 " new or changed (%" PRIu64 " as delta%s), %" PRIu64
-            " deleted, %" PRIu64 " unchanged",
-            summary->files - summary->unchanged_files, summary->delta_files,
-            plural(summary->delta_files), summary->deletions, summary->unchanged_files);
+        summarise_patch(summary);
+    if (summary->reused_bytes > 0)
+        say("  %s reused from the pak that was there", size_text(summary->reused_bytes).text);
     if (summary->duplicate_files > 0)
         say("  %" PRIu64 " duplicate%s stored once", summary->duplicate_files,
             plural(summary->duplicate_files));
@@ -56,8 +68,9 @@ static int check_not_mounted(const Invocation *call, const char *output)
 static int run(const Invocation *call)
 {
     const char *format = option_value(call, OPTION_FORMAT);
-    if (format && strcmp(format, "v1") != 0 && strcmp(format, "v2") != 0)
-        return complain(EXIT_WRONG_CALL, "--format takes v1 or v2, not \"%s\"", format);
+    if (format && strcmp(format, "v1") != 0 && strcmp(format, "v2") != 0 &&
+        strcmp(format, "v3") != 0)
+        return complain(EXIT_WRONG_CALL, "--format takes v1 or v3, not \"%s\"", format);
     if (uses_mounts(call) && check_not_mounted(call, call->operands[1]) != EXIT_SUCCESS)
         return EXIT_FAILURE;
     VfsPackOptions options = {.source = call->operands[0],
@@ -74,7 +87,7 @@ const Command pack_command = {
     .least_operands = 2,
     .most_operands = 2,
     .options = ENCODING_OPTIONS | OPTION_BIT(OPTION_BLOCK_SIZE) | OPTION_BIT(OPTION_FORMAT) |
-               OPTION_BIT(OPTION_BASE) | OPTION_BIT(OPTION_NO_NAMES),
+               OPTION_BIT(OPTION_BASE) | OPTION_BIT(OPTION_REPLACES) | OPTION_BIT(OPTION_NO_NAMES),
     .cleans_up = true,
     .run = run,
 };

@@ -16,15 +16,22 @@ static void notice(void *context, const char *message)
     say("note: %s", message);
 }
 
-static void collect_lists(const Invocation *call, VfsCodecRule *rules, const char **excludes,
-                          const char **bases, VfsPackOptions *options)
+/* Every value that was given for an option. Free the result. */
+static const char **collect_values(const Invocation *call, OptionId id, size_t *count)
 {
+    const char **values = (const char **)allocated(calloc(call->option_count + 1, sizeof *values));
+    for (size_t i = 0; i < call->option_count; i++)
+        if (call->options[i].id == id)
+            values[(*count)++] = call->options[i].value;
+    return values;
+}
+
+/* Sets the codec and counts the rules. Free the result. */
+static VfsCodecRule *collect_codecs(const Invocation *call, VfsPackOptions *options)
+{
+    VfsCodecRule *rules = allocated(calloc(call->option_count + 1, sizeof *rules));
     for (size_t i = 0; i < call->option_count; i++) {
         char *value = call->options[i].value;
-        if (call->options[i].id == OPTION_EXCLUDE)
-            excludes[options->exclude_count++] = value;
-        if (call->options[i].id == OPTION_BASE)
-            bases[options->base_count++] = value;
         if (call->options[i].id != OPTION_CODEC)
             continue;
         char *equals = strrchr(value, '=');
@@ -35,9 +42,7 @@ static void collect_lists(const Invocation *call, VfsCodecRule *rules, const cha
             options->codec = value;
         }
     }
-    options->rules = rules;
-    options->excludes = excludes;
-    options->bases = bases;
+    return rules;
 }
 
 static int pack_with(const Invocation *call, const VfsPackOptions *options, PackerCall *packer,
@@ -68,14 +73,18 @@ int run_packer(const Invocation *call, VfsPackOptions options, PackerCall *packe
     options.progress = progress;
     options.notice = notice;
 
-    size_t room = call->option_count + 1;
-    VfsCodecRule *rules = calloc(room, sizeof *rules);
-    const char **words = calloc(2 * room, sizeof *words);
-    if (rules && words)
-        collect_lists(call, rules, words, words + room, &options);
-    int exit_status = rules && words ? pack_with(call, &options, packer, summarise)
-                                     : complain(EXIT_FAILURE, "out of memory");
-    free(words);
+    VfsCodecRule *rules = collect_codecs(call, &options);
+    const char **excludes = collect_values(call, OPTION_EXCLUDE, &options.exclude_count);
+    const char **bases = collect_values(call, OPTION_BASE, &options.base_count);
+    const char **replaced = collect_values(call, OPTION_REPLACES, &options.replaced_count);
+    options.rules = rules;
+    options.excludes = excludes;
+    options.bases = bases;
+    options.replaced = replaced;
+    int exit_status = pack_with(call, &options, packer, summarise);
+    free((void *)replaced);
+    free((void *)bases);
+    free((void *)excludes);
     free(rules);
     return exit_status;
 }

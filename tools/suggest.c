@@ -9,11 +9,11 @@
 
 /* What other programs call our commands. */
 static const char *const synonyms[][2] = {
-    {"list", "ls"},        {"dir", "ls"},      {"unpack", "extract"}, {"unzip", "extract"},
-    {"x", "extract"},      {"create", "pack"}, {"build", "pack"},     {"delete", "rm"},
-    {"del", "rm"},         {"move", "mv"},     {"rename", "mv"},      {"test", "verify"},
-    {"stat", "info"},      {"show", "cat"},    {"read", "cat"},       {"write", "put"},
-    {"umount", "unmount"},
+    {"list", "ls"},        {"dir", "ls"},       {"unpack", "extract"}, {"unzip", "extract"},
+    {"x", "extract"},      {"create", "pack"},  {"build", "pack"},     {"delete", "rm"},
+    {"del", "rm"},         {"move", "mv"},      {"rename", "mv"},      {"test", "verify"},
+    {"stat", "info"},      {"show", "cat"},     {"read", "cat"},       {"write", "put"},
+    {"umount", "unmount"}, {"compare", "diff"}, {"cmp", "diff"},
 };
 
 /* The length of the stretch in which the two differ, or UNLIKE if that is most of them. */

@@ -11,6 +11,7 @@ enum {
     EXIT_WRONG_CALL = 2
 };
 
+#define TREE_SCHEME "tree://"
 #define COPY_BUFFER_BYTES ((size_t)1 << 20)
 #define MESSAGE_BYTES ((size_t)2 * VFS_MAX_PATH_BYTES)
 
@@ -30,6 +31,7 @@ typedef enum OptionId {
     OPTION_CODEC = OPTION_FIRST_OWN,
     OPTION_FORMAT,
     OPTION_BASE,
+    OPTION_REPLACES,
     OPTION_NO_NAMES,
     OPTION_PLAIN,
     OPTION_EXCLUDE,
@@ -40,6 +42,7 @@ typedef enum OptionId {
     OPTION_THREADS,
     OPTION_RECURSIVE,
     OPTION_LONG,
+    OPTION_ID,
     OPTION_JSON,
     OPTION_PRINT,
     OPTION_FORCE,
@@ -80,7 +83,9 @@ typedef struct Invocation {
     size_t operand_count;
     Vfs *vfs;
     const char *devices; /* -d, or else "tree" after a mount, or else NULL */
-    char root[256];      /* the folder of the tree that an ARCHIVE operand is mounted at, or "" */
+    /* The folder of the tree that an ARCHIVE operand is mounted at, or "". */
+    char root[VFS_MAX_PATH_BYTES];
+    const char *lone_patch; /* an ARCHIVE operand that is a patch, and so is not mounted */
     bool is_in_shell;
     struct KeptSetting *settings; /* for --print */
     bool lacks_settings;          /* memory ran out */
@@ -97,13 +102,16 @@ typedef struct Command {
     bool cleans_up;
     /* Optional. Whether the first operand is an archive, which is then mounted and dropped. */
     bool (*names_archive)(const Invocation *call);
+    bool takes_lone_patch; /* as that archive */
+    int failure_status;    /* 0 for EXIT_FAILURE */
     int (*run)(const Invocation *call);
 } Command;
 
 extern const Command pack_command, ls_command, cat_command, put_command, rm_command,
     extract_command, info_command, verify_command, plugins_command, check_command, mv_command,
     mkdir_command, keygen_command, shell_command, add_command, remove_command, compact_command,
-    which_command, conflicts_command, watch_command, serve_command, test_device_command;
+    which_command, conflicts_command, watch_command, serve_command, test_device_command,
+    diff_command;
 
 /* Only in the shell. */
 extern const Command set_command, mount_command, unmount_command, shell_put_command;
@@ -116,6 +124,11 @@ int take_command(const Command *const *commands, Invocation *call, const Command
 void drop_first_operand(Invocation *call);
 int check_call(const Invocation *call, const Command *command, uint64_t common_options);
 int run_command(const Invocation *call, const Command *command);
+/* Reports the library's last error, as JSON too after --json. For before anything is printed. */
+int report_failure(const Invocation *call, VfsStatus status);
+
+/* ls_patch.c. `typed` is a path in the patch, or "". */
+int list_lone_patch(const Invocation *call, const char *typed);
 
 /* suggest.c. NULL if no command is like the word. */
 const char *suggest_command(const Command *const *commands, const char *typed);
@@ -124,8 +137,11 @@ const char *suggest_command(const Command *const *commands, const char *typed);
  * A URL counts as a host file. */
 bool names_host_file(const Invocation *call);
 bool names_file_outside_tree(const Invocation *call);
-VfsStatus mount_archive_operand(Invocation *call);
+VfsStatus mount_archive_operand(Invocation *call, const char *source);
+/* Sets `root` to a name that the tree does not have. */
+void choose_root(Invocation *call, const char *source);
 bool is_archive(Vfs *vfs, const char *source);
+bool is_patch(Vfs *vfs, const char *source);
 /* Says how to give the bases, after an archive has failed to mount alone. */
 void note_if_patch(Vfs *vfs, const char *source, const Command *command);
 /* Spells a path as a walk does, so that links are found and repeats are seen. What is too long
@@ -193,7 +209,8 @@ int option_size(const Invocation *call, OptionId id, size_t *out);
  * URL's secrets. */
 void output_start(void);
 void output_be_quiet(void);
-void output_set_help(const char *command); /* what a wrong call is told to try */
+void output_set_help(const char *command);       /* what a wrong call is told to try */
+void output_set_failure_status(int exit_status); /* in place of EXIT_FAILURE */
 /* Gives `text`, or a copy in `scratch`, which holds MESSAGE_BYTES. */
 const char *without_secrets(const char *text, char *scratch);
 void print_text(FILE *stream, const char *text);
@@ -201,6 +218,9 @@ void say(const char *format, ...) VFS_PRINTF(1, 2); /* to standard error, unless
 int complain(int exit_status, const char *format, ...) VFS_PRINTF(2, 3);
 /* Reports the library's last error if `status` is one, and gives the exit status. */
 int exit_status_of(VfsStatus status);
+/* Gives `memory`. If that is NULL, says that memory ran out and ends the program. */
+void *allocated(void *memory);
+int flush_output(void); /* says if standard output has failed, and gives the exit status */
 void show_progress(uint64_t done_bytes, uint64_t total_bytes);
 void hide_progress(void);
 double seconds_now(void);
@@ -214,6 +234,12 @@ SizeText size_text(uint64_t bytes);
 static inline bool is_pattern(const char *path)
 {
     return strpbrk(path, "*?[") != NULL;
+}
+
+static inline bool lies_in(const char *path, const char *folder)
+{
+    size_t bytes = strlen(folder);
+    return strncmp(path, folder, bytes) == 0 && path[bytes] == '/';
 }
 
 static inline const char *plural(uint64_t count)

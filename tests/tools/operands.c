@@ -39,7 +39,7 @@ TEST(a_slip_with_an_archive_is_explained)
     make_game();
     CHECK_MENTIONS(shell("vfs cat game.vfs").err, "name a file after the archive");
     SHELL("echo new > assets/new && vfs pack assets up.vfs --base game.vfs");
-    CHECK_MENTIONS(shell("vfs ls up.vfs").err, "needs its base|vfs -m BASE -m up.vfs ls");
+    CHECK_MENTIONS(shell("vfs cat up.vfs new").err, "needs its base|vfs -m BASE -m up.vfs cat");
     write_config("[mount game]\nsource = assets\n");
     CHECK_MENTIONS(shell("vfs extract gmae.vfs maps").err, "gmae.vfs: not found");
     CHECK_MENTIONS(shell("vfs extract gmae.dat out").err, "there is no archive gmae.dat");
