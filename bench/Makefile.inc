@@ -1,7 +1,7 @@
 # Built only on request, since it needs the peers: make bench/vfs-bench
 EXTRA_PROGRAMS = bench/vfs-bench bench/vfs-replay bench/recorder.so
 CLEANFILES += bench/vfs-bench bench/vfs-replay bench/recorder.so
-EXTRA_DIST += %D%/run.sh %D%/replay/record.sh %D%/replay/run.sh
+EXTRA_DIST += %D%/run.sh %D%/replay/record.sh %D%/replay/run.sh %D%/versions/fetch.sh %D%/versions/pairs.tsv
 
 bench_vfs_bench_CPPFLAGS = $(CLIENT_CPPFLAGS) -I$(srcdir)/adapters \
     $$($(PKG_CONFIG) --cflags-only-I sdl2 | sed 's/-I/-isystem /g')
@@ -11,6 +11,7 @@ bench_vfs_bench_SOURCES = \
     %D%/batch.c %D%/bench.h %D%/growth.c %D%/large_file.c %D%/libc.c %D%/libvfs.c %D%/main.c \
     %D%/million.c %D%/mods.c %D%/net.c %D%/packing.c %D%/peers.c %D%/reading.c %D%/report.c \
     %D%/failure.c %D%/solid.c %D%/streams.c %D%/support.c %D%/zip.c \
+    %D%/versions/memory.c %D%/versions/rivals.c %D%/versions/versions.c %D%/versions/versions.h \
     %D%/matrix/adapters.c %D%/matrix/codecs.c %D%/matrix/commands.c %D%/matrix/devices.c \
     %D%/matrix/http.c %D%/matrix/inputs.c %D%/matrix/matrix.c %D%/matrix/matrix.h \
     %D%/matrix/operations.c tests/support/nginx.c tests/support/nginx.h

@@ -130,8 +130,8 @@ static const Step steps[] = {
     {"extract", "vfs -q -m " PAK " extract growth/copy", .before = "rm -rf growth/copy",
      .check = "diff -r growth/copy " FOLDER "; rm -r growth/copy"},
     {"patch", "vfs -q pack " FOLDER " growth/patch.vfs --base " PAK,
-     .before =
-         "for file in " FOLDER "/*/*/*00.map " FOLDER "/" FIRST "; do echo new >> $file; done",
+     .before = "rm -f growth/patch.vfs; for file in " FOLDER "/*/*/*00.map " FOLDER "/" FIRST
+               "; do echo new >> $file; done",
      .check = "vfs -m " PAK " -m growth/patch.vfs cat " FIRST " | cmp - " FOLDER "/" FIRST}};
 
 #define STEP_COUNT (sizeof steps / sizeof *steps)

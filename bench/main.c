@@ -106,6 +106,8 @@ int main(int argc, char **argv)
         bench_growth(argv[1]);
     if (wanted("million"))
         bench_million_entries();
+    if (wanted("versions"))
+        bench_versions();
 
     char **rest = load_games(argv + 2, &usual);
     run_parts_for_every_game(&usual);

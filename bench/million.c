@@ -81,6 +81,7 @@ static double heap_mb(void)
 void bench_million_entries(void)
 {
     double peak_mb = 0;
+    (void)remove("million.vfs"); /* or its blocks would be reused */
     double pack_ms = time_child(pack_million, "million.vfs", &peak_mb);
     double total_ms = 0;
     double most_mb = 0;

@@ -102,6 +102,7 @@ void bench_patch(const char *path)
     for (size_t i = 0; i < INSERTED_BYTES; i++)
         changed[middle + i] = (char)next_random(&seed);
     memcpy(changed + middle + INSERTED_BYTES, (char *)old.data + middle, old.size - middle);
+    run_script("rm -rf patching");
     write_file("patching/old", "file", old.data, old.size);
     write_file("patching/new", "file", changed, old.size + INSERTED_BYTES);
     pack_folder("patching/old", "patching/base.vfs", NULL);

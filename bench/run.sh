@@ -2,6 +2,7 @@
 # Fetches games from Debian and runs the benchmark on them. Usage: run.sh BUILD [PACKAGE]... [-- PACKAGE...]
 set -euo pipefail
 
+here=$(cd "$(dirname "$0")" && pwd)
 build=$1
 shift
 # The targets are set on the games before the --. Those after it show whether the results carry over.
@@ -42,6 +43,9 @@ done
 large=$(fetch freedoom)/freedoom2.wad
 
 mkdir -p work
+if [[ ${VFS_BENCH_ONLY:-versions} == *versions* ]]; then
+    "$here/versions/fetch.sh" versions >work/pairs
+fi
 cd work
 # The part "growth" makes and removes 350,000 files, which can take a drive many minutes.
 rm -rf growth
