@@ -2,6 +2,7 @@
 #include <string.h>
 #include <vfs_async.h>
 #include <vfs_io.h>
+#include <vfs_pak.h>
 
 extern Vfs *vfs;
 extern VfsFile *script;
