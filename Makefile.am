@@ -43,6 +43,7 @@ include plugins/archive/Makefile.inc
 include plugins/idtech/Makefile.inc
 include plugins/net/Makefile.inc
 include plugins/serve/Makefile.inc
+include plugins/update/Makefile.inc
 include plugins/debug/Makefile.inc
 include core/static.inc
 include adapters/physfs/Makefile.inc

@@ -53,6 +53,7 @@ VFS_PLUGIN([archive], [ARCHIVE], [libarchive >= 3.6 liblzma >= 5.4 zlib libutf8p
         [found=no])])
 VFS_PLUGIN([net], [NET], [libcurl >= 7.85 expat])
 VFS_PLUGIN([serve], [SERVE], [libmicrohttpd >= 0.9.75 expat])
+VFS_PLUGIN([update], [UPDATE], [libxxhash >= 0.8])
 AS_IF([test "$enable_pak" = yes], [VFS_CHECK_XXH_DISPATCH])
 
 VFS_STATIC_LIBRARY

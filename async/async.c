@@ -36,6 +36,7 @@ static VfsStatus async_start(Vfs *vfs, void *state)
     vfs->host.start_task = task_start;
     vfs->host.finish_task = task_finish;
     vfs->host.cancel_task = task_cancel;
+    vfs->host.start_background = background_start;
     vfs->host.processor_count = processor_count;
     vfs->host.is_cancelled = work_is_cancelled;
     return VFS_OK;
@@ -44,6 +45,7 @@ static VfsStatus async_start(Vfs *vfs, void *state)
 static void async_finish(void *state)
 {
     Async *async = state;
+    backgrounds_finish(async);
     while (async->queues)
         vfs_queue_destroy(async->queues);
 }

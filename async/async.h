@@ -123,7 +123,8 @@ typedef struct Gate {
 /* What this built-in keeps for each Vfs. */
 typedef struct Async {
     ConfigSection section;
-    OsMutex lock; /* guards the list of queues, and all gates */
+    OsMutex lock; /* guards the two lists, and all gates */
+    struct Background *backgrounds;
     VfsQueue *queues;
     Gate save_gates[SAVE_GATE_COUNT];
     OsCondition gate_cleared;
@@ -197,5 +198,9 @@ INTERNAL void request_finish_reading(Request *request, Load *read, VfsStatus sta
 /* transfer.c: reads `stated_size` bytes at `asked.offset` in pieces, which other workers may share,
  * and finishes the request. False if it is not worth that, or out of memory. */
 INTERNAL bool transfer_start(Request *request, const Load *read);
+
+/* background.c. VfsHost has the first one's contract. */
+INTERNAL VfsStatus background_start(VfsPlugin *plugin, void (*run)(void *context), void *context);
+INTERNAL void backgrounds_finish(Async *async);
 
 #endif

@@ -463,9 +463,15 @@ struct VfsHost {
     int64_t (*option_number)(const VfsLayer *layer, const char *name);
 
     /* The archive's own layer at `source`, even a patch, which then has no bases to read from. Give
-     * it back with `release_layer`. NULL `devices` probes. */
+     * it back with `release_layer`. NULL `devices` probes. With `checks_trust` it is refused where
+     * a mount would refuse it as unsigned. */
     VfsStatus (*open_archive)(const VfsHost *host, const char *devices, const char *source,
-                              VfsLayer **out);
+                              bool checks_trust, VfsLayer **out);
+    /* What vfs_verify does. */
+    VfsStatus (*verify)(const VfsHost *host, const char *devices, const char *source);
+    /* Runs long work on a thread of its own, and keeps the plugin loaded meanwhile. vfs_destroy
+     * first makes `is_cancelled` true there, and waits for `run` to return. */
+    VfsStatus (*start_background)(VfsPlugin *plugin, void (*run)(void *context), void *context);
     /* Gives each location that `source` names or matches, in the order that a mount has. */
     VfsStatus (*each_match)(const VfsHost *host, const char *source, VfsPathFunction *found,
                             void *context);

@@ -1,5 +1,5 @@
 # What a program needs to use the library from the build tree.
-CLIENT_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/include -I$(srcdir)/plugins/pak \
+CLIENT_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/include -I$(srcdir)/plugins/update \
     -I$(srcdir)/plugins/crypto -I$(srcdir)/plugins/serve
 
 bin_PROGRAMS = tools/vfs
@@ -16,6 +16,7 @@ tools_vfs_SOURCES = \
     %D%/serve.c %D%/set.c %D%/shell.c %D%/test_device.c %D%/tool.h %D%/verify.c %D%/watch.c \
     %D%/which.c
 tools_vfs_SOURCES += %D%/archive_operand.c %D%/json.c %D%/suggest.c
+tools_vfs_SOURCES += %D%/publish.c %D%/update.c
 tools_vfs_SOURCES += %D%/diff.c %D%/diff.h %D%/diff_sides.c %D%/ls_patch.c
 if WINDOWS
 tools_vfs_SOURCES += %D%/windows_interruption.c %D%/windows_platform.c

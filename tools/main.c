@@ -6,13 +6,19 @@
 
 #define COMMON_OPTIONS (OPTION_BIT(OPTION_FIRST_OWN) - 1)
 
-static const Command *const commands[] = {
-    &pack_command,      &add_command,         &remove_command,  &compact_command,
-    &ls_command,        &cat_command,         &put_command,     &rm_command,
-    &mv_command,        &mkdir_command,       &extract_command, &which_command,
-    &conflicts_command, &watch_command,       &info_command,    &verify_command,
-    &diff_command,      &keygen_command,      &shell_command,   &plugins_command,
-    &check_command,     &test_device_command, &serve_command,   NULL};
+static const Command *const commands[] = {&pack_command,      &add_command,
+                                          &remove_command,    &compact_command,
+                                          &ls_command,        &cat_command,
+                                          &put_command,       &rm_command,
+                                          &mv_command,        &mkdir_command,
+                                          &extract_command,   &which_command,
+                                          &conflicts_command, &watch_command,
+                                          &info_command,      &verify_command,
+                                          &diff_command,      &publish_command,
+                                          &update_command,    &keygen_command,
+                                          &shell_command,     &plugins_command,
+                                          &check_command,     &test_device_command,
+                                          &serve_command,     NULL};
 
 static void print_options(uint64_t wanted)
 {

@@ -55,6 +55,13 @@ const OptionSpec option_specs[OPTION_COUNT] = {
     [OPTION_TLS_CERT] = {"tls-cert", 0, "FILE", "serve HTTPS with this certificate chain, as PEM"},
     [OPTION_TLS_KEY] = {"tls-key", 0, "FILE", "its private key, as PEM"},
     [OPTION_HOST] = {"host", 0, "NAME", "a further name that clients reach the server by"},
+    [OPTION_PATCHES] = {"patches", 0, "N", "make patches from so many earlier releases; default 3"},
+    [OPTION_NO_PATCHES] = {"no-patches", 0, NULL,
+                           "make none; players fetch the blocks that they lack"},
+    [OPTION_KEEP] = {"keep", 0, "N", "remove all releases but the newest N"},
+    [OPTION_REPAIR] = {"repair", 0, NULL, "also check every byte, and fetch what is damaged"},
+    [OPTION_DRY_RUN] = {"dry-run", 0, NULL,
+                        "change nothing, and say how much there is to download"},
 };
 
 static int code_of(int id)

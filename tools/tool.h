@@ -58,6 +58,11 @@ typedef enum OptionId {
     OPTION_TLS_CERT,
     OPTION_TLS_KEY,
     OPTION_HOST,
+    OPTION_PATCHES,
+    OPTION_NO_PATCHES,
+    OPTION_KEEP,
+    OPTION_REPAIR,
+    OPTION_DRY_RUN,
     OPTION_COUNT
 } OptionId;
 
@@ -111,7 +116,7 @@ extern const Command pack_command, ls_command, cat_command, put_command, rm_comm
     extract_command, info_command, verify_command, plugins_command, check_command, mv_command,
     mkdir_command, keygen_command, shell_command, add_command, remove_command, compact_command,
     which_command, conflicts_command, watch_command, serve_command, test_device_command,
-    diff_command;
+    diff_command, publish_command, update_command;
 
 /* Only in the shell. */
 extern const Command set_command, mount_command, unmount_command, shell_put_command;

@@ -6,6 +6,7 @@
 #include "vfs_crypto.h"
 #include "vfs_method.h"
 #include "vfs_plugin.h"
+#include "vfs_supply.h"
 
 #include <gcrypt.h>
 

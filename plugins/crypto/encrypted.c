@@ -125,6 +125,18 @@ static gcry_error_t begin_chunk(Cipher *cipher, uint64_t number, bool is_last)
     return gcry_cipher_setiv(cipher->gcm, nonce, sizeof nonce);
 }
 
+/* Encrypts in place, and puts the tag after the bytes. */
+static gcry_error_t seal_chunk(Cipher *cipher, uint64_t number, bool is_last, uint8_t *chunk,
+                               size_t plain_bytes)
+{
+    gcry_error_t error = begin_chunk(cipher, number, is_last);
+    if (!error)
+        error = gcry_cipher_encrypt(cipher->gcm, chunk, plain_bytes, NULL, 0);
+    if (!error)
+        error = gcry_cipher_gettag(cipher->gcm, chunk + plain_bytes, TAG_BYTES);
+    return error;
+}
+
 /* Decrypts in place. GCM gives plaintext even for forged data; only the tag tells. */
 static VfsStatus unseal(VfsHandle *file, Cipher *cipher, uint64_t number, uint8_t *sealed,
                         size_t plain_bytes)
@@ -277,9 +289,7 @@ static VfsStatus seal(VfsHandle *file, bool is_last)
     size_t place = (size_t)(number % RUN_CHUNKS);
     size_t plain_bytes = (size_t)(state->size - number * CHUNK_BYTES);
     uint8_t *chunk = cipher->sealed + place * SEALED_BYTES;
-    gcry_error_t error = begin_chunk(cipher, number, is_last);
-    if (!error && !(error = gcry_cipher_encrypt(cipher->gcm, chunk, plain_bytes, NULL, 0)))
-        error = gcry_cipher_gettag(cipher->gcm, chunk + plain_bytes, TAG_BYTES);
+    gcry_error_t error = seal_chunk(cipher, number, is_last, chunk, plain_bytes);
     if (error || (!is_last && place + 1 < RUN_CHUNKS))
         return gcrypt_status(file->host, error);
     return file->host->write(file->below, HEADER_BYTES + (number - place) * SEALED_BYTES,
@@ -327,6 +337,36 @@ static void crypto_close(VfsHandle *file)
     vfs_wipe(&state->key, sizeof state->key);
 }
 
+/* The same bytes under the same key and nonce give the same ciphertext, which tells nobody anything
+ * new. The last chunk is left out, since opening has read it. */
+static VfsStatus crypto_wrap(VfsHandle *file, uint64_t offset, const void *bytes, size_t size,
+                             VfsPlacedFunction *found, void *context)
+{
+    const EncryptedFile *state = file->state;
+    uint64_t end = (offset + size) / CHUNK_BYTES;
+    if (end > last_chunk(state->size))
+        end = last_chunk(state->size);
+    uint64_t first = (offset + CHUNK_BYTES - 1) / CHUNK_BYTES;
+    Cipher *cipher = NULL;
+    VfsStatus status = borrow(file, &cipher);
+    for (; first < end && status == VFS_OK; first += RUN_CHUNKS) {
+        size_t count = vfs_part_size(end, first, RUN_CHUNKS);
+        for (size_t i = 0; i < count && status == VFS_OK; i++) {
+            uint8_t *chunk = cipher->sealed + i * SEALED_BYTES;
+            memcpy(chunk, (const uint8_t *)bytes + ((first + i) * CHUNK_BYTES - offset),
+                   CHUNK_BYTES);
+            status =
+                gcrypt_status(file->host, seal_chunk(cipher, first + i, false, chunk, CHUNK_BYTES));
+        }
+        if (status == VFS_OK)
+            status = found(context, HEADER_BYTES + first * SEALED_BYTES, cipher->sealed,
+                           count * SEALED_BYTES);
+    }
+    if (cipher)
+        give_back(file, cipher);
+    return status;
+}
+
 static VfsMatch crypto_probe(VfsHandle *container, const uint8_t *head, size_t head_bytes)
 {
     (void)container;
@@ -344,7 +384,10 @@ static const VfsOption options[] = {
 
 static const VfsKeyMaker key_maker = {.make = key_make};
 
+static const VfsWrapper wrapper = {crypto_wrap};
+
 static const VfsExtensionOffer extensions[] = {
+    {VFS_WRAPPER_EXTENSION, VFS_WRAPPER_VERSION, &wrapper},
     {VFS_KEYS_EXTENSION, VFS_KEYS_VERSION, &key_maker},
     {VFS_WINZIP_AES_EXTENSION, VFS_METHOD_VERSION, &winzip_aes},
     {0},

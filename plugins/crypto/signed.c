@@ -411,6 +411,20 @@ static const VfsOption options[] = {
     {0},
 };
 
+static VfsStatus signed_wrap(VfsHandle *file, uint64_t offset, const void *bytes, size_t size,
+                             VfsPlacedFunction *found, void *context)
+{
+    (void)file;
+    return found(context, HEADER_BYTES + offset, bytes, size);
+}
+
+static const VfsWrapper wrapper = {signed_wrap};
+
+static const VfsExtensionOffer extensions[] = {
+    {VFS_WRAPPER_EXTENSION, VFS_WRAPPER_VERSION, &wrapper},
+    {0},
+};
+
 const VfsFileDevice signed_device = {
     .struct_size = sizeof(VfsFileDevice),
     .name = "signed",
@@ -421,6 +435,7 @@ const VfsFileDevice signed_device = {
     .layer_bytes = sizeof(Signer),
     .handle_bytes = sizeof(SignedFile),
     .options = options,
+    .extensions = extensions,
     .create = signed_create,
     .destroy = signed_destroy,
     .open = signed_open,

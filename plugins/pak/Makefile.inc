@@ -5,6 +5,7 @@ plugins_pak_la_CPPFLAGS = $(AM_CPPFLAGS) $(PAK_CFLAGS)
 plugins_pak_la_CFLAGS = $(AM_CFLAGS) $(LTO_CFLAGS)
 plugins_pak_la_LIBADD = $(PAK_LIBS) sdk/libcatalog.la
 plugins_pak_la_SOURCES = \
+    %D%/packer/supply.c \
     %D%/block.c %D%/codec_pool.c %D%/content_id.c %D%/entries.c %D%/file.c %D%/format.c \
     %D%/format.h %D%/hash.c %D%/hash.h %D%/inspect.c %D%/lineage.c %D%/locate.c %D%/map.c \
     %D%/packer/compact.c %D%/packer/compare.c %D%/packer/dependents.c %D%/packer/duplicates.c \
@@ -23,5 +24,3 @@ plugins_pak_la_SOURCES = \
     %D%/v1/md5.c %D%/v1/md5.h %D%/v1/names.c %D%/v1/reader.h %D%/v1/table.c %D%/v1/table.h \
     %D%/v1/v1.h %D%/v1/write.c %D%/verify.c %D%/walk.c
 endif
-
-include_HEADERS += %D%/vfs_pak.h

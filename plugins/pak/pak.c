@@ -233,7 +233,10 @@ static const VfsOption options[] = {
 static const VfsPacker packer = {pack,    add_in_place,    remove_in_place,
                                  compact, file_content_id, list_patch};
 
+static const VfsBlockSupplier supplier = {supply_blocks};
+
 static const VfsExtensionOffer extensions[] = {
+    {VFS_SUPPLIER_EXTENSION, VFS_SUPPLIER_VERSION, &supplier},
     {VFS_PACKER_EXTENSION, VFS_PACKER_VERSION, &packer},
     {0},
 };

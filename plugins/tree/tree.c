@@ -6,6 +6,11 @@ static bool host_matches(const char *pattern, const char *path)
     return pattern_matches_path(pattern, path, false);
 }
 
+static VfsStatus host_verify(const VfsHost *host, const char *devices, const char *source)
+{
+    return vfs_verify(host_vfs(host), devices, source);
+}
+
 static VfsStatus tree_start(Vfs *vfs, void *state)
 {
     static const ArchiveHooks hooks = {archives_start, layer_locate};
@@ -19,6 +24,7 @@ static VfsStatus tree_start(Vfs *vfs, void *state)
     vfs->host.open_overlay = overlay_of_sources;
     vfs->host.open_archive = archive_of_source;
     vfs->host.each_match = each_match_of_source;
+    vfs->host.verify = host_verify;
     vfs->host.matches = host_matches;
     vfs->host.survey = survey_functions();
     Overlay *empty = overlay_new(tree, 0, 0);

@@ -322,7 +322,7 @@ INTERNAL VfsStatus archives_start(Layer *layer);
 INTERNAL VfsStatus stack_of_source(const VfsHost *host, const char *devices, const char *source,
                                    VfsLayer **out);
 INTERNAL VfsStatus archive_of_source(const VfsHost *host, const char *devices, const char *source,
-                                     VfsLayer **out);
+                                     bool checks_trust, VfsLayer **out);
 INTERNAL VfsStatus each_match_of_source(const VfsHost *host, const char *source,
                                         VfsPathFunction *found, void *context);
 INTERNAL VfsStatus overlay_of_sources(const VfsHost *host, const char *devices,

@@ -81,11 +81,11 @@ VfsStatus stack_of_source(const VfsHost *host, const char *devices, const char *
 }
 
 VfsStatus archive_of_source(const VfsHost *host, const char *devices, const char *source,
-                            VfsLayer **out)
+                            bool checks_trust, VfsLayer **out)
 {
     Layer *top = NULL;
     *out = NULL;
-    VfsStatus status = open_either(host_vfs(host), devices, source, false, &top);
+    VfsStatus status = open_either(host_vfs(host), devices, source, checks_trust, &top);
     if (status != VFS_OK)
         return status;
     if (top->archive)

@@ -162,23 +162,36 @@ static void inherit_replaced(Packer *packer, const VfsLineage *lineage)
             return;
 }
 
+/* A full pak also stands for a plain pack of its files, which is what an installer may hold. */
+static bool add_ids_of(Packer *packer, const VfsLayer *pak)
+{
+    if (!add_replaced(packer, &pak->lineage->own_id) ||
+        !add_replaced(packer, &pak->lineage->former_id))
+        return false;
+    if (pak->base_count > 0 || pak_is_version_2(&pak_of(pak)->trailer))
+        return true;
+    VfsContentId plain_id =
+        pak_id_of_hash(lineage_own_id(pak_hash_of_id(pak->id), &(VfsLineage){0}, NULL, 0));
+    return add_replaced(packer, &plain_id);
+}
+
 static VfsStatus note_replaced(Packer *packer, const char *location, bool inherits)
 {
     const VfsHost *host = packer->host;
     VfsLayer *layer = NULL;
-    VfsStatus status = host->open_archive(host, NULL, location, &layer);
+    VfsStatus status = host->open_archive(host, NULL, location, false, &layer);
     if (status != VFS_OK && status != VFS_ERROR_NO_MEMORY && packer->options.devices)
-        status = host->open_archive(host, packer->options.devices, location, &layer);
+        status = host->open_archive(host, packer->options.devices, location, false, &layer);
     if (status != VFS_OK)
         return status;
     const VfsLineage *lineage = layer->lineage;
-    if (!lineage)
+    if (!lineage || layer->plugin != packer->plugin)
         status =
             vfs_fail(host, VFS_ERROR_FORMAT,
                      "%s is not a pak of version 2 or later, so it cannot be replaced", location);
     else if (inherits)
         inherit_replaced(packer, lineage);
-    else if (!add_replaced(packer, &lineage->own_id) || !add_replaced(packer, &lineage->former_id))
+    else if (!add_ids_of(packer, layer))
         status =
             vfs_fail(host, VFS_ERROR_LIMIT, "a pak replaces %d others at most", PAK_MAX_REPLACED);
     host->release_layer(layer);
@@ -203,6 +216,7 @@ static void keep_lineage(Packer *packer)
 {
     const Pak *old = pak_of(packer->previous);
     inherit_replaced(packer, &old->lineage);
+    packer->lineage.generation = old->lineage.generation;
     if (packer->task == TASK_COMPACT)
         packer->lineage.former_id =
             pak_is_version_2(&old->trailer) ? old->lineage.own_id : old->lineage.former_id;
@@ -218,6 +232,7 @@ VfsStatus lineage_settle(Packer *packer)
         keep_lineage(packer);
         return VFS_OK;
     }
+    packer->lineage.generation = is_patch(packer) ? 0 : packer->options.generation;
     VfsStatus status = is_patch(packer) ? name_bases(packer) : VFS_OK;
     if (status == VFS_OK && packer->options.replaced_count > 0)
         status = name_replaced(packer);

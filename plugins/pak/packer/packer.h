@@ -9,7 +9,8 @@
 #define VFS_PLUGIN_SIDE
 #include "../reader.h"
 #include "../v1/v1.h"
-#include "../vfs_pak.h"
+#include "vfs_pak.h"
+#include "vfs_supply.h"
 
 #define MAX_WORKERS 32
 #define TREE_SCHEME "tree://"
@@ -195,6 +196,8 @@ VfsStatus packer_write_header(Packer *packer);
 VfsStatus packer_reserve(Packer *packer, size_t stored_files, uint64_t blocks);
 
 /* rules.c */
+/* Fills in the method that has only its name so far. */
+VfsStatus rules_find_codec(const VfsHost *host, Method *method);
 VfsStatus rules_prepare(Packer *packer);
 bool rules_exclude(Packer *packer, const char *path, bool is_folder);
 uint16_t rules_method(Packer *packer, const char *path, bool is_folder, uint16_t inherited);
@@ -237,7 +240,12 @@ VfsStatus write_patch(Packer *packer);
 VfsStatus list_patch(VfsPlugin *plugin, const char *devices, const char *source,
                      VfsPatchEntryFunction *found, void *context);
 
+/* supply.c */
+VfsStatus supply_blocks(VfsPlugin *plugin, const VfsSupply *supply);
+
 /* reuse.c */
+/* 0 for a codec that does not tell its version. */
+uint32_t recipe_of(const Method *method, unsigned min_saving_percent);
 VfsStatus reuse_open(Packer *packer);
 void reuse_close(Packer *packer);
 /* Does what encode_block and encoder_seal would, if the replaced pak has this very block. */

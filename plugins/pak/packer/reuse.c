@@ -9,15 +9,14 @@
 
 #define CHOICES_REVISION 1 /* of encode.c */
 
-/* A codec that does not tell its version has no recipe. */
-static uint32_t recipe_of(const Packer *packer, const Method *method)
+uint32_t recipe_of(const Method *method, unsigned min_saving_percent)
 {
     if (!method->codec || !vfs_tells_version(method->codec))
         return 0;
     const uint16_t one = 1;
     char text[256];
     (void)snprintf(text, sizeof text, "%d %s %d %u %u %u %s", CHOICES_REVISION, method->name,
-                   (int)method->level, packer->options.min_saving_percent, (unsigned)sizeof(size_t),
+                   (int)method->level, min_saving_percent, (unsigned)sizeof(size_t),
                    (unsigned)*(const uint8_t *)&one, method->codec->version());
     return (uint32_t)pak_checksum(text, strlen(text)) | 1;
 }
@@ -37,7 +36,7 @@ VfsStatus reuse_open(Packer *packer)
     const VfsPackOptions *options = &packer->options;
     bool has_recipe = false;
     for (size_t i = 0; i <= options->rule_count; i++) {
-        packer->methods[i].recipe = recipe_of(packer, &packer->methods[i]);
+        packer->methods[i].recipe = recipe_of(&packer->methods[i], options->min_saving_percent);
         has_recipe |= packer->methods[i].recipe != 0;
     }
     if (!has_recipe || packer->task != TASK_PACK || !packer->output_exists ||

@@ -10,7 +10,7 @@
 #define MAX_PATTERNS 10000
 #define BLANKS " \t"
 
-static VfsStatus find_codec(const VfsHost *host, Method *method)
+VfsStatus rules_find_codec(const VfsHost *host, Method *method)
 {
     VfsStatus status = host->find_extension(host, method->name, VFS_CODEC_EXTENSION,
                                             VFS_CODEC_VERSION, &method->extension);
@@ -62,7 +62,7 @@ static VfsStatus parse_method(const VfsHost *host, const char *typed, Method *me
     const char *colon = strchr(typed, ':');
     VfsStatus status = parse_name(host, typed, method);
     if (status == VFS_OK && strcmp(method->name, "none") != 0)
-        status = find_codec(host, method);
+        status = rules_find_codec(host, method);
     if (status == VFS_OK && colon)
         status = parse_level(host, colon + 1, method);
     return status == VFS_OK ? VFS_OK : vfs_explain(host, status, "codec \"%s\"", typed);
@@ -73,7 +73,7 @@ static VfsStatus choose_default(Packer *packer, Method *method)
     static const char *const preferred[] = {"zstd", "lz4", "lzma"};
     for (size_t i = 0; i < sizeof preferred / sizeof *preferred; i++) {
         (void)snprintf(method->name, sizeof method->name, "%s", preferred[i]);
-        VfsStatus status = find_codec(packer->host, method);
+        VfsStatus status = rules_find_codec(packer->host, method);
         if (status == VFS_OK && i > 0)
             packer_notice(packer, "the zstd plugin is not available, so %s is used", method->name);
         if (status == VFS_OK || status == VFS_ERROR_NO_MEMORY)

@@ -115,7 +115,8 @@ static uint64_t cell_count(const Packer *packer)
 {
     const VfsLineage *lineage = &packer->lineage;
     uint64_t count = packer->base_count * PAK_BASE_CELLS + lineage->replaced_count;
-    return count > 0 || !vfs_is_no_id(&lineage->former_id) ? PAK_LINEAGE_CELLS + count : 0;
+    bool says_anything = count > 0 || lineage->generation > 0 || !vfs_is_no_id(&lineage->former_id);
+    return says_anything ? PAK_LINEAGE_CELLS + count : 0;
 }
 
 /* From here on a folder's `first` is a position in the stream, as its entry needs. */

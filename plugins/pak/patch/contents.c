@@ -64,7 +64,7 @@ VfsStatus list_patch(VfsPlugin *plugin, const char *devices, const char *source,
     if (!source || !found)
         return vfs_fail(host, VFS_ERROR_ARGUMENT, "a patch or a function to call is missing");
     VfsLayer *layer = NULL;
-    VfsStatus status = host->open_archive(host, devices, source, &layer);
+    VfsStatus status = host->open_archive(host, devices, source, false, &layer);
     if (status != VFS_OK)
         return status;
     Teller teller = {.found = found, .context = context};

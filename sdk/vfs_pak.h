@@ -73,6 +73,9 @@ typedef struct VfsPackOptions {
      * So are the paks that they replace in turn. */
     const char *const *replaced;
     size_t replaced_count;
+    /* Likewise. Tells a full pak, and the patches made on it, from others of the same files.
+     * vfs_publish numbers its releases with it. */
+    uint64_t generation;
 } VfsPackOptions;
 
 typedef struct VfsPackSummary {
