@@ -17,7 +17,7 @@ tools_vfs_SOURCES = \
     %D%/which.c
 tools_vfs_SOURCES += %D%/archive_operand.c %D%/json.c %D%/suggest.c
 tools_vfs_SOURCES += %D%/publish.c %D%/update.c
-tools_vfs_SOURCES += %D%/diff.c %D%/diff.h %D%/diff_sides.c %D%/ls_patch.c
+tools_vfs_SOURCES += %D%/diff.c %D%/diff.h %D%/diff_markers.c %D%/diff_sides.c %D%/ls_patch.c
 if WINDOWS
 tools_vfs_SOURCES += %D%/windows_interruption.c %D%/windows_platform.c
 else

@@ -57,10 +57,28 @@ static int compare_positions(const void *left, const void *right)
     return order != 0 ? order : compare_paths(left, right);
 }
 
+static bool path_in_tree_of(const char *source, char out[MESSAGE_BYTES + 1])
+{
+    size_t scheme_bytes = strlen(TREE_SCHEME);
+    return strncmp(source, TREE_SCHEME, scheme_bytes) == 0 && tidy_path(source + scheme_bytes, out);
+}
+
+/* The whole tree is what a game sees, where markers have done their work already. */
+static bool compares_markers(const Invocation *call)
+{
+    for (size_t i = 0; i < call->operand_count; i++) {
+        char folder[MESSAGE_BYTES + 1];
+        if (path_in_tree_of(call->operands[i], folder) && folder[0] == '\0')
+            return false;
+    }
+    return true;
+}
+
 /* Files are read in the order in which they are stored, since a .tar.gz is slow to go back in. */
 static VfsStatus read_side(const Invocation *view, Side *side)
 {
-    VfsStatus status = vfs_walk(view->vfs, "tree", view->root, add_entry, &(Survey){view, side});
+    const char *devices = compares_markers(view) ? MARKER_FILTER ":tree" : "tree";
+    VfsStatus status = vfs_walk(view->vfs, devices, view->root, add_entry, &(Survey){view, side});
     if (status != VFS_OK || side->count == 0)
         return status;
     qsort(side->entries, side->count, sizeof(SideEntry), compare_positions);
@@ -85,9 +103,7 @@ static VfsStatus mount_side(const Invocation *view, const char *source, VfsMount
 static bool enter_folder_of_tree(Invocation *view, const char *source)
 {
     char folder[MESSAGE_BYTES + 1];
-    size_t scheme_bytes = strlen(TREE_SCHEME);
-    if (strncmp(source, TREE_SCHEME, scheme_bytes) != 0 ||
-        !tidy_path(source + scheme_bytes, folder))
+    if (!path_in_tree_of(source, folder))
         return false;
     VfsStat stat;
     if (vfs_stat(view->vfs, "tree", folder, &stat) != VFS_OK || stat.kind != VFS_KIND_FOLDER)
@@ -127,7 +143,9 @@ VfsStatus sides_read(const Invocation *call, Side *old, Side *new)
 {
     Invocation view = *call;
     VfsMount *old_mount = NULL;
-    VfsStatus status = show_alone(&view, call->operands[0], &old_mount);
+    VfsStatus status = add_marker_filter(call->vfs);
+    if (status == VFS_OK)
+        status = show_alone(&view, call->operands[0], &old_mount);
     if (status == VFS_OK)
         status = read_side(&view, old);
     if (status == VFS_OK)

@@ -50,6 +50,34 @@ TEST(diff_gives_one_answer_for_every_kind_of_source)
     CHECK_TEXT(differences("data/base.vfs new.zip"), DIFFERENCES);
 }
 
+TEST(diff_compares_markers)
+{
+    put_text("old/maps/a", "1");
+    put_text("old/maps/b.vfs-hide", "");
+    put_text("old/both.vfs-hide", "");
+    put_text("new/maps/a", "1");
+    put_text("new/maps.vfs-replace", "");
+    put_text("new/both.vfs-hide", "");
+    put_text("new/movies/intro.vfs-hide", "");
+    const char *expected = "added    maps.vfs-replace\nremoved  maps/b.vfs-hide\n"
+                           "added    movies/intro.vfs-hide\n";
+    SHELL("vfs pack old old.vfs && vfs pack new new.vfs");
+    CHECK_TEXT(differences("old new"), expected);
+    CHECK_TEXT(differences("old.vfs new.vfs"), expected);
+    CHECK_TEXT(differences("-m . tree://old tree://new"), expected);
+    CHECK_TEXT(differences("new new.vfs"), "");
+}
+
+TEST(diff_leaves_markers_out_beside_the_whole_tree)
+{
+    put_text("game/kept", "1");
+    put_text("game/hidden", "2");
+    put_text("mod/hidden.vfs-hide", "");
+    put_text("seen/kept", "1");
+    CHECK_TEXT(differences("-m game -m mod tree:// seen"), "");
+    CHECK_TEXT(differences("-m mod mod tree://"), "");
+}
+
 TEST(diff_prints_json)
 {
     put_text("old/a", "1");
