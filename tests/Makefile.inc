@@ -23,7 +23,9 @@ tests_modules_grp_la_LIBADD = sdk/libvfs-sdk.la
 tests_modules_grp_la_LDFLAGS = $(TEST_MODULE_LDFLAGS)
 
 check_LTLIBRARIES += tests/modules/sloppy.la
-tests_modules_sloppy_la_SOURCES = %D%/modules/sloppy.c
+tests_modules_sloppy_la_SOURCES = \
+    %D%/modules/sloppy.c %D%/modules/sloppy.h %D%/modules/sloppy_archive.c \
+    %D%/modules/sloppy_codec.c %D%/modules/sloppy_filter.c %D%/modules/sloppy_source.c
 tests_modules_sloppy_la_LDFLAGS = $(TEST_MODULE_LDFLAGS)
 
 check_LTLIBRARIES += tests/modules/not_a_plugin.la

@@ -7,8 +7,7 @@ tools_vfs_CPPFLAGS = $(CLIENT_CPPFLAGS)
 tools_vfs_LDADD = libvfs.la
 tools_vfs_SOURCES = \
     %D%/add.c %D%/cat.c %D%/check.c %D%/commands.c %D%/compact.c %D%/conflicts.c \
-    %D%/conformance/codec.c %D%/conformance/reading.c %D%/conformance/trial.c \
-    %D%/conformance/trial.h %D%/conformance/writing.c %D%/extract.c %D%/extract.h \
+    %D%/extract.c %D%/extract.h \
     %D%/extract_plan.c %D%/identities.c %D%/info.c %D%/keygen.c \
     %D%/settings.c \
     %D%/ls.c %D%/main.c %D%/mkdir.c %D%/mount.c %D%/mv.c %D%/options.c %D%/output.c %D%/pack.c \
@@ -18,6 +17,13 @@ tools_vfs_SOURCES = \
 tools_vfs_SOURCES += %D%/archive_operand.c %D%/json.c %D%/suggest.c
 tools_vfs_SOURCES += %D%/publish.c %D%/update.c
 tools_vfs_SOURCES += %D%/diff.c %D%/diff.h %D%/diff_markers.c %D%/diff_sides.c %D%/ls_patch.c
+tools_vfs_SOURCES += \
+    %D%/conformance/against.c %D%/conformance/codec.c %D%/conformance/failures.c \
+    %D%/conformance/folders.c %D%/conformance/formats.c %D%/conformance/heap.c \
+    %D%/conformance/layers.c %D%/conformance/listings.c %D%/conformance/model.c \
+    %D%/conformance/names.c %D%/conformance/reading.c %D%/conformance/steps.c \
+    %D%/conformance/threads.c %D%/conformance/trial.c %D%/conformance/trial.h \
+    %D%/conformance/versions.c %D%/conformance/watching.c %D%/conformance/writing.c
 if WINDOWS
 tools_vfs_SOURCES += %D%/windows_interruption.c %D%/windows_platform.c
 else

@@ -112,8 +112,10 @@ static VfsStatus set_up(Invocation *call, const Command *command)
     const char *from_environment = platform_variable("VFS_CONFIG");
     if (!config && from_environment && from_environment[0] != '\0')
         config = from_environment;
-    VfsCreateOptions options = {
-        .struct_size = sizeof options, .config_path = config, .setting_context = call};
+    VfsCreateOptions options = {.struct_size = sizeof options,
+                                .config_path = config,
+                                .setting_context = call,
+                                .allocator = command->allocator};
     if (option_given(call, OPTION_PRINT))
         options.on_setting = settings_keep;
     VfsStatus status = vfs_create_with(&options, &call->vfs);
@@ -186,7 +188,7 @@ static int run(Invocation *call)
         exit_status = run_command(call, command);
     vfs_destroy(call->vfs);
     settings_free(call);
-    return exit_status;
+    return command->finish ? command->finish(exit_status) : exit_status;
 }
 
 int main(int argc, char **argv)

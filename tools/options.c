@@ -62,6 +62,9 @@ const OptionSpec option_specs[OPTION_COUNT] = {
     [OPTION_REPAIR] = {"repair", 0, NULL, "also check every byte, and fetch what is damaged"},
     [OPTION_DRY_RUN] = {"dry-run", 0, NULL,
                         "change nothing, and say how much there is to download"},
+    [OPTION_AGAINST] = {"against", 0, "DIR", "the folder that the stack should equal"},
+    [OPTION_RULE] = {"rule", 0, "WORDS", "try only the rules with this in their name"},
+    [OPTION_TIMEOUT] = {"timeout", 0, "SECONDS", "a step that takes longer has hung; default 60"},
 };
 
 static int code_of(int id)

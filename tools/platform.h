@@ -13,6 +13,9 @@ const char *platform_variable(const char *name);
 void platform_survive_closed_pipes(void);
 /* If the program crashes from now on, `text` goes to standard error first. It is not copied. */
 void platform_set_last_words(const char *text);
+/* Unless this is called again within `seconds`, the program writes `text` to standard error and
+ * fails. 0 seconds is never. The text is not copied. */
+void platform_set_deadline(unsigned seconds, const char *text);
 bool platform_is_terminal(FILE *stream);
 void platform_lock(FILE *stream);
 void platform_unlock(FILE *stream);

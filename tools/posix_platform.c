@@ -12,6 +12,7 @@
 static const int crash_signals[CRASH_SIGNAL_COUNT] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL};
 static struct sigaction earlier_actions[CRASH_SIGNAL_COUNT];
 static const char *volatile last_words;
+static const char *volatile deadline_words;
 
 /* A file that we open would get a closed stream's descriptor, and our messages would be written
  * into it. The stand-in is open for the wrong direction, so that using the stream still fails. */
@@ -65,6 +66,21 @@ void platform_set_last_words(const char *text)
     (void)sigemptyset(&action.sa_mask);
     for (size_t i = 0; i < CRASH_SIGNAL_COUNT; i++)
         (void)sigaction(crash_signals[i], &action, &earlier_actions[i]);
+}
+
+static void miss_deadline(int number)
+{
+    (void)number;
+    (void)!write(STDERR_FILENO, deadline_words, strlen(deadline_words));
+    _exit(EXIT_FAILURE);
+}
+
+void platform_set_deadline(unsigned seconds, const char *text)
+{
+    if (!deadline_words)
+        (void)signal(SIGALRM, miss_deadline);
+    deadline_words = text;
+    (void)alarm(seconds);
 }
 
 bool platform_is_terminal(FILE *stream)

@@ -63,6 +63,9 @@ typedef enum OptionId {
     OPTION_KEEP,
     OPTION_REPAIR,
     OPTION_DRY_RUN,
+    OPTION_AGAINST,
+    OPTION_RULE,
+    OPTION_TIMEOUT,
     OPTION_COUNT
 } OptionId;
 
@@ -110,6 +113,9 @@ typedef struct Command {
     bool takes_lone_patch; /* as that archive */
     int failure_status;    /* 0 for EXIT_FAILURE */
     int (*run)(const Invocation *call);
+    VfsAllocator allocator; /* optional */
+    /* Optional. Runs once the Vfs is destroyed, and gives the final exit status. */
+    int (*finish)(int exit_status);
 } Command;
 
 extern const Command pack_command, ls_command, cat_command, put_command, rm_command,

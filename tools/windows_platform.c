@@ -104,6 +104,26 @@ void platform_set_last_words(const char *text)
     (void)SetUnhandledExceptionFilter(say_last_words);
 }
 
+static void CALLBACK miss_deadline(void *text, BOOLEAN has_fired)
+{
+    (void)has_fired;
+    DWORD written = 0;
+    (void)WriteFile(GetStdHandle(STD_ERROR_HANDLE), text, (DWORD)strlen(text), &written, NULL);
+    (void)TerminateProcess(GetCurrentProcess(), EXIT_FAILURE);
+}
+
+void platform_set_deadline(unsigned seconds, const char *text)
+{
+    static HANDLE timer;
+    if (timer)
+        (void)DeleteTimerQueueTimer(NULL, timer, NULL);
+    timer = NULL;
+    void *context = NULL;
+    memcpy(&context, &text, sizeof context);
+    if (seconds > 0 && seconds < MAXDWORD / 1000)
+        (void)CreateTimerQueueTimer(&timer, NULL, miss_deadline, context, seconds * 1000, 0, 0);
+}
+
 /* To _isatty, NUL is one too. */
 bool platform_is_terminal(FILE *stream)
 {

@@ -7,30 +7,86 @@
 #define GUARD_BYTES ((size_t)4096)
 #define BLOCK_BYTES ((size_t)20000)
 #define NOISE_BYTES ((size_t)200000)
+#define MOST_LEVELS 32
+#define THREAD_ROUNDS 20
+
+/* The ways into a codec. The rules try each that it has. */
+typedef enum Variant {
+    VARIANT_PLAIN,
+    VARIANT_LIGHT,
+    VARIANT_AFTER_PREFIX,
+    VARIANT_COUNT
+} Variant;
+
+static const char *const variant_slots[VARIANT_COUNT] = {"compress", "compress_lightly",
+                                                         "compress_after"};
 
 typedef struct Coder {
     const VfsCodec *codec;
     void *context;
     bool is_created;
-    bool goes_lightly; /* through `compress_lightly`, which takes no level */
+    Variant variant;
+    VfsPrefix prefix; /* overlaps the blocks, so that matches reach into it */
     uint8_t *packed;
     size_t packed_bytes;
 } Coder;
 
-static Coder coder_open(Trial *trial)
+static bool has_variant(const VfsCodec *codec, Variant variant)
 {
-    Coder coder = {.codec = trial->codec.table};
+    if (variant == VARIANT_AFTER_PREFIX)
+        return vfs_takes_prefixes(codec);
+    return variant == VARIANT_PLAIN || vfs_compresses_lightly(codec);
+}
+
+static VfsStatus call_compress(Coder *coder, int32_t level, Span raw)
+{
+    const VfsCodec *codec = coder->codec;
+    if (coder->variant == VARIANT_LIGHT)
+        return codec->compress_lightly(coder->context, raw.bytes, raw.size, coder->packed,
+                                       &coder->packed_bytes);
+    if (coder->variant == VARIANT_AFTER_PREFIX)
+        return codec->compress_after(coder->context, level, coder->prefix, raw.bytes, raw.size,
+                                     coder->packed, &coder->packed_bytes);
+    return codec->compress(coder->context, level, raw.bytes, raw.size, coder->packed,
+                           &coder->packed_bytes);
+}
+
+static VfsStatus call_decompress(const Coder *coder, size_t packed_bytes, void *raw,
+                                 size_t raw_bytes)
+{
+    if (coder->variant == VARIANT_AFTER_PREFIX)
+        return coder->codec->decompress_after(coder->context, coder->prefix, coder->packed,
+                                              packed_bytes, raw, raw_bytes);
+    return coder->codec->decompress(coder->context, coder->packed, packed_bytes, raw, raw_bytes);
+}
+
+static Coder coder_open(Trial *trial, Variant variant)
+{
+    Coder coder = {.codec = trial->codec.table,
+                   .variant = variant,
+                   .prefix = {trial->samples, BLOCK_BYTES / 2}};
     if (coder.codec->create)
-        coder.is_created = must_succeed(
-            trial, coder.codec->create(trial->codec.plugin->host, &coder.context), "`create`");
+        coder.is_created =
+            must_succeed(trial, coder.codec->create(trial->host, &coder.context), "`create`");
     return coder;
 }
 
 static void coder_close(const Trial *trial, Coder *coder)
 {
     if (coder->is_created)
-        coder->codec->destroy(trial->codec.plugin->host, coder->context);
+        coder->codec->destroy(trial->host, coder->context);
     free(coder->packed);
+}
+
+static void on_each_variant(Trial *trial, void (*check)(Trial *, Coder *))
+{
+    for (Variant variant = 0; variant < VARIANT_COUNT && goes_on(trial); variant++) {
+        if (!has_variant(trial->codec.table, variant))
+            continue;
+        Coder coder = coder_open(trial, variant);
+        check(trial, &coder);
+        coder_close(trial, &coder);
+    }
 }
 
 static bool is_guard(const uint8_t *bytes)
@@ -42,20 +98,20 @@ static bool compress(Trial *trial, Coder *coder, int32_t level, Span raw)
 {
     if (!goes_on(trial))
         return false;
+    trial_note_progress(trial);
     size_t bound = coder->codec->bound(raw.size);
     free(coder->packed);
     /* Room to spare, so that a low bound is reported and does not end the program. */
-    if (!(coder->packed = malloc(bound + 2 * raw.size + GUARD_BYTES)))
+    coder->packed = malloc(bound + 2 * raw.size + GUARD_BYTES);
+    if (!coder->packed)
         return decide(trial, VERDICT_BROKEN, "there is no memory for a bound of %zu", bound);
+    /* A byte of the result that the codec never sets then differs from call to call. */
+    memset(coder->packed, (uint8_t)trial_random(trial), bound);
     memset(coder->packed + bound, GUARD, GUARD_BYTES);
-    VfsStatus status = coder->goes_lightly
-                           ? coder->codec->compress_lightly(coder->context, raw.bytes, raw.size,
-                                                            coder->packed, &coder->packed_bytes)
-                           : coder->codec->compress(coder->context, level, raw.bytes, raw.size,
-                                                    coder->packed, &coder->packed_bytes);
-    if (status != VFS_OK)
-        return decide(trial, VERDICT_BROKEN, "compressing %zu bytes at level %d failed", raw.size,
-                      (int)level);
+    coder->packed_bytes = 0;
+    if (call_compress(coder, level, raw) != VFS_OK)
+        return decide(trial, VERDICT_BROKEN, "`%s` failed on %zu bytes at level %d",
+                      variant_slots[coder->variant], raw.size, (int)level);
     if (coder->packed_bytes > bound || !is_guard(coder->packed + bound))
         return decide(trial, VERDICT_BROKEN, "%zu bytes became more than their bound of %zu",
                       raw.size, bound);
@@ -65,91 +121,175 @@ static bool compress(Trial *trial, Coder *coder, int32_t level, Span raw)
 static VfsStatus decompress(Trial *trial, const Coder *coder, size_t packed_bytes, size_t raw_bytes)
 {
     memset(trial->buffer, GUARD, raw_bytes + GUARD_BYTES);
-    VfsStatus status = coder->codec->decompress(coder->context, coder->packed, packed_bytes,
-                                                trial->buffer, raw_bytes);
+    VfsStatus status = call_decompress(coder, packed_bytes, trial->buffer, raw_bytes);
     if (!is_guard(trial->buffer + raw_bytes))
         decide(trial, VERDICT_BROKEN, "`decompress` wrote more than %zu bytes", raw_bytes);
     return status;
 }
 
+static void expect_block(Trial *trial, const Coder *coder, int32_t level, Span raw,
+                         const char *kind)
+{
+    if (decompress(trial, coder, coder->packed_bytes, raw.size) != VFS_OK ||
+        memcmp(trial->buffer, raw.bytes, raw.size) != 0)
+        decide(trial, VERDICT_BROKEN, "%zu %s bytes did not come back from `%s` at level %d",
+               raw.size, kind, variant_slots[coder->variant], (int)level);
+}
+
 static void round_trip(Trial *trial, Coder *coder, int32_t level, Span raw, const char *kind)
 {
-    if (compress(trial, coder, level, raw) &&
-        (decompress(trial, coder, coder->packed_bytes, raw.size) != VFS_OK ||
-         memcmp(trial->buffer, raw.bytes, raw.size) != 0))
-        decide(trial, VERDICT_BROKEN, "%zu %s bytes at level %d did not come back", raw.size, kind,
-               (int)level);
+    if (compress(trial, coder, level, raw))
+        expect_block(trial, coder, level, raw, kind);
+}
+
+static void try_sizes_and_levels(Trial *trial, Coder *coder)
+{
+    static const size_t sizes[] = {1, 2, 255, 256, 4096, 65536, 65537, 300001};
+    const VfsCodec *codec = coder->codec;
+    for (size_t i = 0; i < COUNT(sizes); i++)
+        round_trip(trial, coder, codec->default_level, trial_sample(trial, i, sizes[i]), "mixed");
+    for (size_t size = 3; size < 40; size++)
+        round_trip(trial, coder, codec->default_level, trial_sample(trial, size, size), "mixed");
+    if (coder->variant == VARIANT_LIGHT)
+        return;
+    int64_t step = 1 + ((int64_t)codec->smallest_level - codec->fastest_level) / MOST_LEVELS;
+    for (int64_t level = codec->fastest_level; level < codec->smallest_level; level += step)
+        round_trip(trial, coder, (int32_t)level, trial_sample(trial, 7, 3000), "mixed");
+    round_trip(trial, coder, codec->fastest_level, trial_sample(trial, 1, 300001), "mixed");
+    round_trip(trial, coder, codec->smallest_level, trial_sample(trial, 2, 65537), "mixed");
 }
 
 static void check_round_trip(Trial *trial)
 {
-    static const size_t sizes[] = {1, 2, 255, 4096, 65537, 300001};
-    Coder coder = coder_open(trial);
-    const int32_t levels[] = {coder.codec->default_level, coder.codec->fastest_level,
-                              coder.codec->smallest_level};
-    for (size_t i = 0; i < 3 * sizeof sizes / sizeof *sizes; i++)
-        round_trip(trial, &coder, levels[i % 3], trial_sample(trial, i, sizes[i / 3]), "mixed");
-    coder.goes_lightly = vfs_compresses_lightly(coder.codec);
-    for (size_t i = 0; coder.goes_lightly && i < sizeof sizes / sizeof *sizes; i++)
-        round_trip(trial, &coder, levels[0], trial_sample(trial, i, sizes[i]),
-                   "lightly compressed");
-    coder_close(trial, &coder);
+    const VfsCodec *codec = trial->codec.table;
+    if (codec->default_level < codec->fastest_level || codec->default_level > codec->smallest_level)
+        decide(trial, VERDICT_BROKEN, "the default level is not between the other two");
+    on_each_variant(trial, try_sizes_and_levels);
+}
+
+static void try_extremes(Trial *trial, Coder *coder)
+{
+    int32_t level = coder->codec->default_level;
+    uint8_t *block = calloc(VFS_MAX_BLOCK_BYTES, 1);
+    if (!block) {
+        lack_memory(trial);
+        return;
+    }
+    round_trip(trial, coder, level, (Span){block, VFS_MAX_BLOCK_BYTES}, "equal");
+    memset(block, 0xFF, NOISE_BYTES);
+    round_trip(trial, coder, level, (Span){block, NOISE_BYTES}, "equal");
+    for (size_t i = 0; i < NOISE_BYTES; i++)
+        block[i] = (uint8_t)trial_random(trial);
+    round_trip(trial, coder, level, (Span){block, NOISE_BYTES}, "random");
+    free(block);
 }
 
 static void check_extremes(Trial *trial)
 {
-    Coder coder = coder_open(trial);
-    uint8_t *block = malloc(VFS_MAX_BLOCK_BYTES);
-    if (block) {
-        int32_t level = coder.codec->default_level;
-        memset(block, 0, VFS_MAX_BLOCK_BYTES);
-        round_trip(trial, &coder, level, (Span){block, VFS_MAX_BLOCK_BYTES}, "equal");
-        for (size_t i = 0; i < NOISE_BYTES; i++)
-            block[i] = (uint8_t)trial_random(trial);
-        round_trip(trial, &coder, level, (Span){block, NOISE_BYTES}, "random");
-    } else {
-        decide(trial, VERDICT_BROKEN, "the suite ran out of memory");
-    }
-    free(block);
-    coder_close(trial, &coder);
+    on_each_variant(trial, try_extremes);
+}
+
+static void compare_with_used_context(Trial *trial, Coder *fresh)
+{
+    Coder used = coder_open(trial, VARIANT_PLAIN);
+    int32_t level = used.codec->default_level;
+    Span raw = trial_sample(trial, 1, BLOCK_BYTES);
+    for (used.variant = 0; used.variant < VARIANT_COUNT; used.variant++)
+        if (has_variant(used.codec, used.variant))
+            compress(trial, &used, used.codec->fastest_level, trial_sample(trial, 2, BLOCK_BYTES));
+    used.variant = fresh->variant;
+    if (compress(trial, &used, level, raw) && compress(trial, fresh, level, raw) &&
+        !spans_are_equal((Span){used.packed, used.packed_bytes},
+                         (Span){fresh->packed, fresh->packed_bytes}))
+        decide(trial, VERDICT_BROKEN, "a used context gave other bytes than a fresh one");
+    coder_close(trial, &used);
 }
 
 static void check_repeatability(Trial *trial)
 {
-    Coder fresh = coder_open(trial);
-    Coder used = coder_open(trial);
-    int32_t level = fresh.codec->default_level;
+    on_each_variant(trial, compare_with_used_context);
+}
+
+static void decode_elsewhere(Trial *trial, Coder *writer)
+{
+    int32_t level = writer->codec->default_level;
     Span raw = trial_sample(trial, 1, BLOCK_BYTES);
-    Span other = trial_sample(trial, 2, BLOCK_BYTES);
-    (void)compress(trial, &used, used.codec->fastest_level, other);
-    used.goes_lightly = vfs_compresses_lightly(used.codec);
-    if (used.goes_lightly)
-        (void)compress(trial, &used, level, other);
-    used.goes_lightly = false;
-    if (compress(trial, &used, level, raw) && compress(trial, &fresh, level, raw) &&
-        (used.packed_bytes != fresh.packed_bytes ||
-         memcmp(used.packed, fresh.packed, used.packed_bytes) != 0))
-        decide(trial, VERDICT_BROKEN, "a used context gave other bytes than a fresh one");
-    coder_close(trial, &fresh);
-    coder_close(trial, &used);
+    Coder reader = coder_open(trial, writer->variant);
+    if (compress(trial, writer, level, raw)) {
+        reader.packed = writer->packed;
+        reader.packed_bytes = writer->packed_bytes;
+        writer->packed = NULL;
+    }
+    if (compress(trial, writer, level, trial_sample(trial, 2, 100)))
+        expect_block(trial, &reader, level, raw, "mixed");
+    coder_close(trial, &reader);
+}
+
+static void check_independence(Trial *trial)
+{
+    on_each_variant(trial, decode_elsewhere);
+}
+
+static void try_bad_input(Trial *trial, Coder *coder)
+{
+    int32_t level = coder->codec->default_level;
+    Span raw = trial_sample(trial, 1, BLOCK_BYTES);
+    if (!compress(trial, coder, level, raw))
+        return;
+    size_t size = coder->packed_bytes;
+    if (decompress(trial, coder, size / 2, BLOCK_BYTES) != VFS_ERROR_DAMAGED)
+        decide(trial, VERDICT_BROKEN, "half of a block was not called damaged");
+    if (decompress(trial, coder, size, BLOCK_BYTES + 1) != VFS_ERROR_DAMAGED ||
+        decompress(trial, coder, size, BLOCK_BYTES - 1) != VFS_ERROR_DAMAGED)
+        decide(trial, VERDICT_BROKEN, "a block of the wrong size was not called damaged");
+    expect_block(trial, coder, level, raw, "sound");
+    for (int i = 0; i < 200 && size > 0 && goes_on(trial); i++) {
+        uint8_t *byte = &coder->packed[trial_random(trial) % (i < 50 && size > 16 ? 16 : size)];
+        uint8_t sound = *byte;
+        *byte = (uint8_t)trial_random(trial);
+        decompress(trial, coder, size, BLOCK_BYTES);
+        *byte = sound;
+    }
+    expect_block(trial, coder, level, raw, "sound");
 }
 
 static void check_bad_input(Trial *trial)
 {
-    Coder coder = coder_open(trial);
-    if (compress(trial, &coder, coder.codec->default_level, trial_sample(trial, 1, BLOCK_BYTES))) {
-        size_t size = coder.packed_bytes;
-        if (decompress(trial, &coder, size / 2, BLOCK_BYTES) != VFS_ERROR_DAMAGED)
-            decide(trial, VERDICT_BROKEN, "half of a block was not called damaged");
-        if (decompress(trial, &coder, size, BLOCK_BYTES + 1) != VFS_ERROR_DAMAGED ||
-            decompress(trial, &coder, size, BLOCK_BYTES - 1) != VFS_ERROR_DAMAGED)
-            decide(trial, VERDICT_BROKEN, "a block of the wrong size was not called damaged");
-        for (int i = 0; i < 200 && size > 0 && goes_on(trial); i++) {
-            coder.packed[trial_random(trial) % size] = (uint8_t)trial_random(trial);
-            decompress(trial, &coder, size, BLOCK_BYTES);
-        }
+    on_each_variant(trial, try_bad_input);
+}
+
+static VfsStatus code_blocks(const Trial *trial, const void *context, size_t number)
+{
+    Coder coder = ((const Coder *)context)[number];
+    Span raw = trial_sample(trial, number, BLOCK_BYTES);
+    uint8_t *decoded = trial->buffer + number * BLOCK_BYTES;
+    for (int round = 0; round < THREAD_ROUNDS; round++) {
+        VfsStatus status = call_compress(&coder, coder.codec->fastest_level, raw);
+        if (status == VFS_OK)
+            status = call_decompress(&coder, coder.packed_bytes, decoded, raw.size);
+        if (status != VFS_OK || memcmp(decoded, raw.bytes, raw.size) != 0)
+            return vfs_fail(trial->host, VFS_ERROR_DAMAGED, "a block did not come back");
     }
-    coder_close(trial, &coder);
+    return VFS_OK;
+}
+
+/* Each context is made here and used on another thread, as a reader of paks may do. */
+static void code_on_threads(Trial *trial, Coder *model)
+{
+    Coder coders[THREAD_COUNT];
+    for (size_t i = 0; i < THREAD_COUNT; i++) {
+        coders[i] = coder_open(trial, model->variant);
+        compress(trial, &coders[i], model->codec->fastest_level,
+                 trial_sample(trial, i, BLOCK_BYTES));
+    }
+    step_on_threads(trial, code_blocks, coders);
+    for (size_t i = 0; i < THREAD_COUNT; i++)
+        coder_close(trial, &coders[i]);
+}
+
+static void check_threads(Trial *trial)
+{
+    on_each_variant(trial, code_on_threads);
 }
 
 const Rule codec_rules[] = {
@@ -164,5 +304,10 @@ const Rule codec_rules[] = {
     {"a bad block is VFS_ERROR_DAMAGED, and stays within the buffer",
      "`decompress` may be given anything. It fills exactly `raw_bytes`, or fails.",
      check_bad_input},
+    {"any context decodes any block",
+     "A block holds all that decoding needs. Keep nothing about it in the context or a static.",
+     check_independence},
+    {"threads can use a context each", "Keep buffers and tables in the context, not in statics.",
+     check_threads},
     {0},
 };

@@ -1,20 +1,19 @@
 /* The rules of reading, on files that the suite wrote or, in a read-only stack, found. */
 #include "trial.h"
-#include "vfs_async.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 #define RANDOM_READS 60
-#define PARALLEL_READS 48
-#define PARALLEL_BYTES (SAMPLE_BYTES / PARALLEL_READS)
+#define PARALLEL_READS 24
+#define PARALLEL_BYTES ((size_t)32 << 10)
 #define LARGEST_FOUND_BYTES ((uint64_t)32 << 20)
 
 static Subject *add_subject(Trial *trial, const char *path)
 {
     char *copy = strdup(path);
     if (!copy) {
-        decide(trial, VERDICT_BROKEN, "the suite ran out of memory");
+        lack_memory(trial);
         return NULL;
     }
     trial->subjects[trial->subject_count] = (Subject){.path = copy};
@@ -139,9 +138,22 @@ static void read_anywhere(Trial *trial, const Subject *subject, VfsFile *file)
     }
 }
 
+/* Backwards over each power of two, where a device's blocks are likely to meet. */
+static void read_around_boundaries(Trial *trial, const Subject *subject, VfsFile *file)
+{
+    for (size_t boundary = SAMPLE_BYTES / 3 * 2; boundary >= 16; boundary /= 2) {
+        if (boundary > subject->content.size)
+            continue;
+        read_at(trial, subject, file, boundary, 1);
+        read_at(trial, subject, file, boundary - 1, 2);
+        read_at(trial, subject, file, boundary - 7, 7);
+    }
+}
+
 static void check_order(Trial *trial)
 {
     on_each_subject(trial, read_anywhere);
+    on_each_subject(trial, read_around_boundaries);
 }
 
 static void read_past_the_end(Trial *trial, const Subject *subject, VfsFile *file)
@@ -170,53 +182,77 @@ static void check_independence(Trial *trial)
     for (size_t offset = 0; offset < 30000; offset += 5000)
         for (size_t i = 0; i < trial->subject_count; i++)
             read_at(trial, &trial->subjects[i], files[i], offset, 5000);
-    for (size_t i = 0; i < trial->subject_count; i++)
+    for (size_t i = 0; i < trial->subject_count; i++) {
+        VfsFile *twin = step_open(trial, trial->subjects[i].path, VFS_READ);
+        read_at(trial, &trial->subjects[i], twin, 1, 5000);
         vfs_discard(files[i]);
-}
-
-typedef struct Reading {
-    Trial *trial;
-    const Subject *subject;
-    VfsRequest request;
-} Reading;
-
-static void compare_reading(void *context, VfsResult *result)
-{
-    const Reading *reading = context;
-    if (result->status != VFS_OK)
-        decide(reading->trial, VERDICT_BROKEN, "a request failed: %s", result->error);
-    else
-        must_match(reading->trial, reading->subject, reading->request.offset, reading->request.size,
-                   (Span){reading->request.buffer, result->size});
-}
-
-/* Submitted singly, since a batch would be sorted and merged. */
-static void read_in_parallel(Trial *trial, const Subject *subject, VfsFile *file)
-{
-    Reading readings[PARALLEL_READS];
-    VfsQueue *queue = NULL;
-    must_succeed(trial, vfs_queue_create(trial->vfs, &queue), "vfs_queue_create");
-    for (size_t i = 0; i < PARALLEL_READS && goes_on(trial); i++) {
-        readings[i] = (Reading){trial,
-                                subject,
-                                {.operation = VFS_OP_READ,
-                                 .file = file,
-                                 .offset = trial_random(trial) % (subject->content.size + 1),
-                                 .buffer = trial->buffer + i * PARALLEL_BYTES,
-                                 .size = (size_t)(trial_random(trial) % PARALLEL_BYTES),
-                                 .done = compare_reading,
-                                 .context = &readings[i]}};
-        must_succeed(trial, vfs_submit(queue, &readings[i].request, 1, NULL), "vfs_submit");
+        read_at(trial, &trial->subjects[i], twin, 0, 9000);
+        vfs_discard(twin);
     }
-    if (queue)
-        vfs_wait(queue, VFS_ALL_REQUESTS, VFS_NO_TIMEOUT);
-    vfs_queue_destroy(queue);
+}
+
+static void read_after_hints(Trial *trial, const Subject *subject, VfsHandle *file)
+{
+    uint64_t size = subject->content.size;
+    const VfsExtent hints[] = {{size / 2, size}, {size + 1, 100}, {0, 5000}, {size / 3, 1}};
+    for (size_t i = 0; i < COUNT(hints) && goes_on(trial); i++) {
+        size_t got = 0;
+        trial->host->expect(file, hints[i].offset, hints[i].size);
+        VfsStatus status = trial->host->read(file, i * 1000, trial->buffer, 3000, &got);
+        if (status != VFS_OK)
+            decide(trial, VERDICT_BROKEN, "a read failed: %s", trial->host->error_text(status));
+        must_match(trial, subject, i * 1000, 3000, (Span){trial->buffer, got});
+    }
+}
+
+static void check_hints(Trial *trial)
+{
+    for (size_t i = 0; i < trial->subject_count; i++) {
+        Descent descent;
+        if (descent_open(trial, trial->subjects[i].path, &descent))
+            read_after_hints(trial, &trial->subjects[i], descent.handles[0]);
+        descent_close(trial, &descent);
+    }
+}
+
+typedef struct SharedFile {
+    const Subject *subject;
+    VfsFile *file;
+} SharedFile;
+
+/* Every other read is through a file of the thread's own. */
+static VfsStatus read_pieces(const Trial *trial, const void *context, size_t number)
+{
+    const SharedFile *shared = context;
+    Span content = shared->subject->content;
+    uint8_t *buffer = trial->buffer + number * PARALLEL_BYTES;
+    VfsFile *own = NULL;
+    VfsStatus status = vfs_open(trial->vfs, trial->devices, shared->subject->path, VFS_READ, &own);
+    for (size_t i = 0; i < PARALLEL_READS && status == VFS_OK; i++) {
+        size_t offset = (number * PARALLEL_READS + i) * 104729 % (content.size + 1);
+        size_t size = 1 + offset % PARALLEL_BYTES;
+        size_t got = 0;
+        status = vfs_read_at(i % 2 ? own : shared->file, offset, buffer, size, &got);
+        size_t wanted = vfs_part_size(content.size, offset, size);
+        if (status == VFS_OK &&
+            !spans_are_equal((Span){buffer, got}, (Span){content.bytes + offset, wanted}))
+            status =
+                vfs_fail(trial->host, VFS_ERROR_DAMAGED, "a read of %s at %zu gave wrong bytes",
+                         shared->subject->path, offset);
+    }
+    vfs_discard(own);
+    return status;
+}
+
+static void read_on_threads(Trial *trial, const Subject *subject, VfsFile *file)
+{
+    if (subject->content.size > 1)
+        step_on_threads(trial, read_pieces, &(SharedFile){subject, file});
 }
 
 static void check_threads(Trial *trial)
 {
-    must_succeed(trial, vfs_set_workers(trial->vfs, 4, NULL, NULL), "vfs_set_workers");
-    on_each_subject(trial, read_in_parallel);
+    on_each_subject(trial, read_on_threads);
 }
 
 static void check_mapping(Trial *trial)
@@ -249,6 +285,9 @@ const Rule reading_rules[] = {
      check_missing},
     {"open files do not disturb each other",
      "Keep a file's state in `file->state`, not in the layer or in a static.", check_independence},
+    {"`expect` changes no read",
+     "It is only a hint. It may name bytes past the end, or ones that are never read.",
+     check_hints},
     {"threads can read one file at once",
      "`threading` promises more than the device keeps. Lower it, and the core locks for you.",
      check_threads},

@@ -1,6 +1,5 @@
-/* The steps that rules are made of. */
+/* The state of a trial, and how a rule comes to its verdict. */
 #include "trial.h"
-#include "vfs_hash.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -14,36 +13,74 @@ uint64_t trial_random(Trial *trial)
 
 bool trial_start(Trial *trial, Vfs *vfs, const char *devices)
 {
-    *trial = (Trial){.vfs = vfs,
-                     .devices = devices,
-                     .samples = malloc(SAMPLE_BYTES),
-                     .buffer = malloc(BUFFER_BYTES)};
+    trial->vfs = vfs;
+    trial->devices = devices;
+    trial->samples = malloc(SAMPLE_BYTES);
+    trial->buffer = malloc(BUFFER_BYTES);
     (void)snprintf(trial->prefix, sizeof trial->prefix, "t%06" PRIx64 "-",
                    (uint64_t)(seconds_now() * 1e6) & 0xFFFFFF);
-    for (size_t i = 0; trial->samples && i < SAMPLE_BYTES; i++)
+    if (!trial->samples || !trial->buffer)
+        return false;
+    for (size_t i = 0; i < SAMPLE_BYTES; i++)
         trial->samples[i] = (uint8_t)(i >> 13 & 1 ? 'a' + (i >> 3) % 7 : trial_random(trial));
-    return trial->samples && trial->buffer;
+    return true;
 }
 
-/* Last made, first removed, so that folders are empty by their turn. */
-bool trial_end(Trial *trial)
+void trial_begin_rule(Trial *trial, const char *name)
 {
-    bool is_clean = true;
-    while (trial->scratch_count > 0) {
-        char *path = trial->scratch_paths[--trial->scratch_count];
+    static char crash_words[1024];
+    trial->verdict = VERDICT_KEPT;
+    trial->seed = 1; /* so that a rule does the same when it is tried alone */
+    (void)snprintf(trial->rule_prefix, sizeof trial->rule_prefix, "%s%02u", trial->prefix,
+                   trial->rule_count++);
+    (void)snprintf(crash_words, sizeof crash_words,
+                   "CRASHED %s\n"
+                   "        Usual causes: `state` is used past `handle_bytes` or `layer_bytes`; "
+                   "`close` closes `file->below`, which the core does; a slot calls the host on "
+                   "its own file or layer, not the one below; a buffer is overrun.\n"
+                   "        A debugger shows where. Files whose names start with %s may be left.\n",
+                   name, trial->prefix);
+    platform_set_last_words(crash_words);
+    (void)snprintf(trial->hang_words, sizeof trial->hang_words,
+                   "HUNG    %s\n"
+                   "        A step took over %u seconds; --timeout allows more. Usual causes: a "
+                   "lock is still held after an early return; a loop waits for bytes past the "
+                   "end.\n        Files whose names start with %s may be left.\n",
+                   name, trial->timeout_seconds, trial->prefix);
+    trial_note_progress(trial);
+}
+
+void trial_note_progress(const Trial *trial)
+{
+    platform_set_deadline(trial->timeout_seconds, trial->hang_words);
+}
+
+/* A folder was noted before what is in it, so it is empty by its turn. */
+void trial_remove_files(Trial *trial)
+{
+    while (trial->scratch) {
+        ScratchPath *scratch = trial->scratch;
         VfsStat stat;
-        if (vfs_remove(trial->vfs, trial->devices, path) != VFS_OK)
-            is_clean &= vfs_stat(trial->vfs, trial->devices, path, &stat) != VFS_OK;
-        free(path);
+        trial_note_progress(trial);
+        if (vfs_remove(trial->vfs, trial->devices, scratch->path) != VFS_OK)
+            trial->has_left_files |=
+                vfs_stat(trial->vfs, trial->devices, scratch->path, &stat) == VFS_OK;
+        trial->scratch = scratch->earlier;
+        free(scratch);
     }
+}
+
+void trial_end(Trial *trial)
+{
+    trial_remove_files(trial);
     for (size_t i = 0; i < trial->subject_count; i++) {
         free(trial->subjects[i].path);
         vfs_blob_free(&trial->subjects[i].loaded);
     }
+    layers_end(trial);
     vfs_extension_release(&trial->codec);
     free(trial->samples);
     free(trial->buffer);
-    return is_clean;
 }
 
 Span trial_sample(const Trial *trial, size_t variant, size_t size)
@@ -51,22 +88,31 @@ Span trial_sample(const Trial *trial, size_t variant, size_t size)
     return (Span){trial->samples + variant * 1009, size};
 }
 
-const char *trial_path(Trial *trial, const char *name)
+static const char *note_path(Trial *trial, const char *name, size_t name_bytes)
 {
-    size_t bytes = sizeof trial->prefix + strlen(name);
-    char *path = trial->scratch_count < MAX_SCRATCH_NAMES ? malloc(bytes) : NULL;
-    if (!path) {
-        decide(trial, VERDICT_BROKEN, "the suite ran out of memory");
+    size_t bytes = sizeof trial->rule_prefix + name_bytes;
+    ScratchPath *added = malloc(sizeof *added + bytes);
+    if (!added) {
+        lack_memory(trial);
         return trial->prefix;
     }
-    (void)snprintf(path, bytes, "%s%s", trial->prefix, name);
-    for (size_t i = 0; i < trial->scratch_count; i++) {
-        if (strcmp(trial->scratch_paths[i], path) == 0) {
-            free(path);
-            return trial->scratch_paths[i];
+    (void)snprintf(added->path, bytes, "%s%.*s", trial->rule_prefix, (int)name_bytes, name);
+    for (const ScratchPath *known = trial->scratch; known; known = known->earlier) {
+        if (strcmp(known->path, added->path) == 0) {
+            free(added);
+            return known->path;
         }
     }
-    return trial->scratch_paths[trial->scratch_count++] = path;
+    added->earlier = trial->scratch;
+    trial->scratch = added;
+    return added->path;
+}
+
+const char *trial_path(Trial *trial, const char *name)
+{
+    for (const char *slash = strchr(name, '/'); slash; slash = strchr(slash + 1, '/'))
+        note_path(trial, name, (size_t)(slash - name));
+    return note_path(trial, name, strlen(name));
 }
 
 bool decide(Trial *trial, Verdict verdict, const char *format, ...)
@@ -81,29 +127,61 @@ bool decide(Trial *trial, Verdict verdict, const char *format, ...)
     return false;
 }
 
+bool lack_memory(Trial *trial)
+{
+    return decide(trial, VERDICT_BROKEN, "the suite ran out of memory");
+}
+
 bool must_succeed(Trial *trial, VfsStatus status, const char *call)
 {
-    return status == VFS_OK
-               ? goes_on(trial)
-               : decide(trial, VERDICT_BROKEN, "%s failed: %s", call, vfs_last_error());
+    trial_note_progress(trial);
+    if (platform_is_interrupted())
+        return decide(trial, VERDICT_SKIPPED, "the test was interrupted");
+    if (status != VFS_OK)
+        return decide(trial, VERDICT_BROKEN, "%s failed: %s", call, vfs_last_error());
+    return goes_on(trial);
+}
+
+bool is_declined(VfsStatus status)
+{
+    return status == VFS_ERROR_UNSUPPORTED || status == VFS_ERROR_READ_ONLY ||
+           status == VFS_ERROR_NO_SPACE || status == VFS_ERROR_LIMIT;
 }
 
 bool may_decline(Trial *trial, VfsStatus status, const char *call)
 {
-    if (status == VFS_ERROR_UNSUPPORTED || status == VFS_ERROR_READ_ONLY ||
-        status == VFS_ERROR_NO_SPACE)
+    if (is_declined(status))
         return decide(trial, VERDICT_SKIPPED, "%s", vfs_last_error());
     return must_succeed(trial, status, call);
 }
 
-bool must_fail(Trial *trial, VfsStatus status, VfsStatus wanted, const char *what)
+bool must_refuse(Trial *trial, VfsStatus status, const char *what)
 {
+    trial_note_progress(trial);
     if (status == VFS_OK)
         return decide(trial, VERDICT_BROKEN, "%s succeeded", what);
-    if (status != wanted)
+    return goes_on(trial);
+}
+
+bool must_fail(Trial *trial, VfsStatus status, VfsStatus wanted, const char *what)
+{
+    if (must_refuse(trial, status, what) && status != wanted)
         return decide(trial, VERDICT_BROKEN, "%s gave the wrong status: %s", what,
                       vfs_last_error());
     return goes_on(trial);
+}
+
+bool must_fail_or_decline(Trial *trial, VfsStatus status, VfsStatus wanted, const char *what)
+{
+    if (is_declined(status))
+        return may_decline(trial, status, what);
+    return must_fail(trial, status, wanted, what);
+}
+
+bool must_equal(Trial *trial, const char *path, Span wanted, Span got)
+{
+    const Subject subject = {.path = vfs_unconst(path), .content = wanted};
+    return must_match(trial, &subject, 0, SIZE_MAX, got);
 }
 
 bool must_match(Trial *trial, const Subject *subject, uint64_t offset, size_t size, Span got)
@@ -113,6 +191,8 @@ bool must_match(Trial *trial, const Subject *subject, uint64_t offset, size_t si
         return decide(trial, VERDICT_BROKEN,
                       "%s has %zu bytes, but a read at %" PRIu64 " gave %zu and not %zu",
                       subject->path, subject->content.size, offset, got.size, wanted);
+    if (wanted == 0 || memcmp(got.bytes, subject->content.bytes + offset, wanted) == 0)
+        return goes_on(trial);
     for (size_t i = 0; i < wanted; i++)
         if (got.bytes[i] != subject->content.bytes[offset + i])
             return decide(trial, VERDICT_BROKEN,
@@ -121,63 +201,4 @@ bool must_match(Trial *trial, const Subject *subject, uint64_t offset, size_t si
                           offset + i, subject->path, got.bytes[i],
                           subject->content.bytes[offset + i], wanted, offset);
     return goes_on(trial);
-}
-
-VfsFile *step_open(Trial *trial, const char *path, unsigned mode)
-{
-    VfsFile *file = NULL;
-    if (goes_on(trial))
-        (mode == VFS_READ ? must_succeed : may_decline)(
-            trial, vfs_open(trial->vfs, trial->devices, path, mode, &file), "vfs_open");
-    return file;
-}
-
-/* In uneven pieces, so that a device meets writes that start anywhere. */
-void step_write(Trial *trial, VfsFile *file, Span content)
-{
-    uint64_t before = vfs_hash_bytes(VFS_HASH_START, content.bytes, content.size);
-    for (size_t at = 0, part; goes_on(trial) && at < content.size; at += part) {
-        part = vfs_part_size(content.size, at, 4099 + at / 2);
-        may_decline(trial, vfs_write(file, content.bytes + at, part), "vfs_write");
-    }
-    if (vfs_hash_bytes(VFS_HASH_START, content.bytes, content.size) != before)
-        decide(trial, VERDICT_BROKEN,
-               "`write` changed the buffer that it was given, which is the game's: change a copy");
-}
-
-void step_close(Trial *trial, VfsFile *file)
-{
-    if (goes_on(trial))
-        may_decline(trial, vfs_close(file), "vfs_close");
-    else
-        vfs_discard(file);
-}
-
-void step_save(Trial *trial, const char *path, Span content)
-{
-    VfsFile *file = step_open(trial, path, VFS_WRITE);
-    step_write(trial, file, content);
-    step_close(trial, file);
-}
-
-void step_expect(Trial *trial, const char *path, Span content)
-{
-    VfsBlob blob = {0};
-    if (goes_on(trial) &&
-        must_succeed(trial, vfs_load(trial->vfs, trial->devices, path, &blob), "vfs_load"))
-        must_match(trial, &(Subject){.path = vfs_unconst(path), .content = content}, 0, SIZE_MAX,
-                   (Span){blob.data, blob.size});
-    vfs_blob_free(&blob);
-}
-
-void step_expect_none(Trial *trial, const char *path)
-{
-    VfsFile *file = NULL;
-    VfsStat stat;
-    if (goes_on(trial) &&
-        must_fail(trial, vfs_open(trial->vfs, trial->devices, path, VFS_READ, &file),
-                  VFS_ERROR_NOT_FOUND, "opening a file that should not be there"))
-        must_fail(trial, vfs_stat(trial->vfs, trial->devices, path, &stat), VFS_ERROR_NOT_FOUND,
-                  "vfs_stat on a file that should not be there");
-    vfs_discard(file);
 }
