@@ -151,6 +151,7 @@ void bench_large_file(const char *path);
 void bench_many_archives(const Game *game);
 void bench_patch(const char *path);
 void bench_versions(void);
+void bench_update(void);
 void bench_million_entries(void);
 void bench_zip_reading(const Game *games, size_t count);
 void bench_zip_mounting(const Game *game);

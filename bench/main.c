@@ -108,6 +108,8 @@ int main(int argc, char **argv)
         bench_million_entries();
     if (wanted("versions"))
         bench_versions();
+    if (wanted("update"))
+        bench_update();
 
     char **rest = load_games(argv + 2, &usual);
     run_parts_for_every_game(&usual);

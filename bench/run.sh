@@ -43,7 +43,7 @@ done
 large=$(fetch freedoom)/freedoom2.wad
 
 mkdir -p work
-if [[ ${VFS_BENCH_ONLY:-versions} == *versions* ]]; then
+if [[ ${VFS_BENCH_ONLY:-versions} =~ versions|update ]]; then
     "$here/versions/fetch.sh" versions >work/pairs
 fi
 cd work

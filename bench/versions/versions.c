@@ -10,12 +10,7 @@
 #define PIECE_BYTES 4096
 #define PATH_BYTES ((size_t)2 * NAME_BYTES)
 
-typedef struct Pairs {
-    Pair all[MAX_GAMES];
-    size_t count;
-} Pairs;
-
-static void list_pairs(Pairs *pairs)
+void list_pairs(Pairs *pairs, const char *work_folder)
 {
     FILE *list = fopen(PAIR_LIST, "r");
     char name[PAIR_NAME_BYTES];
@@ -27,7 +22,7 @@ static void list_pairs(Pairs *pairs)
         memcpy(pair->name, name, sizeof name);
         (void)snprintf(pair->old, NAME_BYTES, "../versions/%s/old", name);
         (void)snprintf(pair->new, NAME_BYTES, "../versions/%s/new", name);
-        (void)snprintf(pair->work, NAME_BYTES, "patches/%s", name);
+        (void)snprintf(pair->work, NAME_BYTES, "%s/%s", work_folder, name);
     }
     if (!list || fclose(list) != 0 || pairs->count == 0)
         die("no pair of versions is listed; see VFS_BENCH_PAIRS in docs/benchmark.md");
@@ -247,7 +242,7 @@ static void bench_repacking(const Pairs *pairs)
 void bench_versions(void)
 {
     static Pairs pairs;
-    list_pairs(&pairs);
+    list_pairs(&pairs, "patches");
     bench_patch_memory(&pairs.all[pairs.count - 1]);
     for (size_t i = 0; i < pairs.count; i++)
         game_load(&pairs.all[i].game, pairs.all[i].name, pairs.all[i].new);

@@ -31,7 +31,14 @@ typedef struct Pair {
     Delta rivals[RIVAL_COUNT];
 } Pair;
 
-/* versions.c. Sets $old, $new and $work for the scripts that follow. */
+typedef struct Pairs {
+    Pair all[MAX_GAMES];
+    size_t count;
+} Pairs;
+
+/* versions.c. Each pair's `work` lies in `work_folder`. */
+void list_pairs(Pairs *pairs, const char *work_folder);
+/* Sets $old, $new and $work for the scripts that follow. */
 void pair_choose(const Pair *pair);
 Delta make_delta(const Pair *pair, const char *script, const char *name_in_work);
 
