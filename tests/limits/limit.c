@@ -20,6 +20,7 @@ static Limit unreached[] = {
     {.what = "Changed in one update through a filter", .figure = "1 GiB"},
     {.what = "Writers of one file at once", .figure = "1,000"},
     {.what = "Files and folders in a pak", .figure = "100 million"},
+    {.what = "A published pak", .figure = "1 TiB"},
     {.what = "Connections to the server", .figure = "256"},
 };
 
