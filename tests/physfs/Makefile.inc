@@ -6,4 +6,4 @@ tests_run_tests_SOURCES += \
 endif
 
 EXTRA_DIST += %D%/allegro.c %D%/games.sh %D%/menus.sh %D%/screen.sh %D%/supertux.sh %D%/warzone.sh
-EXTRA_DIST += %D%/small_game.c %D%/small_game.sh
+EXTRA_DIST += %D%/download.sh %D%/small_game.c %D%/small_game.sh

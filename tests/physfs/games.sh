@@ -15,6 +15,8 @@ shift 2
 . "$here/menus.sh"
 # shellcheck source=tests/physfs/supertux.sh
 . "$here/supertux.sh"
+# shellcheck source=tests/physfs/download.sh
+. "$here/download.sh"
 # shellcheck source=tests/physfs/warzone.sh
 . "$here/warzone.sh"
 
@@ -26,7 +28,10 @@ check_game() {
     fi
     compare_menus "$1" "$drop_in"
     case $1 in
-    supertux) check_supertux_progress "$drop_in" ;;
+    supertux)
+        check_supertux_download "$prefix"
+        check_supertux_progress "$drop_in"
+        ;;
     warzone2100) check_warzone_paks "$drop_in" "$prefix/bin/vfs" ;;
     esac
 }
