@@ -90,15 +90,15 @@ static bool get_subjects(Trial *trial)
 static void try_stack(Trial *trial)
 {
     static const Rule *const on_subjects[] = {reading_rules, name_rules, format_rules,
-                                              failure_rules};
+                                              failure_rules, NULL};
     static const Rule *const on_new_files[] = {writing_rules, folder_rules, listing_rules,
                                                version_rules, thread_rules, watching_rules,
-                                               model_rules};
+                                               model_rules,   NULL};
     if (!get_subjects(trial))
         return;
-    for (size_t i = 0; i < COUNT(on_subjects); i++)
+    for (size_t i = 0; on_subjects[i]; i++)
         apply_all(trial, on_subjects[i]);
-    for (size_t i = 0; i < COUNT(on_new_files) && trial->is_writable; i++)
+    for (size_t i = 0; on_new_files[i] && trial->is_writable; i++)
         apply_each_afresh(trial, on_new_files[i]);
 }
 

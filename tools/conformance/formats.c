@@ -238,7 +238,7 @@ static bool find_members(Trial *trial, const Specimen *specimen, bool *is_member
 
 static bool try_cutting(Trial *trial, const Specimen *specimen)
 {
-    bool is_member[MAX_SUBJECTS];
+    bool is_member[MAX_SUBJECTS] = {0};
     if (!find_members(trial, specimen, is_member))
         return false;
     size_t whole = specimen->size;

@@ -120,8 +120,9 @@ static inline Span new_bytes(const Trial *trial)
 
 static inline bool spans_are_equal(Span left, Span right)
 {
-    return left.size == right.size &&
-           (left.size == 0 || memcmp(left.bytes, right.bytes, left.size) == 0);
+    if (!left.bytes || !right.bytes)
+        return left.size == 0 && right.size == 0;
+    return left.size == right.size && memcmp(left.bytes, right.bytes, left.size) == 0;
 }
 
 bool is_declined(VfsStatus status); /* the stack cannot do that, or is full */

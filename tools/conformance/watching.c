@@ -7,10 +7,11 @@
 #define PAUSE_NS 5000000
 #define SHARE_OF_TIMEOUT 0.05 /* how long a report may take */
 #define MOST_REPEATS 20
+#define WATCH_COUNT 2
 
 /* A game may have several watches, and each has to hear of everything. */
 typedef struct Watches {
-    VfsWatch *each[2];
+    VfsWatch *each[WATCH_COUNT];
 } Watches;
 
 /* A watch gives the source's paths, so they have to be the stack's too. */
@@ -38,7 +39,7 @@ static Watches start_watching(Trial *trial, const char *some_file)
     Watches watches = {0};
     if (!can_watch(trial, some_file))
         decide(trial, VERDICT_SKIPPED, "its source does not report changes to these paths");
-    for (size_t i = 0; i < COUNT(watches.each) && goes_on(trial); i++)
+    for (size_t i = 0; i < WATCH_COUNT && goes_on(trial); i++)
         may_decline(trial, vfs_watch(trial->vfs, trial->devices, &watches.each[i]), "vfs_watch");
     return watches;
 }
@@ -85,7 +86,7 @@ static void await_silence(Trial *trial, VfsWatch *watch)
 static void expect_reported(Trial *trial, const Watches *watches, const char *first,
                             const char *second, const char *change)
 {
-    for (size_t i = 0; i < COUNT(watches->each); i++) {
+    for (size_t i = 0; i < WATCH_COUNT; i++) {
         await_paths(trial, watches->each[i], first, second, change);
         await_silence(trial, watches->each[i]);
     }
@@ -93,7 +94,7 @@ static void expect_reported(Trial *trial, const Watches *watches, const char *fi
 
 static void stop_watching(const Watches *watches)
 {
-    for (size_t i = 0; i < COUNT(watches->each); i++)
+    for (size_t i = 0; i < WATCH_COUNT; i++)
         vfs_watch_close(watches->each[i]);
 }
 
