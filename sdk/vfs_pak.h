@@ -28,7 +28,6 @@ typedef struct VfsPackProgress {
     uint64_t files;       /* found so far */
 } VfsPackProgress;
 
-/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): programs rely on this layout */
 typedef struct VfsPackOptions {
     size_t struct_size;  /* sizeof(VfsPackOptions) */
     const char *source;  /* a folder, or an archive that can be mounted: a host path */
