@@ -107,11 +107,19 @@ static void append_set(Overlay *overlay, MatchSet *set)
     }
 }
 
+static size_t members_in(const MatchSet *set)
+{
+    return set ? set->count * members_per_match(set->mount) : 0;
+}
+
 /* Release `*out` whatever the result. */
 static VfsStatus make_next(const Overlay *old, const VfsMount *mount, MatchSet *set, Overlay **out)
 {
-    size_t added = set ? set->count * members_per_match(mount) : 0;
-    *out = overlay_new(old->tree, old->set_count + 1, old->member_count + added);
+    /* The old overlay's members lack the archives that it passes over. */
+    size_t member_room = members_in(set);
+    for (size_t i = 0; i < old->set_count; i++)
+        member_room += members_in(old->sets[i]);
+    *out = overlay_new(old->tree, old->set_count + 1, member_room);
     if (!*out)
         return VFS_ERROR_NO_MEMORY;
     const MatchSet *previous = NULL;
