@@ -92,6 +92,12 @@ VfsStatus lineage_expand_bases(Packer *packer)
 
 /* ---- Bases ---- */
 
+static void come_after(Packer *packer, const VfsLineage *earlier)
+{
+    if (earlier->generation >= packer->lineage.generation)
+        packer->lineage.generation = earlier->generation + 1;
+}
+
 /* Whether the highest base builds on all the others, so that they add up to its version. */
 static bool are_one_chain(const Packer *packer)
 {
@@ -114,8 +120,7 @@ static VfsStatus name_bases(Packer *packer)
     for (size_t i = 0; i < packer->old_count; i++) {
         const VfsLayer *old = packer->olds[i];
         packer->bases[i] = (VfsBase){.id = old->lineage->own_id, .name = old->location};
-        if (old->lineage->generation >= packer->lineage.generation)
-            packer->lineage.generation = old->lineage->generation + 1;
+        come_after(packer, old->lineage);
     }
     packer->base_count = packer->old_count;
     if (!are_one_chain(packer))
@@ -175,6 +180,18 @@ static bool add_ids_of(Packer *packer, const VfsLayer *pak)
     return add_replaced(packer, &plain_id);
 }
 
+/* After a rollback, a later patch may repeat one that is replaced here. It must get another id, or
+ * it would be passed over too, so the generations go on rising. */
+static VfsStatus replace(Packer *packer, const VfsLayer *pak)
+{
+    if (!add_ids_of(packer, pak))
+        return vfs_fail(packer->host, VFS_ERROR_LIMIT, "a pak replaces %d others at most",
+                        PAK_MAX_REPLACED);
+    if (is_patch(packer) || packer->options.generation == 0)
+        come_after(packer, pak->lineage);
+    return VFS_OK;
+}
+
 static VfsStatus note_replaced(Packer *packer, const char *location, bool inherits)
 {
     const VfsHost *host = packer->host;
@@ -191,9 +208,8 @@ static VfsStatus note_replaced(Packer *packer, const char *location, bool inheri
                      "%s is not a pak of version 2 or later, so it cannot be replaced", location);
     else if (inherits)
         inherit_replaced(packer, lineage);
-    else if (!add_ids_of(packer, layer))
-        status =
-            vfs_fail(host, VFS_ERROR_LIMIT, "a pak replaces %d others at most", PAK_MAX_REPLACED);
+    else
+        status = replace(packer, layer);
     host->release_layer(layer);
     return status;
 }
