@@ -262,9 +262,11 @@ static VfsStatus sweep(Packer *packer, size_t index, const PakHash *named)
     return status;
 }
 
+/* A patch with no names also marks all that was in a folder which it deletes. The next patch could
+ * not tell otherwise which of the old files are gone. */
 VfsStatus previous_merge_unnamed(Packer *packer)
 {
-    if (!packer->old_has_no_names)
+    if (packer->old_count == 0 || !packer->options.no_names)
         return VFS_OK;
     PakHash *named = vfs_allocate_zeroed(packer->host, packer->item_count, sizeof *named);
     VfsStatus status = named ? hash_items(packer, named) : VFS_ERROR_NO_MEMORY;

@@ -97,32 +97,60 @@ static VfsStatus list_by_names(Patcher *patcher)
     return status;
 }
 
+/* ---- Where a base has no names, and so the old version cannot be listed ---- */
+
+typedef struct Supplier {
+    Patcher *patcher;
+    const Pak *pak;
+} Supplier;
+
+static VfsStatus add_if_still_there(void *context, const char *path, const PakEntry *entry)
+{
+    const Supplier *supplier = context;
+    const Packer *packer = supplier->patcher->packer;
+    VfsStat stat;
+    VfsStatus status = packer->host->stat(packer->previous, path, VFS_STAT_STORED, &stat);
+    if (status != VFS_OK)
+        return status == VFS_ERROR_NOT_FOUND ? VFS_OK : status;
+    return add_path(supplier->patcher, entry->hash, supplier->pak);
+}
+
+static VfsStatus add_slots(Patcher *patcher, const Pak *pak)
+{
+    VfsStatus status = VFS_OK;
+    for (uint64_t slot = 0; slot < index_slot_count(pak) && status == VFS_OK; slot++) {
+        PakEntry entry;
+        status = index_slot(pak, slot, &entry);
+        if (status == VFS_OK && entry.kind != PAK_KIND_NONE)
+            status = add_path(patcher, entry.hash, pak);
+    }
+    return status;
+}
+
 /* A patch with no names has a marker for each path that it deletes. One with names may delete a
- * whole folder by one entry, so below such a patch there is no telling what is left. */
-static VfsStatus list_by_slots(Patcher *patcher)
+ * whole folder by one entry, so below it there is no telling which nameless entries are left. */
+static VfsStatus list_by_bases(Patcher *patcher)
 {
     const Packer *packer = patcher->packer;
-    for (size_t i = packer->old_count; i-- > 0;) {
+    bool is_below_names = false;
+    VfsStatus status = VFS_OK;
+    for (size_t i = packer->old_count; i-- > 0 && status == VFS_OK;) {
         const Pak *pak = pak_of(packer->olds[i]);
-        for (uint64_t slot = 0; slot < index_slot_count(pak); slot++) {
-            PakEntry entry;
-            VfsStatus status = index_slot(pak, slot, &entry);
-            if (status == VFS_OK && entry.kind != PAK_KIND_NONE)
-                status = add_path(patcher, entry.hash, pak);
-            if (status != VFS_OK)
-                return status;
+        if (pak_has_names(pak)) {
+            status = walk_names(pak, add_if_still_there, &(Supplier){patcher, pak});
+            is_below_names = true;
+        } else if (!is_below_names) {
+            status = add_slots(patcher, pak);
         }
-        if (pak_has_names(pak))
-            break;
     }
-    return VFS_OK;
+    return status;
 }
 
 VfsStatus old_version_list(Patcher *patcher)
 {
     OldVersion *old = &patcher->old;
     VfsStatus status =
-        patcher->packer->old_has_no_names ? list_by_slots(patcher) : list_by_names(patcher);
+        patcher->packer->old_has_no_names ? list_by_bases(patcher) : list_by_names(patcher);
     if (status != VFS_OK)
         return status;
     if (!vfs_table_reset(&old->by_path, patcher->host, old->count))
