@@ -76,9 +76,6 @@ static VfsStatus add_entry(Parser *parser)
 {
     const Pak *pak = parser->pak;
     Patch *patch = parser->patch;
-    if (patch->entry_count == PATCH_MAX_ENTRIES)
-        return vfs_fail(pak->host, VFS_ERROR_LIMIT, "%s has more than %d entries", pak->name,
-                        PATCH_MAX_ENTRIES);
     PatchEntry *entries = pak->host->reserve(pak->host, patch->entries, &parser->entry_capacity,
                                              patch->entry_count + 1, sizeof *entries);
     if (!entries)
@@ -162,7 +159,16 @@ static VfsStatus hash_entries(Parser *parser)
 /* A twin gets its size later, and until then has the number of its original there. */
 static VfsStatus parse_entries(Parser *parser)
 {
+    const Pak *pak = parser->pak;
     Patch *patch = parser->patch;
+    if (parser->kinds.left > PATCH_MAX_ENTRIES)
+        return vfs_fail(pak->host, VFS_ERROR_LIMIT, "%s has more than %d entries", pak->name,
+                        PATCH_MAX_ENTRIES);
+    /* Each entry but the root has a name and its NUL, or else a hash. */
+    size_t most_named =
+        pak_has_names(pak) ? parser->names.left / 2 : parser->hashes.left / PAK_HASH_BYTES;
+    if (parser->kinds.left > most_named + 1)
+        return malformed(parser);
     for (size_t i = 0; i < parser->kinds.left; i++) {
         VfsStatus status = add_entry(parser);
         if (status != VFS_OK)
