@@ -77,6 +77,10 @@ tests_run_tests_SOURCES = \
     %D%/sdk/archive.c %D%/sdk/cursor.c %D%/sdk/stream.c \
     %D%/plugins/pak_forged.c %D%/plugins/pak_layout.c %D%/plugins/pak_layout.h \
     %D%/plugins/pak_reader.c %D%/plugins/pak_reader.h %D%/plugins/pak_reader_patch.c \
+    %D%/plugins/pak_codecs.c %D%/plugins/pak_ids.c %D%/plugins/pak_repacking.c \
+    %D%/plugins/pak_support.c %D%/plugins/pak_support.h %D%/plugins/pak_v2.c \
+    %D%/plugins/patch_chains.c %D%/plugins/patch_forged.c %D%/plugins/patch_sizes.c \
+    %D%/plugins/patch_versions.c \
     %D%/core/io.c %D%/sdk/table.c %D%/stacks/flushing.c \
     %D%/stacks/overwriting.c %D%/stacks/saves.c %D%/support/async.c %D%/support/checks.c \
     %D%/support/data.c %D%/support/entries.c %D%/support/entries.h %D%/support/host.c \

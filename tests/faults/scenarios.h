@@ -65,4 +65,13 @@ void play_pack_into_source(const char *unused);
 void play_refused_packs(const char *unused);
 void play_in_place(const char *unused);
 
+/* ---- patching.c ---- */
+/* In "chain": a pak and two patches. It needs zstd. */
+void put_patch_chain(Vfs *vfs);
+void play_patch_on_chain(const char *bases);
+void play_pack_with_reuse(const char *old);
+void play_patch_chain(const char *unused);
+void play_replaced_patch(const char *unused);
+void play_version_2(const char *unused);
+
 #endif

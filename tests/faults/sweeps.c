@@ -66,6 +66,11 @@ static const Scenario scenarios[] = {
     PLAY(pack_into_source, "", NULL),
     PLAY(refused_packs, "", NULL),
     PLAY(in_place, "", NULL),
+    PLAY(patch_on_chain, "chain/[01].vfs", "zstd"),
+    PLAY(pack_with_reuse, "chain/0.vfs", "zstd"),
+    PLAY(patch_chain, "", "zstd"),
+    PLAY(replaced_patch, "", "zstd"),
+    PLAY(version_2, "", "zstd"),
 
     CODEC("zstd"),
     CODEC("lz4"),

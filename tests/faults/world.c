@@ -126,6 +126,8 @@ void world_build(void)
     Vfs *vfs = start_with_filters();
     OK(vfs_set_option(vfs, "disk", "root", NULL));
     put_paks(vfs);
+    if (is_built("zstd"))
+        put_patch_chain(vfs);
     put_other_archives();
     /* The filters' sections stay, but "disk" takes host paths. */
     const char *filters = strstr(get_text("vfs.conf"), "[device buffered]");

@@ -8,6 +8,7 @@ fuzz_borrowed_sources = \
     plugins/pak/v1/md5.c tests/plugins/idtech_builder.c tests/plugins/pak_repair.c \
     tests/plugins/rar_builder.c \
     tests/plugins/pak_layout.c tests/plugins/pak_reader.c tests/plugins/pak_reader_patch.c \
+    tests/plugins/pak_support.c \
     tests/plugins/archive_builder.c tests/support/checks.c tests/support/data.c \
     tests/support/host.c tests/support/library.c tests/support/nginx.c tests/support/posix_host.c \
     tests/support/model.c tests/support/tree_model.c tests/support/web.c

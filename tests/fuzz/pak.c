@@ -1,9 +1,10 @@
-/* Version 2 paks: with each codec, with no names, changed in place, and inside another file. */
+/* Paks of versions 2 and 3: with each codec, with no names, changed in place, replacing another,
+ * and inside another file. */
 #include "../plugins/pak_repair.h"
 #include "fuzz.h"
 
-static const char *const paths[] = {"noise",    "prose", "in/numbers", "in/copy",
-                                    "in/empty", "in",    "added",      NULL};
+static const char *const paths[] = {"noise", "prose", "in/numbers", "in/copy", "in/empty",
+                                    "in",    "added", "numbers",    "table",   NULL};
 
 static Bytes packed(Vfs *vfs, VfsPackOptions options)
 {
@@ -50,6 +51,13 @@ static void make_seeds(void)
     seed_changed_in_place(vfs, false);
     seed_changed_in_place(vfs, true);
     Bytes tiny = packed(vfs, (VfsPackOptions){.source = "more"});
+    const char *const replaced = "seed.vfs";
+    fuzz_seed(packed(vfs, (VfsPackOptions){.struct_size = sizeof(VfsPackOptions),
+                                           .replaced = &replaced,
+                                           .replaced_count = 1}));
+    fuzz_seed(get_bytes(STORED("0.1", "zstd.vfs")));
+    fuzz_seed(get_bytes(STORED("0.1", "nameless.vfs")));
+    fuzz_seed(get_bytes(STORED("0.1", "changed.vfs")));
     seed_embedded(tiny, 0, 0);
     seed_embedded(tiny, 20, 0);
     seed_embedded(tiny, 20, 30);

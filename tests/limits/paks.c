@@ -1,7 +1,8 @@
 /* The limits of paks and of the packer. */
+#include "../plugins/pak_repair.h"
+#include "../plugins/pak_support.h"
 #include "../plugins/zip_builder.h"
 #include "limit.h"
-#include "vfs_codec.h"
 
 static Verdict pack_capped(Vfs *vfs, VfsPackOptions options)
 {
@@ -31,21 +32,12 @@ LIMIT(the_count_of_codecs, "Codecs in a pak", "14", BOTH_SIDES, VFS_ERROR_LIMIT,
 {
     need("lz4");
     Vfs *vfs = start("");
-    VfsExtension lz4;
-    OK(vfs_extension(vfs, "lz4", VFS_CODEC_EXTENSION, VFS_CODEC_VERSION, &lz4));
-    VfsExtensionOffer *offers = scratch(2 * sizeof *offers);
-    offers[0] = (VfsExtensionOffer){VFS_CODEC_EXTENSION, VFS_CODEC_VERSION, lz4.table};
-    vfs_extension_release(&lz4);
     size_t count = 14 + excess;
     VfsCodecRule *rules = scratch(count * sizeof *rules);
     for (size_t i = 0; i < count; i++) {
         const char *name = text("codec%zu", i);
         put_text(text("source/%s", name), repeated(name, 100));
-        OK(vfs_add_device(vfs,
-                          &(VfsFileDevice){.struct_size = sizeof(VfsFileDevice),
-                                           .name = name,
-                                           .extensions = offers},
-                          NULL));
+        add_codec(vfs, name, copy_of_codec(vfs, "lz4"));
         rules[i] = (VfsCodecRule){name, name};
     }
     return pack_capped(vfs, (VfsPackOptions){.rules = rules, .rule_count = count});
@@ -56,6 +48,50 @@ LIMIT(the_count_of_bases, "Bases of a patch", "1,000", ONLY_PAST, VFS_ERROR_LIMI
     size_t count = 1000 + excess;
     return pack_capped(start(""),
                        (VfsPackOptions){.bases = copies("base.vfs", count), .base_count = count});
+}
+
+LIMIT(the_count_of_replaced_paks, "Paks that one pak replaces", "1,000", BOTH_SIDES,
+      VFS_ERROR_LIMIT, "replaces 1000")
+{
+    Vfs *vfs = start("");
+    CHECK(put_folder("empty"));
+    OK(pack(vfs, "empty", "old.vfs", "none"));
+    Bytes pak = get_bytes("old.vfs");
+    for (size_t i = 0; i < 1000 + excess; i++) {
+        vfs_put_number(layout_of(pak).trailer + AT_VERSION_ID, i, 8);
+        repair_pak(pak);
+        put_file(text("old/%zu.vfs", i), pak);
+    }
+    const char *const replaced = "old/*";
+    VfsPackOptions options = {
+        .struct_size = sizeof options, .replaced = &replaced, .replaced_count = 1};
+    return pack_capped(vfs, options);
+}
+
+static Verdict verify_capped(Bytes patch)
+{
+    put_file("patch.vfs", patch);
+    Vfs *vfs = start("");
+    cap();
+    return verdict(vfs_verify(vfs, NULL, "patch.vfs"));
+}
+
+LIMIT(a_patchs_entries, "Files, folders and deletions in a patch", "10 million", ONLY_PAST,
+      VFS_ERROR_LIMIT, "patch.vfs|10000000 entries")
+{
+    size_t count = 10000000 + excess;
+    PatchList list = {.parts = {[PART_KINDS] = {scratch(count), count}}};
+    Bytes sound = get_bytes(STORED("0.2", "none-patch.vfs"));
+    return verify_capped(with_list(sound, (Bytes){0}, joined_parts(&list)));
+}
+
+LIMIT(a_patchs_list, "A patch's list of its contents", "512 MiB", ONLY_PAST, VFS_ERROR_LIMIT,
+      "patch.vfs|512 MiB")
+{
+    Bytes patch = get_bytes(STORED("0.2", "none-patch.vfs"));
+    vfs_put_number(layout_of(patch).trailer + AT_LIST_BYTES, 512 * MIB + excess, 8);
+    repair_pak(patch);
+    return verify_capped(patch);
 }
 
 LIMIT(the_count_of_patterns, "Codec rules, or excludes, given to the packer", "10,000", BOTH_SIDES,

@@ -265,7 +265,7 @@ static void read_ids(ReadPak *pak)
         pak->replaced_ids = bases + base_count * CELLS_OF_A_BASE * CELL_BYTES;
     }
     CHECK_EQUAL(base_count, pak->base != NULL);
-    CHECK_EQUAL(pak->generation > 0, pak->base != NULL);
+    CHECK(pak->generation > 0 || !pak->base);
 
     pak->version_id = id_at(layout->trailer + AT_VERSION_ID);
     pak->pak_id = id_of_pair(pak->version_id, (Id){base_count, pak->generation});

@@ -23,49 +23,6 @@ static Vfs *mounted(const char *source)
     return vfs;
 }
 
-/* Patches get names in no order, and from a certain one on they may have no names. */
-static void check_chain(uint64_t round)
-{
-    uint64_t seed = round;
-    const char *paks[8];
-    size_t first_without_names = round % 3 ? COUNT(paks) : round / 3 * 2;
-    TreeModel model = {0};
-    for (size_t i = 0; i < COUNT(paks); i++) {
-        const char *folder = text("source-%d-%zu", (int)round, i);
-        model_edit(&model, &seed, i == 0 ? 20 : 8);
-        model_write(&model, folder);
-        paks[i] = text("paks-%d/%zu-%zu.vfs", (int)round, random_below(&seed, 100), i);
-        const char *bases[COUNT(paks)];
-        for (size_t j = 0; j < i; j++)
-            bases[j] = paks[(j + round) % i];
-        Vfs *vfs = start(text("[device disk]\nroot = paks-%d\n", (int)round));
-        VfsPackOptions options = {.source = folder,
-                                  .output = paks[i],
-                                  .bases = bases,
-                                  .base_count = i,
-                                  .no_names = i == first_without_names,
-                                  .block_bytes = (size_t)4096 << random_below(&seed, 6)};
-        OK(vfs_pack(vfs, &options, NULL));
-        OK(vfs_verify(vfs, NULL, paks[i]));
-        CHECK_TEXT(model_difference(vfs, "pak:disk", &model, i < first_without_names), "");
-        for (size_t j = 0; i + 1 == COUNT(paks) && j < model.count; j++)
-            if (model.entries[j].content.data)
-                check_random_reads(vfs, "pak:disk", model.entries[j].path, model.entries[j].content,
-                                   10);
-    }
-    Vfs *vfs = start("");
-    for (size_t i = 0; i < COUNT(paks); i++)
-        OK(vfs_mount(vfs, paks[i], NULL, NULL));
-    CHECK_TEXT(model_difference(vfs, NULL, &model, first_without_names == COUNT(paks)), "");
-}
-
-TEST(after_any_chain_of_patches_the_tree_equals_the_latest_folder)
-{
-    for (uint64_t round = 0; round < 10; round++)
-        if (!sweep_skips())
-            check_chain(round);
-}
-
 TEST(a_patch_holds_only_what_changed)
 {
     Bytes big = make_bytes(TEXTURE_NOISE, 3000000, 1);
