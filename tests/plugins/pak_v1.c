@@ -286,7 +286,7 @@ TEST(what_version_1_cannot_hold_is_refused_and_the_old_output_stays)
     for (size_t i = 0; i < COUNT(options); i++)
         CHECK_MENTIONS(failure_of(text("vfs pack source old.vfs --format v1 %s", options[i]), 2),
                        "not compressed");
-    CHECK_MENTIONS(failure_of("vfs pack source old.vfs --format v3", 2), "v1 or v2");
+    CHECK_MENTIONS(failure_of("vfs pack source old.vfs --format v4", 2), "v1 or v3");
     CHECK_TEXT(get_text("old.vfs"), "before");
 }
 
