@@ -93,6 +93,7 @@ EXTRA_DIST += %D%/formats %D%/package.sh %D%/parts.sh %D%/sdk/abi.awk %D%/sdk/ab
 installcheck-local: $(check_PROGRAMS)
 	VFS_TEST_PREFIX=$(prefix) VFS_TEST_ONLY=sdk/installed tests/run-tests
 
+EXTRA_DIST += %D%/hosts.sh
 EXTRA_DIST += %D%/sdk/outside.sh
 EXTRA_DIST += %D%/windows
 if WINDOWS
@@ -110,7 +111,7 @@ tests_run_tests_SOURCES += \
     %D%/plugins/archive_damage.c %D%/plugins/archive_iso.c %D%/plugins/archive_names.c \
     %D%/plugins/crypto_host.c %D%/plugins/disk.c %D%/plugins/disk.h %D%/plugins/disk_access.c \
     %D%/plugins/disk_pool.c %D%/plugins/disk_rename.c %D%/plugins/disk_watch.c %D%/plugins/net.c \
-    %D%/plugins/net_exact.c \
+    %D%/plugins/net_bucket.c %D%/plugins/net_exact.c %D%/plugins/net_hosts.c \
     %D%/plugins/net_faults.c %D%/plugins/net_requests.c %D%/plugins/net_versions.c \
     %D%/plugins/net_webdav.c %D%/plugins/pak_safety.c %D%/plugins/public_files.c \
     %D%/plugins/stream_checks.c %D%/plugins/zip_checks.c %D%/plugins/zip_large.c \

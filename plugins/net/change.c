@@ -5,14 +5,10 @@
 #include <curl/mprintf.h>
 #include <inttypes.h>
 
-static VfsStatus run(Exchange *exchange)
+VfsStatus change_run(Exchange *exchange)
 {
     VfsStatus status = engine_run(exchange);
     exchange_clear(exchange);
-    /* To a change, "multi-status" lists what failed. */
-    if (status == VFS_OK && exchange->reply.code == 207)
-        return vfs_fail(exchange->settings->host, VFS_ERROR_IO,
-                        "the server did only part of the %s", exchange->method);
     return status;
 }
 
@@ -41,7 +37,8 @@ static VfsStatus make_folder(Net *net, const CURLU *url, VfsStatus if_a_file, bo
     *was_missing = true;
     if ((status = make_parent(net, url, was_missing)) == VFS_OK &&
         (status = url_as_folder(url, &folder)) == VFS_OK)
-        status = run(&(Exchange){.settings = &net->settings, .method = "MKCOL", .url = folder});
+        status =
+            change_run(&(Exchange){.settings = &net->settings, .method = "MKCOL", .url = folder});
     curl_url_cleanup(folder);
     /* 405 also means that it is there, perhaps by another writer just now. */
     if (status == VFS_ERROR_UNSUPPORTED && dav_kind(net, url, &kind) == VFS_OK)
@@ -53,27 +50,36 @@ static VfsStatus make_folder(Net *net, const CURLU *url, VfsStatus if_a_file, bo
 
 VfsStatus change_make_folder(Net *net, const CURLU *url)
 {
+    if (url_is_bucket(url))
+        return bucket_make_folder(net, url);
     return make_folder(net, url, VFS_ERROR_EXISTS, &(bool){false});
+}
+
+Exchange change_plan_put(Net *net, const CURLU *url, const Spool *content, const char *condition)
+{
+    return (Exchange){.settings = &net->settings,
+                      .method = "PUT",
+                      .url = url,
+                      .headers = {CONTENT_TYPE_BYTES, condition},
+                      .body = content,
+                      .is_unrepeatable = condition != NULL};
 }
 
 VfsStatus change_put(Net *net, const CURLU *url, const Spool *content, const char *condition)
 {
-    const Exchange put = {.settings = &net->settings,
-                          .method = "PUT",
-                          .url = url,
-                          .headers = {"Content-Type: application/octet-stream", condition},
-                          .body = content,
-                          .is_unrepeatable = condition != NULL};
+    if (url_is_bucket(url))
+        return bucket_put(net, url, content, condition);
+    const Exchange put = change_plan_put(net, url, content, condition);
     /* For a missing folder the standard says 409, and nginx 500. So the first try is the only one
      * until the folder is known to be there. */
     Exchange first = put;
     first.fails_at_500 = true;
-    VfsStatus status = run(&first);
+    VfsStatus status = change_run(&first);
     long code = first.reply.code;
-    if (code != 404 && code != 405 && code != 409 && code != 500)
+    if (first.reply.is_explained || (code != 404 && code != 405 && code != 409 && code != 500))
         return status;
     VfsKind kind = VFS_KIND_FILE;
-    if (dav_kind(net, url, &kind) == VFS_OK && kind == VFS_KIND_FOLDER)
+    if (dav_guess_kind(net, url, &kind) == VFS_OK && kind == VFS_KIND_FOLDER)
         return VFS_ERROR_IS_FOLDER;
     bool was_missing = false;
     status = make_parent(net, url, &was_missing);
@@ -82,27 +88,34 @@ VfsStatus change_put(Net *net, const CURLU *url, const Spool *content, const cha
     if (!was_missing && (code == 405 || (code == 500 && condition)))
         return exchange_report(&first);
     Exchange second = put;
-    return run(&second);
+    return change_run(&second);
 }
 
-static VfsStatus send_delete(Net *net, const CURLU *url)
+VfsStatus change_delete(Net *net, const CURLU *url)
 {
-    VfsStatus status = run(&(Exchange){.settings = &net->settings, .method = "DELETE", .url = url});
+    VfsStatus status =
+        change_run(&(Exchange){.settings = &net->settings, .method = "DELETE", .url = url});
     return status == VFS_ERROR_NOT_FOUND ? VFS_OK : status; /* an earlier try may have worked */
 }
 
-VfsStatus change_try_out(Net *net, const CURLU *folder, const char *prefix, const char *condition,
-                         size_t *listed_count)
+VfsStatus change_name_trial(Net *net, const CURLU *folder, const char *prefix, CURLU **out)
 {
     char name[64];
     const uint64_t salt[] = {net->host->now_ns(), (uint64_t)getpid(), (uintptr_t)name};
     (void)snprintf(name, sizeof name, "%svfs-trial-%016" PRIx64, prefix,
                    net_hash(0, salt, sizeof salt));
+    return url_join(folder, name, out);
+}
+
+static VfsStatus count_with_dot_file(Net *net, const CURLU *folder, size_t *count)
+{
     CURLU *url = NULL;
-    VfsStatus status = url_join(folder, name, &url);
-    if (status == VFS_OK && (status = change_put(net, url, &(Spool){0}, condition)) == VFS_OK) {
-        status = listed_count ? dav_list(net, folder, NULL, listed_count) : VFS_OK;
-        VfsStatus removal = send_delete(net, url);
+    VfsStatus status = change_name_trial(net, folder, ".", &url);
+    if (status == VFS_OK)
+        status = change_put(net, url, &(Spool){0}, NULL);
+    if (status == VFS_OK) {
+        status = dav_list(net, folder, NULL, count);
+        VfsStatus removal = change_delete(net, url);
         status = removal != VFS_OK ? removal : status;
     }
     curl_url_cleanup(url);
@@ -113,14 +126,16 @@ VfsStatus change_try_out(Net *net, const CURLU *folder, const char *prefix, cons
  * no such name holds none that came through it. */
 static VfsStatus check_nothing_is_hidden(Net *net, const CURLU *folder)
 {
+    bool lists_all = net->lists_every_name == FINDING_YES;
     if (net->lists_every_name == FINDING_NONE) {
         size_t count = 1;
-        VfsStatus status = change_try_out(net, folder, ".", NULL, &count);
+        VfsStatus status = count_with_dot_file(net, folder, &count);
         if (status != VFS_OK && status != VFS_ERROR_DENIED && status != VFS_ERROR_NOT_FOUND)
             return status;
-        net->lists_every_name = count > 0 ? FINDING_YES : FINDING_NO;
+        lists_all = count > 0;
+        remember(net, &net->lists_every_name, lists_all);
     }
-    if (net->lists_every_name == FINDING_YES)
+    if (lists_all)
         return VFS_OK;
     return vfs_fail(net->host, VFS_ERROR_UNSUPPORTED,
                     "the server lists no name that starts with a dot, so the folder may not be "
@@ -139,16 +154,18 @@ static VfsStatus remove_folder(Net *net, const CURLU *folder)
     }
     if (status != VFS_OK)
         return status;
-    return count > 0 ? VFS_ERROR_NOT_EMPTY : send_delete(net, folder);
+    return count > 0 ? VFS_ERROR_NOT_EMPTY : change_delete(net, folder);
 }
 
 VfsStatus change_remove(Net *net, const CURLU *url)
 {
+    if (url_is_bucket(url))
+        return bucket_remove(net, url);
     VfsKind kind = VFS_KIND_FILE;
     CURLU *folder = NULL;
     VfsStatus status = kind_for_certain(net, url, &kind);
     if (status != VFS_OK || kind == VFS_KIND_FILE)
-        return status == VFS_OK ? send_delete(net, url) : status;
+        return status == VFS_OK ? change_delete(net, url) : status;
     if ((status = url_as_folder(url, &folder)) == VFS_OK)
         status = remove_folder(net, folder);
     curl_url_cleanup(folder);
@@ -160,13 +177,13 @@ static VfsStatus move(Net *net, const CURLU *from, const CURLU *to, bool replace
     char *text = url_text(to, false);
     char *destination = text ? curl_maprintf("Destination: %s", text) : NULL;
     VfsStatus status =
-        destination
-            ? run(&(Exchange){.settings = &net->settings,
-                              .method = "MOVE",
-                              .url = from,
-                              .headers = {destination, replaces ? "Overwrite: T" : "Overwrite: F"},
-                              .is_unrepeatable = true})
-            : VFS_ERROR_NO_MEMORY;
+        destination ? change_run(&(Exchange){
+                          .settings = &net->settings,
+                          .method = "MOVE",
+                          .url = from,
+                          .headers = {destination, replaces ? "Overwrite: T" : "Overwrite: F"},
+                          .is_unrepeatable = true})
+                    : VFS_ERROR_NO_MEMORY;
     curl_free(text);
     curl_free(destination);
     return status;
@@ -188,6 +205,8 @@ VfsStatus change_rename(Net *net, const CURLU *from, const CURLU *to)
 {
     if (!url_same_server(from, to))
         return vfs_fail(net->host, VFS_ERROR_UNSUPPORTED, "that is on another server");
+    if (url_is_bucket(from))
+        return bucket_rename(net, from, to);
     VfsKind moved = VFS_KIND_FILE;
     VfsKind replaced = VFS_KIND_FILE;
     VfsStatus status = kind_for_certain(net, from, &moved);

@@ -20,7 +20,9 @@ struct Engine {
     bool is_driven;
     uint64_t driven_us;
 
-    Exchange *active; /* the driver's */
+    /* The driver's. */
+    Exchange *active;
+    CURLSH *pool; /* the connections that new tries may use, or NULL */
 };
 
 static CURLM *multi_new(void)
@@ -51,8 +53,10 @@ void engine_free(Engine *engine)
 {
     if (!engine)
         return;
-    if (engine->process == getpid())
+    if (engine->process == getpid()) {
         curl_multi_cleanup(engine->multi);
+        (void)curl_share_cleanup(engine->pool);
+    }
     engine->host->destroy_condition(engine->host, engine->round_ended);
     engine->host->destroy_lock(engine->host, engine->lock);
     engine->host->release(engine->host, engine);
@@ -63,6 +67,7 @@ static void leave_parents_connections(Engine *engine)
 {
     engine->process = getpid();
     engine->multi = multi_new();
+    engine->pool = NULL;
     for (Exchange *each = engine->active; each; each = each->next) {
         each->easy = NULL;
         each->header_list = NULL;
@@ -76,22 +81,42 @@ static void end_try(Engine *engine, Exchange *exchange)
         return;
     (void)curl_multi_remove_handle(engine->multi, exchange->easy);
     curl_easy_cleanup(exchange->easy);
+    if (exchange->pool != engine->pool)
+        (void)curl_share_cleanup(exchange->pool); /* which does nothing while others use it */
     curl_slist_free_all(exchange->header_list);
     exchange->easy = NULL;
     exchange->header_list = NULL;
 }
 
+/* What kills one connection, such as a change of Wi-Fi, usually kills all that are kept, and
+ * libcurl would go on using those that have only gone silent. So later tries start a new pool. */
 static void conclude_try(Engine *engine, Exchange *exchange, CURLcode result)
 {
+    bool has_broken = exchange->is_connected && result != CURLE_OK && result != CURLE_WRITE_ERROR;
+    if (has_broken && exchange->pool == engine->pool)
+        engine->pool = NULL;
     exchange_conclude(exchange, result);
     end_try(engine, exchange);
 }
 
-static void start_try(Engine *engine, Exchange *exchange)
+static CURLSH *pool_new(void)
 {
-    exchange->easy = curl_easy_init(); /* the connections are the multi handle's */
+    CURLSH *pool = curl_share_init();
+    if (pool && curl_share_setopt(pool, CURLSHOPT_SHARE, CURL_LOCK_DATA_CONNECT) == CURLSHE_OK)
+        return pool;
+    (void)curl_share_cleanup(pool);
+    return NULL;
+}
+
+static void start_try(Engine *engine, Exchange *exchange, uint64_t now_us)
+{
+    if (!engine->pool)
+        engine->pool = pool_new();
+    exchange->pool = engine->pool;
+    exchange->easy = curl_easy_init();
     exchange->stage = STAGE_RUNNING;
-    if (!exchange_prepare(exchange) ||
+    exchange->started_us = exchange->moved_us = now_us;
+    if (!exchange_prepare(exchange) || !exchange->pool ||
         curl_multi_add_handle(engine->multi, exchange->easy) != CURLM_OK)
         conclude_try(engine, exchange, CURLE_OUT_OF_MEMORY);
 }
@@ -109,13 +134,37 @@ static int tend(Engine *engine, uint64_t now_us, int wait_ms)
             each->stage = STAGE_OVER;
         } else if (each->stage == STAGE_WAITING && each->due_us <= now_us &&
                    (!each->is_ahead || running < MOST_RUNNING_AHEAD)) {
-            start_try(engine, each);
+            start_try(engine, each, now_us);
             running++;
         }
         if (each->stage == STAGE_OVER)
             wait_ms = 0;
     }
     return wait_ms;
+}
+
+/* Over HTTP/2, a request that waits its turn on a busy connection has not stalled. Requests that
+ * start long after it went quiet are no excuse, or one that the server has lost would wait for as
+ * long as the connection has other work. */
+static bool may_wait_behind(const Exchange *waiting, const Exchange *moving)
+{
+    uint64_t patience_us = waiting->settings->stall_timeout_ms * 1000;
+    return waiting->is_connected && waiting->client_port == moving->client_port &&
+           moving->started_us <= waiting->moved_us + patience_us;
+}
+
+static void credit_progress(Engine *engine)
+{
+    uint64_t now_us = steady_us(engine->host);
+    for (Exchange *moving = engine->active; moving; moving = moving->next) {
+        if (!moving->has_moved)
+            continue;
+        moving->has_moved = false;
+        moving->moved_us = now_us;
+        for (Exchange *each = engine->active; each; each = each->next)
+            if (may_wait_behind(each, moving))
+                each->quiet_us = 0;
+    }
 }
 
 static void transfer(Engine *engine, int wait_ms)
@@ -130,6 +179,7 @@ static void transfer(Engine *engine, int wait_ms)
         each->quiet_us += each->is_connected ? waited_us : 0;
 
     bool has_failed = curl_multi_perform(engine->multi, &count) != CURLM_OK;
+    credit_progress(engine);
     for (CURLMsg *news; (news = curl_multi_info_read(engine->multi, &count)) != NULL;) {
         char *exchange = NULL;
         (void)curl_easy_getinfo(news->easy_handle, CURLINFO_PRIVATE, &exchange);

@@ -5,11 +5,13 @@
 #include "os.h"
 #include "vfs_temporary.h"
 #include "vfs_url.h"
+#include "xml.h"
 
 #include <stdatomic.h>
 
 #define ETAG_BYTES 256
 #define MESSAGE_BYTES 384
+#define LEAST_PROGRESS_BYTES 1024 /* in each stall_timeout_ms, or a drip would never end */
 #define UNKNOWN_SIZE UINT64_MAX
 
 static inline uint64_t steady_us(const VfsHost *host)
@@ -19,6 +21,7 @@ static inline uint64_t steady_us(const VfsHost *host)
 
 typedef struct Engine Engine;
 typedef struct Exchange Exchange;
+typedef struct Account Account;
 
 /* ---- settings.c: a layer's options, checked ---- */
 
@@ -38,17 +41,49 @@ typedef struct Settings {
     uint64_t retry_delay_ms;
     uint64_t buffer_bytes;
     uint64_t download_limit_bytes;
+    const char *s3_endpoint;
+    const char *s3_region;
+    uint64_t s3_part_bytes;
+    _Atomic(Account *) account; /* NULL until an s3:// URL is used */
     bool is_best_effort;
+    bool is_403_missing;
     bool allows_plain_credentials;
 } Settings;
+
+/* What signs a request to a bucket. With no `id`, it goes unsigned. */
+typedef struct Keys {
+    const char *id;
+    const char *secret;
+    const char *session_token; /* or NULL */
+} Keys;
 
 VfsStatus settings_read(VfsLayer *layer, Engine *engine, Settings *out);
 void settings_free(Settings *settings); /* also after a failure */
 /* Fails if a request to `url` would carry credentials unencrypted off this machine. */
 VfsStatus settings_check_secrecy(const Settings *settings, const CURLU *url);
+Keys settings_keys(const Settings *settings, const CURLU *bucket_url);
+bool settings_is_one_line(const char *secret, size_t size);
+
+/* ---- account.c: the object store that s3:// URLs are on ---- */
+
+struct Account {
+    CURLU *endpoint; /* or NULL for Amazon's */
+    char region[64];
+    char *key_id;
+    char *secret;
+    char *session_token;
+};
+
+/* Sets `settings->account`, once. Any thread. */
+VfsStatus account_load(Settings *settings);
+void account_free(const VfsHost *host, Account *account);
+bool account_is_region(const char *text);
+/* The http or https URL that an s3:// one stands for. For curl_free; NULL when out of memory. */
+char *account_address(const Account *account, const CURLU *url);
 
 /* ---- url.c. Free every result with curl_url_cleanup, also after a failure. ---- */
 
+/* An s3://BUCKET/KEY stays that until a request is sent. */
 VfsStatus url_parse(const VfsHost *host, const char *text, CURLU **out);
 /* `path`, which is plain text, under `folder`. The query is kept. */
 VfsStatus url_join(const CURLU *folder, const char *path, CURLU **out);
@@ -56,6 +91,8 @@ VfsStatus url_of_path(const Settings *settings, const char *path, CURLU **out);
 VfsStatus url_as_folder(const CURLU *url, CURLU **out); /* ends in a slash */
 /* VFS_ERROR_NOT_FOUND at the top of the server. */
 VfsStatus url_parent(const CURLU *url, CURLU **out);
+VfsStatus url_root(const CURLU *url, CURLU **out);
+VfsStatus url_with_query(const CURLU *url, CURLU **out, const char *format, ...) VFS_PRINTF(3, 4);
 /* Where a Location header leads, or NULL if that is no HTTP URL. */
 CURLU *url_follow(const CURLU *from, const char *location);
 /* With no credentials, and if asked with no query. For curl_free; NULL when out of memory. */
@@ -63,9 +100,15 @@ char *url_text(const CURLU *url, bool with_query);
 bool url_is_same(const CURLU *left, const CURLU *right);
 bool url_same_server(const CURLU *left, const CURLU *right);
 bool url_is_secure(const CURLU *url);
+bool url_is_bucket(const CURLU *url);
+bool url_is_root(const CURLU *url);
 bool url_is_loopback(const CURLU *url);
 bool url_ends_in_slash(const CURLU *url);
 bool url_is_folder_of(const CURLU *folder, const CURLU *url); /* the same, plus a slash */
+/* Lists a name from a server, unless it is no single name. Escape one that will be joined to a
+ * whole URL. */
+VfsStatus url_list_name(const VfsHost *host, VfsListBuilder *out, const char *name, size_t bytes,
+                        VfsKind kind, bool escapes);
 
 /* ---- spool.c: bytes in memory or, once they are many, in a temporary file ---- */
 
@@ -83,6 +126,7 @@ int spool_write(Spool *spool, uint64_t offset, const void *bytes, size_t size);
 int spool_read(const Spool *spool, uint64_t offset, void *buffer, size_t size);
 void spool_clear(Spool *spool);
 VfsStatus spool_report(const Spool *spool, int error); /* VFS_OK for 0 */
+XmlDocument spool_as_document(Spool *spool);
 
 /* ---- reply.c ---- */
 
@@ -107,6 +151,7 @@ typedef struct Reply {
     uint64_t body_bytes;
     uint64_t retry_after_ms;
     bool is_page;       /* HTML, as a server gives for a folder */
+    bool is_explained;  /* an object store has named the cause of its refusal */
     const char *defect; /* why the body cannot be used, or NULL */
 } Reply;
 
@@ -120,11 +165,26 @@ typedef struct ReplyHead {
     void *context;
 } ReplyHead;
 
+typedef enum Repeat {
+    REPEAT_NEVER,
+    REPEAT_IF_HARMLESS, /* the failure may pass, but the server may have acted */
+    REPEAT_ALWAYS       /* it was only put off */
+} Repeat;
+
+/* Of a reply that is no success. */
+typedef struct Meaning {
+    long code;
+    VfsStatus status;
+    Repeat repeat;
+    const char *words;
+    const char *store_code; /* by which an object store names the cause in the body, or NULL */
+} Meaning;
+
 void reply_interpret(const ReplyHead *head, Reply *out);
 void reply_read(CURL *easy, Reply *out);
 const char *reply_header(CURL *easy, const char *name);
-VfsStatus reply_status(long code);
-const char *reply_words(long code);
+const Meaning *reply_meaning(long code, const char *body);
+const char *version_tag(const Version *version); /* the ETag, with no mark of being weak */
 bool version_has_strong_etag(const Version *version);
 bool version_agrees(const Version *known, const Version *seen);
 
@@ -151,15 +211,17 @@ struct Exchange {
     const Settings *settings;
     const char *method;
     const CURLU *url;
-    const CURLU *shortcut; /* optional: where `url` led before */
+    CURLU *shortcut; /* optional: where `url` led before; freed by exchange_clear */
     const char *headers[3];
     const Spool *body;
+    VfsExtent body_part;      /* with a size of 0, all of it is sent */
     const Receiver *receiver; /* with none, the reply's body is dropped */
     void *context;
     uint64_t range_start; /* a receiver moves it on, so that a retry resumes */
     uint64_t range_end;   /* 0 for no range */
     bool is_unrepeatable; /* not sent again if the server may have acted on it */
     bool fails_at_500;    /* with no retry */
+    bool may_drip;        /* the server sends a byte now and then while it works */
     atomic_bool is_ahead; /* nobody waits for it yet, so it queues for a connection */
 
     /* For the receiver. */
@@ -178,8 +240,11 @@ struct Exchange {
     atomic_bool is_dropped;
     Stage stage;
     CURL *easy;
+    CURLSH *pool; /* of connections, that this try uses */
     struct curl_slist *header_list;
     uint64_t due_us;
+    uint64_t started_us;
+    uint64_t moved_us; /* when it began or last made progress itself */
     uint64_t quiet_us;
     uint64_t dripped_bytes; /* during `quiet_us` */
     uint64_t sent_bytes;
@@ -187,7 +252,12 @@ struct Exchange {
     uint64_t tried_start;
     unsigned failures;
     unsigned redirects;
+    int client_port; /* tells its connection from others */
     bool is_connected;
+    bool has_moved; /* in this round */
+    bool has_left_shortcut;
+    bool may_resume_shortcut;
+    char refusal[512]; /* the start of the body of a reply that is no success */
     char curl_error[CURL_ERROR_SIZE];
 };
 
@@ -198,10 +268,15 @@ VfsStatus exchange_spool(Exchange *exchange, Spool *spool, const uint8_t *bytes,
 /* Makes the outcome this thread's. */
 VfsStatus exchange_report(const Exchange *exchange);
 void exchange_clear(Exchange *exchange);
+const CURLU *exchange_url(const Exchange *exchange); /* of this try */
 
 /* For the engine: sets `easy` up for the next try; and sets `stage` by how that went. */
 bool exchange_prepare(Exchange *exchange);
 void exchange_conclude(Exchange *exchange, CURLcode result);
+
+/* ---- outcome.c ---- */
+
+void outcome_decide(Exchange *exchange, CURLcode result);
 
 /* ---- engine.c: runs the exchanges of one plugin, on the threads that wait for them ---- */
 

@@ -1,5 +1,5 @@
 /* Tells a file from a folder. To a GET of a folder, servers give a redirect, a page or almost any
- * error, so where that leaves a doubt, PROPFIND decides. */
+ * error, so where that leaves a doubt, PROPFIND or a bucket's listing decides. */
 #include "net.h"
 
 static bool is_in_doubt(VfsStatus status, const Remote *file)
@@ -10,6 +10,17 @@ static bool is_in_doubt(VfsStatus status, const Remote *file)
            status == VFS_ERROR_UNSUPPORTED;
 }
 
+static VfsStatus guess_kind(Net *net, const CURLU *url, VfsKind *kind)
+{
+    if (!url_is_bucket(url))
+        return dav_guess_kind(net, url, kind);
+    BucketFolder folder;
+    VfsStatus status = bucket_survey(net, url, NULL, &folder);
+    if (folder.exists)
+        *kind = VFS_KIND_FOLDER;
+    return status;
+}
+
 VfsStatus kind_confirm(Net *net, const CURLU *url, VfsStatus status, const Remote *file)
 {
     if (!is_in_doubt(status, file) || net->has_webdav == FINDING_NO)
@@ -18,7 +29,7 @@ VfsStatus kind_confirm(Net *net, const CURLU *url, VfsStatus status, const Remot
     if (status != VFS_OK)
         (void)snprintf(message, sizeof message, "%s", net->host->error_text(status));
     VfsKind kind = VFS_KIND_FILE;
-    VfsStatus answer = dav_kind(net, url, &kind);
+    VfsStatus answer = guess_kind(net, url, &kind);
     if (answer == VFS_OK && kind == VFS_KIND_FOLDER)
         return VFS_ERROR_IS_FOLDER;
     if (answer == VFS_ERROR_CANCELLED || answer == VFS_ERROR_TIMEOUT ||
@@ -27,10 +38,10 @@ VfsStatus kind_confirm(Net *net, const CURLU *url, VfsStatus status, const Remot
     return status == VFS_OK ? VFS_OK : vfs_fail(net->host, status, "%s", message);
 }
 
-/* On a server with no WebDAV, the slash has to be believed. */
+/* On a server with no WebDAV, the slash has to be believed. In a bucket, any key may start so. */
 static VfsStatus look_up_folder(Net *net, const CURLU *url, VfsKind *kind)
 {
-    VfsStatus status = dav_kind(net, url, kind);
+    VfsStatus status = url_is_bucket(url) ? VFS_ERROR_UNSUPPORTED : dav_kind(net, url, kind);
     if (status == VFS_OK && *kind != VFS_KIND_FOLDER)
         return VFS_ERROR_NOT_FOLDER;
     *kind = VFS_KIND_FOLDER;

@@ -25,6 +25,28 @@ static VfsStatus take_reply(Exchange *exchange, const uint8_t *bytes, size_t siz
     return status == VFS_OK ? exchange_spool(exchange, exchange->context, bytes, size) : status;
 }
 
+static VfsStatus lack_webdav(const Net *net, long code)
+{
+    return vfs_fail(net->host, VFS_ERROR_UNSUPPORTED,
+                    "the server allows no WebDAV here (it answers PROPFIND with %ld), so files "
+                    "can be read by name but not listed",
+                    code);
+}
+
+/* Object stores and CDNs refuse the method with 400, 403 or a code of their own. */
+static bool refuses_method(VfsStatus status, long code)
+{
+    if (status == VFS_ERROR_UNSUPPORTED || code == 403)
+        return true;
+    return code / 100 == 4 && code != 429 && status == VFS_ERROR_IO;
+}
+
+static bool is_top(const Net *net, const CURLU *url)
+{
+    const CURLU *base = net->settings.base;
+    return base && (url_is_same(url, base) || url_is_folder_of(url, base));
+}
+
 /* `*answered`, for curl_free, is the URL that answered, which a redirect may have changed. */
 static VfsStatus fetch(Net *net, const CURLU *url, const char *depth, Spool *reply, char **answered)
 {
@@ -42,20 +64,15 @@ static VfsStatus fetch(Net *net, const CURLU *url, const char *depth, Spool *rep
     *answered =
         status == VFS_OK ? url_text(exchange.reached ? exchange.reached : url, false) : NULL;
     exchange_clear(&exchange);
-    if (status == VFS_ERROR_UNSUPPORTED && net->settings.base)
-        net->has_webdav = FINDING_NO;
-    /* Object stores and CDNs refuse the method with one of these. */
-    if (status == VFS_ERROR_UNSUPPORTED || exchange.reply.code == 400 || exchange.reply.code == 403)
-        return vfs_fail(net->host, VFS_ERROR_UNSUPPORTED,
-                        "the server allows no WebDAV here (it answers PROPFIND with %ld), so files "
-                        "can be read by name but not listed",
-                        exchange.reply.code);
+    long code = exchange.reply.code;
+    bool is_refused = refuses_method(status, code);
+    /* A 400 or a 403 may be about one path alone, unless that path is the top. */
+    bool is_for_all = status == VFS_ERROR_UNSUPPORTED || is_top(net, url);
+    if (status == VFS_OK || (is_refused && is_for_all))
+        remember(net, &net->has_webdav, status == VFS_OK);
+    if (is_refused)
+        return lack_webdav(net, code);
     return status == VFS_OK && !*answered ? VFS_ERROR_NO_MEMORY : status;
-}
-
-static VfsStatus read_spool(void *spool, uint64_t offset, void *buffer, size_t size)
-{
-    return spool_report(spool, spool_read(spool, offset, buffer, size));
 }
 
 static VfsStatus ask(Net *net, const CURLU *url, const char *depth, VfsListBuilder *out,
@@ -64,10 +81,11 @@ static VfsStatus ask(Net *net, const CURLU *url, const char *depth, VfsListBuild
     Spool body = {.host = net->host};
     char *answered = NULL;
     VfsStatus status = fetch(net, url, depth, &body, &answered);
+    XmlDocument document = spool_as_document(&body);
     Multistatus reply = {.url = answered,
-                         .fetch = read_spool,
-                         .context = &body,
-                         .size = body.size,
+                         .fetch = document.fetch,
+                         .context = document.context,
+                         .size = document.size,
                          .out = out,
                          .escapes_names = !net->settings.base};
     if (status == VFS_OK)
@@ -79,9 +97,37 @@ static VfsStatus ask(Net *net, const CURLU *url, const char *depth, VfsListBuild
     return status;
 }
 
-VfsStatus dav_kind(Net *net, const CURLU *url, VfsKind *out)
+VfsStatus dav_guess_kind(Net *net, const CURLU *url, VfsKind *out)
 {
     return ask(net, url, "Depth: 0", NULL, out, &(size_t){0});
+}
+
+/* Some static hosts answer every PROPFIND with 404. It means "not found" only from a server that
+ * does answer for some folder further up. */
+static VfsStatus confirm_missing(Net *net, const CURLU *url)
+{
+    if (net->has_webdav == FINDING_YES)
+        return vfs_fail(net->host, VFS_ERROR_NOT_FOUND, "not found");
+    if (url_is_root(url))
+        return lack_webdav(net, 404);
+    CURLU *parent = NULL;
+    VfsStatus status = url_parent(url, &parent);
+    if (status == VFS_OK)
+        status = dav_kind(net, parent, &(VfsKind){0});
+    curl_url_cleanup(parent);
+    if (status == VFS_OK)
+        return vfs_fail(net->host, VFS_ERROR_NOT_FOUND, "not found");
+    if (status != VFS_ERROR_UNSUPPORTED && status != VFS_ERROR_DENIED)
+        return status;
+    if (is_top(net, url))
+        remember(net, &net->has_webdav, false);
+    return lack_webdav(net, 404);
+}
+
+VfsStatus dav_kind(Net *net, const CURLU *url, VfsKind *out)
+{
+    VfsStatus status = dav_guess_kind(net, url, out);
+    return status == VFS_ERROR_NOT_FOUND ? confirm_missing(net, url) : status;
 }
 
 VfsStatus dav_list(Net *net, const CURLU *url, VfsListBuilder *out, size_t *count)
@@ -91,6 +137,8 @@ VfsStatus dav_list(Net *net, const CURLU *url, VfsListBuilder *out, size_t *coun
     VfsStatus status = url_as_folder(url, &folder);
     if (status == VFS_OK)
         status = ask(net, folder, "Depth: 1", out, &kind, count);
+    if (status == VFS_ERROR_NOT_FOUND)
+        status = confirm_missing(net, folder);
     curl_url_cleanup(folder);
     return status == VFS_OK && kind != VFS_KIND_FOLDER ? VFS_ERROR_NOT_FOLDER : status;
 }

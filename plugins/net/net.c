@@ -29,6 +29,13 @@ static Remote *swap_statted(Net *net, Remote *kept, const CURLU *wanted)
     return NULL;
 }
 
+/* Nobody's ~/.aws is read until a bucket is used. */
+static VfsStatus resolve(Net *net, const char *path, CURLU **out)
+{
+    VfsStatus status = url_of_path(&net->settings, path, out);
+    return status == VFS_OK && url_is_bucket(*out) ? account_load(&net->settings) : status;
+}
+
 static VfsStatus open_for_reading(VfsHandle *file, const CURLU *url)
 {
     Net *net = file->layer->state;
@@ -58,7 +65,7 @@ static VfsStatus net_open(VfsHandle *file, const char *path)
     Net *net = file->layer->state;
     Upload *upload = &((NetFile *)file->state)->upload;
     CURLU *url = NULL;
-    VfsStatus status = url_of_path(&net->settings, path, &url);
+    VfsStatus status = resolve(net, path, &url);
     if (file->mode != VFS_READ) {
         upload->url = url;
         return status == VFS_OK ? upload_begin(net, upload, file->mode) : status;
@@ -136,7 +143,7 @@ static VfsStatus net_stat(VfsLayer *layer, const char *path, VfsStatDetail detai
     CURLU *url = NULL;
     Remote *file = NULL;
     Want want = detail == VFS_STAT_STORED ? WANT_START : WANT_FACTS;
-    VfsStatus status = url_of_path(&net->settings, path, &url);
+    VfsStatus status = resolve(net, path, &url);
     if (status == VFS_OK)
         status = kind_look_up(net, url, want, &out->kind, &file);
     curl_url_cleanup(url);
@@ -163,8 +170,10 @@ static VfsStatus net_list(VfsLayer *layer, const char *path, VfsListBuilder *out
 {
     Net *net = layer->state;
     CURLU *url = NULL;
-    VfsStatus status = url_of_path(&net->settings, path, &url);
-    if (status == VFS_OK)
+    VfsStatus status = resolve(net, path, &url);
+    if (status == VFS_OK && url_is_bucket(url))
+        status = bucket_list(net, url, out);
+    else if (status == VFS_OK)
         status = dav_list(net, url, out, &(size_t){0});
     curl_url_cleanup(url);
     return status;
@@ -175,7 +184,7 @@ static VfsStatus change(VfsLayer *layer, const char *path, VfsStatus (*act)(Net 
     Net *net = layer->state;
     CURLU *url = NULL;
     swap_statted(net, NULL, NULL);
-    VfsStatus status = url_of_path(&net->settings, path, &url);
+    VfsStatus status = resolve(net, path, &url);
     if (status == VFS_OK)
         status = act(net, url);
     curl_url_cleanup(url);
@@ -198,8 +207,8 @@ static VfsStatus net_rename(VfsLayer *layer, const char *from, const char *to)
     CURLU *source = NULL;
     CURLU *target = NULL;
     swap_statted(net, NULL, NULL);
-    VfsStatus status = url_of_path(&net->settings, from, &source);
-    if (status == VFS_OK && (status = url_of_path(&net->settings, to, &target)) == VFS_OK)
+    VfsStatus status = resolve(net, from, &source);
+    if (status == VFS_OK && (status = resolve(net, to, &target)) == VFS_OK)
         status = change_rename(net, source, target);
     curl_url_cleanup(source);
     curl_url_cleanup(target);
@@ -226,18 +235,19 @@ static void net_destroy(VfsLayer *layer)
 
 static VfsMatch net_claim(const char *location)
 {
-    return curl_strnequal(location, "http://", strlen("http://")) ||
-                   curl_strnequal(location, "https://", strlen("https://"))
-               ? VFS_MATCH_CERTAIN
-               : VFS_MATCH_NONE;
+    static const char *const schemes[] = {"http://", "https://", "s3://"};
+    for (size_t i = 0; i < sizeof schemes / sizeof *schemes; i++)
+        if (curl_strnequal(location, schemes[i], strlen(schemes[i])))
+            return VFS_MATCH_CERTAIN;
+    return VFS_MATCH_NONE;
 }
 
 static const VfsOption options[] = {
     {"url", VFS_OPTION_TEXT, NULL, "the folder that paths start in; without it, paths are URLs"},
-    {"user", VFS_OPTION_TEXT, NULL, "for Basic authentication"},
-    {"password", VFS_OPTION_SECRET, NULL, "the user's password"},
+    {"user", VFS_OPTION_TEXT, NULL, "for Basic authentication, or a bucket's access key"},
+    {"password", VFS_OPTION_SECRET, NULL, "the user's password, or a bucket's secret key"},
     {"password_file", VFS_OPTION_SECRET_FILE, NULL, "a file that holds the password"},
-    {"token", VFS_OPTION_SECRET, NULL, "for Bearer authentication"},
+    {"token", VFS_OPTION_SECRET, NULL, "for Bearer authentication, or a bucket's session token"},
     {"token_file", VFS_OPTION_SECRET_FILE, NULL, "a file that holds the token"},
     {"plain_credentials", VFS_OPTION_BOOLEAN, "no", "send those over http to another machine"},
     {"ca_file", VFS_OPTION_HOST_PATH, NULL, "certificates to trust in place of the system's"},
@@ -254,13 +264,18 @@ static const VfsOption options[] = {
     {"cache", VFS_OPTION_HOST_PATH, NULL, "a folder to keep fetched blocks in"},
     {"cache_size", VFS_OPTION_SIZE, "1G", "the most that it holds"},
     {"best_effort", VFS_OPTION_BOOLEAN, "no", "make changes that the server cannot make safe"},
+    {"missing_is_403", VFS_OPTION_BOOLEAN, "no",
+     "take 403 for \"not found\", as a bucket means it"},
+    {"s3_endpoint", VFS_OPTION_TEXT, NULL, "the object store of s3:// URLs, if it is not Amazon's"},
+    {"s3_region", VFS_OPTION_TEXT, NULL, "the region of their buckets"},
+    {"s3_part_size", VFS_OPTION_RANGE, "64M", "5M..4G: a larger file is uploaded in such parts"},
     {0},
 };
 
 static const VfsFileDevice device = {
     .struct_size = sizeof(VfsFileDevice),
     .name = "net",
-    .summary = "files on a web server: HTTP and HTTPS ranges, and WebDAV",
+    .summary = "files on a web server: HTTP and HTTPS ranges, WebDAV and S3",
     .roles = VFS_ROLE_SOURCE,
     .threading = VFS_THREADING_FULL,
     .layer_bytes = sizeof(Net),

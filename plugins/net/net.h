@@ -16,7 +16,7 @@ typedef struct Shared {
     Engine *engine;
     atomic_bool is_committing; /* a conditional write that the server does not guard */
 
-    VfsLock *lock; /* guards the rest, `tracks` and `statted`; never held across I/O */
+    VfsLock *lock; /* guards the rest, `tracks`, `shortcut` and `statted`; not held across I/O */
     struct Span *spans;
     uint64_t held_bytes;
     uint64_t allocated_bytes; /* ever: the clock by which spans age */
@@ -50,6 +50,14 @@ typedef struct Net {
     _Atomic Finding lists_every_name;
 } Net;
 
+/* A layer whose paths are whole URLs has many servers, and what holds for one says nothing of the
+ * next. */
+static inline void remember(const Net *net, _Atomic Finding *finding, bool is_so)
+{
+    if (net->settings.base)
+        *finding = is_so ? FINDING_YES : FINDING_NO;
+}
+
 static inline uint64_t whole_blocks(uint64_t bytes)
 {
     return (bytes + BLOCK_BYTES - 1) / BLOCK_BYTES * BLOCK_BYTES;
@@ -79,7 +87,7 @@ typedef struct Track {
 struct Remote {
     Net *net;
     CURLU *url;
-    CURLU *shortcut;
+    CURLU *shortcut; /* where `url` last led, or NULL */
     uint64_t url_hash;
     uint64_t asked_us;
     Version version;
@@ -158,6 +166,8 @@ void cache_store(const Remote *remote, uint64_t block, const uint8_t *bytes, siz
 
 /* VFS_ERROR_UNSUPPORTED if the server has no WebDAV. */
 VfsStatus dav_kind(Net *net, const CURLU *url, VfsKind *out);
+/* Cheaper, but VFS_ERROR_NOT_FOUND may then also mean that it has none. */
+VfsStatus dav_guess_kind(Net *net, const CURLU *url, VfsKind *out);
 /* `out` may be NULL. Counts all that the reply holds besides the folder, even what is no name. */
 VfsStatus dav_list(Net *net, const CURLU *url, VfsListBuilder *out, size_t *count);
 
@@ -172,15 +182,38 @@ VfsStatus kind_look_up(Net *net, const CURLU *url, Want want, VfsKind *kind, Rem
 
 /* ---- change.c ---- */
 
+#define CONTENT_TYPE_BYTES "Content-Type: application/octet-stream"
+
+VfsStatus change_run(Exchange *exchange); /* and clears it */
+Exchange change_plan_put(Net *net, const CURLU *url, const Spool *content, const char *condition);
 /* Makes the folders above it too. `condition` is a header or NULL, and fails as VFS_ERROR_BUSY. */
 VfsStatus change_put(Net *net, const CURLU *url, const Spool *content, const char *condition);
-/* Uploads an empty file of a new name into `folder`, and removes it if that worked. With it there,
- * `listed_count` is filled in if it is not NULL. */
-VfsStatus change_try_out(Net *net, const CURLU *folder, const char *prefix, const char *condition,
-                         size_t *listed_count);
+/* A new name in `folder`, for an empty file that shows how the server behaves. */
+VfsStatus change_name_trial(Net *net, const CURLU *folder, const char *prefix, CURLU **out);
+/* With no look at what it is. That it is missing is no failure. */
+VfsStatus change_delete(Net *net, const CURLU *url);
 VfsStatus change_make_folder(Net *net, const CURLU *url);
 VfsStatus change_remove(Net *net, const CURLU *url);
 VfsStatus change_rename(Net *net, const CURLU *from, const CURLU *to);
+
+/* ---- bucket.c, bucket_list.c and bucket_put.c: the same for s3:// URLs ---- */
+
+#define BUCKET_MOST_PUT_BYTES ((uint64_t)5000 * 1000 * 1000)
+
+typedef struct BucketFolder {
+    bool exists;
+    bool has_entries;
+} BucketFolder;
+
+/* Runs and clears it. The reply, which goes to `result`, must be XML with this root. */
+VfsStatus bucket_call(Exchange *exchange, const char *root, Spool *result);
+/* `out` may be NULL. */
+VfsStatus bucket_survey(Net *net, const CURLU *url, VfsListBuilder *out, BucketFolder *folder);
+VfsStatus bucket_list(Net *net, const CURLU *url, VfsListBuilder *out);
+VfsStatus bucket_put(Net *net, const CURLU *url, const Spool *content, const char *condition);
+VfsStatus bucket_make_folder(Net *net, const CURLU *url);
+VfsStatus bucket_remove(Net *net, const CURLU *url);
+VfsStatus bucket_rename(Net *net, const CURLU *from, const CURLU *to);
 
 /* ---- upload.c: a file that is being written ---- */
 

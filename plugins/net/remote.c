@@ -83,9 +83,9 @@ static VfsStatus learn(Remote *remote, Exchange *exchange)
     exchange->reached = NULL;
     (void)snprintf(remote->if_match, sizeof remote->if_match, "If-Match: %s", version->etag);
 
+    const char *tag = version_tag(version);
     const uint64_t numbers[] = {version->size, (uint64_t)version->modified_s};
-    remote->stamp = net_hash(net_hash(remote->url_hash, numbers, sizeof numbers), version->etag,
-                             strlen(version->etag));
+    remote->stamp = net_hash(net_hash(remote->url_hash, numbers, sizeof numbers), tag, strlen(tag));
     /* An ETag means nothing at another URL. */
     return remote->shortcut ? hash_url(remote->shortcut, false, &remote->stamp) : VFS_OK;
 }
@@ -101,6 +101,19 @@ static uint64_t first_range_end(const Remote *remote, Want want)
     return is_cached ? 1 : BLOCK_BYTES;
 }
 
+/* A bucket that may not be listed gives 403 for a missing key. Nothing tells that from a file that
+ * is withheld, and then a lower mount must not answer, so the user has to say which it is. */
+static VfsStatus explain_forbidden(const Exchange *exchange)
+{
+    const Settings *settings = exchange->settings;
+    if (settings->is_403_missing)
+        return vfs_fail(settings->host, VFS_ERROR_NOT_FOUND, "not found");
+    return vfs_fail(settings->host, VFS_ERROR_DENIED,
+                    "%s; if it says so of missing files, as a bucket does that may not be listed, "
+                    "set %s.missing_is_403 = yes",
+                    exchange->message, settings->name);
+}
+
 static VfsStatus ask(Remote *remote, Want want)
 {
     static const Receiver receiver = {begin_answer, take_answer, NULL};
@@ -111,6 +124,8 @@ static VfsStatus ask(Remote *remote, Want want)
                          .context = &(Question){remote, want},
                          .range_end = first_range_end(remote, want)};
     VfsStatus status = engine_run(&exchange);
+    if (exchange.reply.code == 403 && !exchange.reply.is_explained)
+        status = explain_forbidden(&exchange);
     bool is_empty = exchange.reply.code == 416 && want != WANT_ALL;
     if (status == VFS_OK)
         status = learn(remote, &exchange);

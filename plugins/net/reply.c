@@ -4,54 +4,82 @@
 
 #include <inttypes.h>
 
-typedef struct Meaning {
-    long code;
-    VfsStatus status;
-    const char *words;
-} Meaning;
+#define NO_WEBDAV "it is read-only here, or has no WebDAV"
+#define ORIGIN_IS_LATE "the CDN's origin took too long"
 
-static const Meaning meanings[] = {
-    {202, VFS_ERROR_IO, "the change is not yet made, and may never be"},
-    {207, VFS_ERROR_IO, "part of the change failed"},
-    {400, VFS_ERROR_IO, "bad request"},
-    {401, VFS_ERROR_DENIED, "the credentials are missing or wrong"},
-    {403, VFS_ERROR_DENIED, "forbidden"},
-    {404, VFS_ERROR_NOT_FOUND, "not found"},
-    {405, VFS_ERROR_UNSUPPORTED, "it is read-only here, or has no WebDAV"},
-    {407, VFS_ERROR_DENIED, "the proxy wants credentials"},
-    {408, VFS_ERROR_TIMEOUT, "the request took too long"},
-    {409, VFS_ERROR_IO, "conflict"},
-    {410, VFS_ERROR_NOT_FOUND, "gone"},
-    {412, VFS_ERROR_BUSY, "another writer changed the file"},
-    {413, VFS_ERROR_LIMIT, "the file is larger than it takes"},
-    {414, VFS_ERROR_LIMIT, "the URL is longer than it takes"},
-    {423, VFS_ERROR_BUSY, "another writer has locked it"},
-    {429, VFS_ERROR_IO, "too many requests"},
-    {500, VFS_ERROR_IO, "internal error"},
-    {501, VFS_ERROR_UNSUPPORTED, "it is read-only here, or has no WebDAV"},
-    {502, VFS_ERROR_IO, "bad gateway"},
-    {503, VFS_ERROR_IO, "unavailable"},
-    {504, VFS_ERROR_TIMEOUT, "the gateway timed out"},
-    {507, VFS_ERROR_NO_SPACE, "no space left"},
-    {0, VFS_ERROR_IO, "unexpected"},
+/* An object store names the cause of a 4xx reply in its body. */
+static const Meaning store_meanings[] = {
+    {0, VFS_ERROR_DENIED, REPEAT_NEVER, "the access key is unknown", "InvalidAccessKeyId"},
+    {0, VFS_ERROR_DENIED, REPEAT_NEVER, "the secret key is wrong", "SignatureDoesNotMatch"},
+    {0, VFS_ERROR_DENIED, REPEAT_NEVER, "the session token has expired", "ExpiredToken"},
+    {0, VFS_ERROR_DENIED, REPEAT_NEVER, "the session token is wrong", "InvalidToken"},
+    {0, VFS_ERROR_DENIED, REPEAT_NEVER, "this machine's clock is wrong", "RequestTimeTooSkewed"},
+    {0, VFS_ERROR_CONFIG, REPEAT_NEVER, "the region or the access key is wrong",
+     "AuthorizationHeaderMalformed"},
+    {0, VFS_ERROR_CONFIG, REPEAT_NEVER, "there is no such bucket", "NoSuchBucket"},
+    {0, VFS_ERROR_IO, REPEAT_NEVER, "the upload was finished or dropped meanwhile", "NoSuchUpload"},
+    {0, VFS_ERROR_LIMIT, REPEAT_NEVER, "the file is larger than it takes", "EntityTooLarge"},
+    {0, VFS_ERROR_TIMEOUT, REPEAT_ALWAYS, "the request took too long", "RequestTimeout"},
+    {0, VFS_ERROR_BUSY, REPEAT_ALWAYS, "another writer is at work", "ConditionalRequestConflict"},
 };
 
-static const Meaning *meaning_of(long code)
+static const Meaning meanings[] = {
+    {202, VFS_ERROR_IO, REPEAT_NEVER, "the change is not yet made, and may never be", NULL},
+    {207, VFS_ERROR_IO, REPEAT_NEVER, "part of the change failed", NULL},
+    {400, VFS_ERROR_IO, REPEAT_NEVER, "bad request", NULL},
+    {401, VFS_ERROR_DENIED, REPEAT_NEVER, "the credentials are missing or wrong", NULL},
+    {403, VFS_ERROR_DENIED, REPEAT_NEVER, "forbidden", NULL},
+    {404, VFS_ERROR_NOT_FOUND, REPEAT_NEVER, "not found", NULL},
+    {405, VFS_ERROR_UNSUPPORTED, REPEAT_NEVER, NO_WEBDAV, NULL},
+    {407, VFS_ERROR_DENIED, REPEAT_NEVER, "the proxy wants credentials", NULL},
+    {408, VFS_ERROR_TIMEOUT, REPEAT_ALWAYS, "the request took too long", NULL},
+    {409, VFS_ERROR_IO, REPEAT_NEVER, "conflict", NULL},
+    {410, VFS_ERROR_NOT_FOUND, REPEAT_NEVER, "gone", NULL},
+    {412, VFS_ERROR_BUSY, REPEAT_NEVER, "another writer changed the file", NULL},
+    {413, VFS_ERROR_LIMIT, REPEAT_NEVER, "the file is larger than it takes", NULL},
+    {414, VFS_ERROR_LIMIT, REPEAT_NEVER, "the URL is longer than it takes", NULL},
+    {423, VFS_ERROR_BUSY, REPEAT_NEVER, "another writer has locked it", NULL},
+    {429, VFS_ERROR_IO, REPEAT_ALWAYS, "too many requests", NULL},
+    {500, VFS_ERROR_IO, REPEAT_IF_HARMLESS, "internal error", NULL},
+    {501, VFS_ERROR_UNSUPPORTED, REPEAT_NEVER, NO_WEBDAV, NULL},
+    {502, VFS_ERROR_IO, REPEAT_IF_HARMLESS, "bad gateway", NULL},
+    {503, VFS_ERROR_IO, REPEAT_ALWAYS, "unavailable", NULL},
+    {504, VFS_ERROR_TIMEOUT, REPEAT_IF_HARMLESS, "the gateway timed out", NULL},
+    {505, VFS_ERROR_IO, REPEAT_NEVER, "it does not speak this version of HTTP", NULL},
+    {507, VFS_ERROR_NO_SPACE, REPEAT_NEVER, "no space left", NULL},
+    {511, VFS_ERROR_DENIED, REPEAT_NEVER, "the network wants you to sign in first", NULL},
+    {522, VFS_ERROR_TIMEOUT, REPEAT_IF_HARMLESS, ORIGIN_IS_LATE, NULL},
+    {524, VFS_ERROR_TIMEOUT, REPEAT_IF_HARMLESS, ORIGIN_IS_LATE, NULL},
+};
+
+static const Meaning *find_store_meaning(const char *body)
 {
-    const Meaning *meaning = meanings;
-    while (meaning->code != 0 && meaning->code != code)
-        meaning++;
-    return meaning;
+    const char *code = strstr(body, "<Code>");
+    if (!code)
+        return NULL;
+    code += strlen("<Code>");
+    size_t bytes = strcspn(code, "<");
+    for (size_t i = 0; i < sizeof store_meanings / sizeof *store_meanings; i++) {
+        const char *known = store_meanings[i].store_code;
+        if (strlen(known) == bytes && memcmp(known, code, bytes) == 0)
+            return &store_meanings[i];
+    }
+    return NULL;
 }
 
-VfsStatus reply_status(long code)
+/* CDNs make up codes of their own, and an unknown one counts as the first of its class. */
+const Meaning *reply_meaning(long code, const char *body)
 {
-    return meaning_of(code)->status;
-}
-
-const char *reply_words(long code)
-{
-    return meaning_of(code)->words;
+    static const Meaning unexpected = {0, VFS_ERROR_IO, REPEAT_NEVER, "unexpected", NULL};
+    static const Meaning server_error = {0, VFS_ERROR_IO, REPEAT_IF_HARMLESS,
+                                         "a failure in it or behind it", NULL};
+    const Meaning *named = code / 100 == 4 ? find_store_meaning(body) : NULL;
+    if (named)
+        return named;
+    for (size_t i = 0; i < sizeof meanings / sizeof *meanings; i++)
+        if (meanings[i].code == code)
+            return &meanings[i];
+    return code / 100 == 5 ? &server_error : &unexpected;
 }
 
 const char *reply_header(CURL *easy, const char *name)
@@ -113,6 +141,11 @@ bool version_has_strong_etag(const Version *version)
     return version->etag[0] == '"';
 }
 
+const char *version_tag(const Version *version)
+{
+    return strncmp(version->etag, "W/", 2) == 0 ? version->etag + 2 : version->etag;
+}
+
 /* nginx makes its ETag of the time in seconds and the size, so it says no more than they do. */
 static Trust judge(const Version *version, int64_t now_s)
 {
@@ -135,12 +168,32 @@ static bool has_marked_end(const ReplyHead *head, const Reply *reply)
            (coding && curl_strequal(coding, "chunked"));
 }
 
+static bool is_word(const char *text, size_t bytes, const char *word)
+{
+    return bytes == strlen(word) && curl_strnequal(text, word, bytes);
+}
+
+/* Some object stores repeat "aws-chunked", which only says how the file was uploaded. */
+static bool changes_bytes(const char *codings)
+{
+    static const char separators[] = ", \t\r\n";
+    for (;;) {
+        codings += strspn(codings, separators);
+        size_t bytes = strcspn(codings, separators);
+        if (bytes == 0)
+            return false;
+        if (!is_word(codings, bytes, "identity") && !is_word(codings, bytes, "aws-chunked"))
+            return true;
+        codings += bytes;
+    }
+}
+
 static const char *find_defect(const ReplyHead *head, Reply *reply)
 {
-    const char *coding = header_of(head, "Content-Encoding");
+    const char *codings = header_of(head, "Content-Encoding");
     if (reply->code == 206 && !read_range(header_of(head, "Content-Range"), reply))
         return "has a malformed Content-Range";
-    if (coding && coding[strspn(coding, " \t\r\n")] && !curl_strequal(coding, "identity"))
+    if (codings && changes_bytes(codings))
         return "has a Content-Encoding, although the file's own bytes were asked for";
     if (reply->code == 200 && !has_marked_end(head, reply))
         return "does not say where it ends";
@@ -162,9 +215,16 @@ void reply_interpret(const ReplyHead *head, Reply *out)
     out->is_page = type && curl_strnequal(type, "text/html", strlen("text/html"));
 }
 
+/* Codings may be spread over several lines, and the one that matters need not be first. */
 static const char *header_of_transfer(void *easy, const char *name)
 {
-    return reply_header(easy, name);
+    if (strcmp(name, "Content-Encoding") != 0)
+        return reply_header(easy, name);
+    struct curl_header *header = NULL;
+    for (size_t i = 0; curl_easy_header(easy, name, i, CURLH_HEADER, -1, &header) == CURLHE_OK; i++)
+        if (changes_bytes(header->value))
+            return header->value;
+    return NULL;
 }
 
 void reply_read(CURL *easy, Reply *out)
@@ -177,10 +237,14 @@ void reply_read(CURL *easy, Reply *out)
     reply_interpret(&head, out);
 }
 
-/* Servers that share a strong ETag may each have their own time for it. */
+/* Apache's ETag turns strong as the file ages, and a CDN may weaken one. Servers that share a
+ * strong ETag may each have their own time for it. */
 bool version_agrees(const Version *known, const Version *seen)
 {
-    return (seen->size == known->size || seen->size == UNKNOWN_SIZE) &&
-           strcmp(known->etag, seen->etag) == 0 &&
-           (version_has_strong_etag(known) || known->modified_s == seen->modified_s);
+    if (seen->size != known->size && seen->size != UNKNOWN_SIZE)
+        return false;
+    if (strcmp(version_tag(known), version_tag(seen)) != 0)
+        return false;
+    bool are_strong = version_has_strong_etag(known) && version_has_strong_etag(seen);
+    return are_strong || known->modified_s == seen->modified_s;
 }

@@ -5,13 +5,18 @@
 #define MOST_SECRET_BYTES 16384
 
 /* A line break in a secret would start another header. */
+bool settings_is_one_line(const char *secret, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        if ((uint8_t)secret[i] < ' ')
+            return false;
+    return size > 0 && size <= MOST_SECRET_BYTES;
+}
+
 static VfsStatus keep_secret(const VfsLayer *layer, const char *option, const char *text,
                              size_t size, char **out)
 {
-    bool is_one_line = size <= MOST_SECRET_BYTES;
-    for (size_t i = 0; i < size; i++)
-        is_one_line &= (uint8_t)text[i] >= ' ';
-    if (!is_one_line || size == 0)
+    if (!settings_is_one_line(text, size))
         return vfs_fail(layer->host, VFS_ERROR_CONFIG, "%s.%s must be one line of 1 to %d bytes",
                         layer->name, option, MOST_SECRET_BYTES);
     return vfs_secret_copy(layer->host, text, size, out);
@@ -61,25 +66,51 @@ static VfsStatus read_credentials(const VfsLayer *layer, Settings *out)
     VfsStatus status = read_secret(layer, "password", "password_file", password_in, &out->password);
     if (status == VFS_OK)
         status = read_secret(layer, "token", "token_file", vfs_text_file_word, &out->token);
-    if (status == VFS_OK && out->token && (out->user || out->password))
-        return vfs_fail(layer->host, VFS_ERROR_CONFIG,
-                        "%s has both a token and a user or a password; set only one", layer->name);
     return status;
 }
 
-static VfsStatus read_urls(const VfsLayer *layer, Settings *out)
+static bool has_options_for(const Settings *settings, const CURLU *url)
+{
+    return (settings->user || settings->password || settings->token) && settings->home &&
+           url_same_server(settings->home, url);
+}
+
+static VfsStatus check_credentials(const Settings *settings)
+{
+    const VfsHost *host = settings->host;
+    if (settings->home && url_is_bucket(settings->home)) {
+        if (has_options_for(settings, settings->home) && !(settings->user && settings->password))
+            return vfs_fail(host, VFS_ERROR_CONFIG,
+                            "a bucket needs both %s.user, the access key, and %s.password, the "
+                            "secret key",
+                            settings->name, settings->name);
+    } else if (settings->token && (settings->user || settings->password)) {
+        return vfs_fail(host, VFS_ERROR_CONFIG,
+                        "%s has both a token and a user or a password; set only one",
+                        settings->name);
+    }
+    return VFS_OK;
+}
+
+static VfsStatus read_home(const VfsLayer *layer, Settings *out)
 {
     const VfsHost *host = layer->host;
     const char *home = host->option(layer, "url");
-    const char *base = layer->location ? layer->location : home;
-    if (!home && (out->user || out->password || out->token))
-        return vfs_fail(host, VFS_ERROR_CONFIG,
-                        "%s has credentials but no server to send them to; set %s.url", layer->name,
-                        layer->name);
     VfsStatus status = home ? url_parse(host, home, &out->home) : VFS_OK;
     if (status == VFS_ERROR_BAD_PATH)
         return vfs_fail(host, VFS_ERROR_CONFIG, "%s.url %s", layer->name, host->error_text(status));
-    return status == VFS_OK && base && base[0] ? url_parse(host, base, &out->base) : status;
+    return status;
+}
+
+static VfsStatus read_base(const VfsLayer *layer, Settings *out)
+{
+    const VfsHost *host = layer->host;
+    if (!out->home && (out->user || out->password || out->token))
+        return vfs_fail(host, VFS_ERROR_CONFIG,
+                        "%s has credentials but no server to send them to; set %s.url", layer->name,
+                        layer->name);
+    const char *base = layer->location ? layer->location : host->option(layer, "url");
+    return base && base[0] ? url_parse(host, base, &out->base) : VFS_OK;
 }
 
 VfsStatus settings_read(VfsLayer *layer, Engine *engine, Settings *out)
@@ -89,6 +120,10 @@ VfsStatus settings_read(VfsLayer *layer, Engine *engine, Settings *out)
                       .name = layer->name,
                       .engine = engine,
                       .ca_file = host->option(layer, "ca_file"),
+                      .s3_endpoint = host->option(layer, "s3_endpoint"),
+                      .s3_region = host->option(layer, "s3_region"),
+                      .s3_part_bytes = host->option_size(layer, "s3_part_size"),
+                      .is_403_missing = host->option_number(layer, "missing_is_403"),
                       .is_best_effort = host->option_number(layer, "best_effort"),
                       .allows_plain_credentials = host->option_number(layer, "plain_credentials"),
                       .connect_timeout_ms = host->option_size(layer, "connect_timeout_ms"),
@@ -98,7 +133,19 @@ VfsStatus settings_read(VfsLayer *layer, Engine *engine, Settings *out)
                       .buffer_bytes = host->option_size(layer, "buffer_size"),
                       .download_limit_bytes = host->option_size(layer, "download_limit")};
     VfsStatus status = read_credentials(layer, out);
-    return status == VFS_OK ? read_urls(layer, out) : status;
+    if (status == VFS_OK)
+        status = read_home(layer, out);
+    if (status == VFS_OK)
+        status = check_credentials(out);
+    return status == VFS_OK ? read_base(layer, out) : status;
+}
+
+Keys settings_keys(const Settings *settings, const CURLU *bucket_url)
+{
+    if (has_options_for(settings, bucket_url))
+        return (Keys){settings->user, settings->password, settings->token};
+    const Account *account = settings->account;
+    return (Keys){account->key_id, account->secret, account->session_token};
 }
 
 static bool has_credentials_for(const Settings *settings, const CURLU *url)
@@ -106,14 +153,21 @@ static bool has_credentials_for(const Settings *settings, const CURLU *url)
     char *user = NULL;
     bool has_login = curl_url_get(vfs_unconst(url), CURLUPART_USER, &user, 0) != CURLUE_NO_USER;
     curl_free(user);
-    return has_login || ((settings->user || settings->password || settings->token) &&
-                         url_same_server(settings->home, url));
+    return has_login || has_options_for(settings, url);
+}
+
+static bool exposes_credentials(const Settings *settings, const CURLU *url)
+{
+    if (!url_is_bucket(url))
+        return has_credentials_for(settings, url) && !url_is_secure(url) && !url_is_loopback(url);
+    const Account *account = settings->account;
+    return settings_keys(settings, url).id && account->endpoint &&
+           !url_is_secure(account->endpoint) && !url_is_loopback(account->endpoint);
 }
 
 VfsStatus settings_check_secrecy(const Settings *settings, const CURLU *url)
 {
-    if (settings->allows_plain_credentials || !has_credentials_for(settings, url) ||
-        url_is_secure(url) || url_is_loopback(url))
+    if (settings->allows_plain_credentials || !exposes_credentials(settings, url))
         return VFS_OK;
     return vfs_fail(settings->host, VFS_ERROR_CONFIG,
                     "http would show the credentials to the whole network; use https, or set "
@@ -125,6 +179,7 @@ void settings_free(Settings *settings)
 {
     curl_url_cleanup(settings->base);
     curl_url_cleanup(settings->home);
+    account_free(settings->host, settings->account);
     vfs_secret_free(settings->host, settings->password);
     vfs_secret_free(settings->host, settings->token);
 }

@@ -5,108 +5,10 @@
  * A reply names its version before its body is read from the server's drive. If the file is written
  * over meanwhile, as `cp` does, the rest of the body is of the new one. So all but the start of a
  * long reply is kept back until a later reply has named the same version. */
-#include "net.h"
+#include "span.h"
 
 /* A server reads this much at once with the version, and sends the rest as fast as it is taken. */
 #define PROMPT_BYTES ((size_t)256 << 10)
-
-typedef struct Span {
-    struct Span *next; /* the latest used first */
-    Remote *remote;
-    uint64_t offset;
-    size_t size;
-    uint8_t *bytes;
-    size_t capacity;
-    atomic_size_t filled;
-    uint64_t number;                 /* of its request */
-    _Atomic uint64_t awaited_number; /* of the first request made after its latest bytes came */
-    unsigned readers;
-    bool was_read_to_end; /* so that reading in it again keeps nothing else from being fetched */
-    uint64_t kept_until;  /* on the clock `allocated_bytes` */
-    atomic_bool is_cached[MOST_SPAN_BYTES / BLOCK_BYTES];
-    Exchange exchange;
-} Span;
-
-/* ---- Receiving ---- */
-
-/* Never "not found": that would let a lower mount answer. */
-#define CHANGED_STATUS VFS_ERROR_IO
-#define CHANGED_TEXT "the file has changed on the server since it was opened"
-
-static void raise_to(_Atomic uint64_t *number, uint64_t least)
-{
-    uint64_t seen = *number;
-    while (seen < least && !atomic_compare_exchange_weak(number, &seen, least))
-        continue;
-}
-
-static bool is_same_file(const Remote *remote, const Version *seen)
-{
-    if (remote->is_exact)
-        return seen->size == remote->version.size || seen->size == UNKNOWN_SIZE;
-    return version_agrees(&remote->version, seen);
-}
-
-static VfsStatus begin_range(Exchange *exchange)
-{
-    const Span *span = exchange->context;
-    const Reply *reply = &exchange->reply;
-    if ((reply->code != 200 && reply->code != 206) || reply->offset > exchange->range_start)
-        return exchange_fail(exchange, VFS_ERROR_IO,
-                             "the server sent another range than was asked for");
-    if (!is_same_file(span->remote, &reply->version))
-        return exchange_fail(exchange, CHANGED_STATUS, CHANGED_TEXT);
-    raise_to(&span->remote->vouching_number, span->number);
-    return VFS_OK;
-}
-
-/* A server may send more than was asked for, at either end. */
-static VfsStatus take_range(Exchange *exchange, const uint8_t *bytes, size_t size)
-{
-    Span *span = exchange->context;
-    uint64_t skipped = exchange->range_start - exchange->position;
-    size_t part = vfs_part_size(size, skipped, span->size - span->filled);
-    if (part > 0)
-        memcpy(span->bytes + span->filled, bytes + skipped, part);
-    span->awaited_number = span->remote->request_count + 1;
-    span->filled += part;
-    exchange->range_start += part;
-    exchange->has_enough = span->filled == span->size;
-    return VFS_OK;
-}
-
-static bool lacks_bytes(const Exchange *exchange)
-{
-    return exchange->range_start < exchange->range_end;
-}
-
-static void request(Span *span, bool is_ahead)
-{
-    static const Receiver receiver = {begin_range, take_range, lacks_bytes};
-    Remote *remote = span->remote;
-    bool is_guarded = !remote->is_exact && version_has_strong_etag(&remote->version);
-    span->number = ++remote->request_count;
-    span->exchange = (Exchange){.settings = &remote->net->settings,
-                                .method = "GET",
-                                .url = remote->url,
-                                .shortcut = remote->shortcut,
-                                .headers = {is_guarded ? remote->if_match : NULL},
-                                .receiver = &receiver,
-                                .context = span,
-                                .range_start = span->offset,
-                                .range_end = span->offset + span->size,
-                                .is_ahead = is_ahead && !remote->is_exact};
-    engine_submit(remote->net->shared->engine, &span->exchange);
-}
-
-static VfsStatus report(const Span *span)
-{
-    const Exchange *exchange = &span->exchange;
-    if (exchange->reply.code == 412 || exchange->reply.code == 416 ||
-        exchange->status == VFS_ERROR_NOT_FOUND || exchange->status == VFS_ERROR_IS_FOLDER)
-        return vfs_fail(exchange->settings->host, CHANGED_STATUS, CHANGED_TEXT);
-    return exchange_report(exchange);
-}
 
 /* ---- The list. All of these need the lock. ---- */
 
@@ -235,21 +137,11 @@ static Span *obtain(Remote *remote, uint64_t offset, uint64_t end, bool is_ahead
     if (!(span = span_new(remote, offset, size)))
         return NULL;
     add(span, is_ahead);
-    request(span, is_ahead);
+    range_request(span, is_ahead);
     return span;
 }
 
 /* ---- These take the lock ---- */
-
-static void lock(const Remote *remote)
-{
-    remote->net->host->lock(remote->net->shared->lock);
-}
-
-static void unlock(const Remote *remote)
-{
-    remote->net->host->unlock(remote->net->shared->lock);
-}
 
 static void add_filled(Span *span)
 {
@@ -362,7 +254,7 @@ static VfsStatus await_bytes(Span *span, size_t goal)
     Engine *engine = span->remote->net->shared->engine;
     VfsStatus status = engine_await(engine, &span->exchange, &span->filled, goal);
     if (status == VFS_OK && span->filled < goal)
-        return report(span);
+        return range_report(span);
     return status;
 }
 
@@ -373,7 +265,9 @@ VfsStatus spans_vouch(Remote *remote, uint64_t number)
     Span *first_byte = span_new(remote, 0, 1);
     if (!first_byte)
         return VFS_ERROR_NO_MEMORY;
-    request(first_byte, false);
+    lock(remote);
+    range_request(first_byte, false);
+    unlock(remote);
     VfsStatus status = await_bytes(first_byte, 1);
     engine_drop(remote->net->shared->engine, &first_byte->exchange);
     discard(remote->net->host, first_byte);

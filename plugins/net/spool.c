@@ -59,3 +59,13 @@ VfsStatus spool_report(const Spool *spool, int error)
 {
     return vfs_temporary_report(spool->host, error);
 }
+
+static VfsStatus fetch(void *spool, uint64_t offset, void *buffer, size_t size)
+{
+    return spool_report(spool, spool_read(spool, offset, buffer, size));
+}
+
+XmlDocument spool_as_document(Spool *spool)
+{
+    return (XmlDocument){fetch, spool, spool->size};
+}

@@ -6,6 +6,9 @@
 #include "net.h"
 
 #define PIECE_BYTES 16384
+#define WRONG_VERSION "If-Match: \"no-such-version\""
+#define NO_VERSION "If-None-Match: *"
+#define WEAK_ETAG_MS 1100
 
 static VfsStatus overtaken(const Net *net)
 {
@@ -68,38 +71,99 @@ static VfsStatus refuse(const Net *net, const char *why)
                     why, net->settings.name);
 }
 
+/* VFS_ERROR_BUSY if both conditions keep a file that exists from being replaced. */
+static VfsStatus try_replacing(Net *net, const CURLU *trial)
+{
+    VfsStatus status = change_put(net, trial, &(Spool){0}, WRONG_VERSION);
+    if (status == VFS_ERROR_BUSY)
+        status = change_put(net, trial, &(Spool){0}, NO_VERSION);
+    if (status == VFS_ERROR_UNSUPPORTED)
+        status = VFS_OK;
+    VfsStatus removal = change_delete(net, trial);
+    return removal != VFS_OK ? removal : status;
+}
+
+/* VFS_ERROR_BUSY if the server heeds conditions, and VFS_OK if it does not. To If-Match on a
+ * missing file, the standard answer is 412. S3's is 404, and some stores look only at a file that
+ * exists. */
+static VfsStatus try_conditions(Net *net, const CURLU *trial)
+{
+    VfsStatus status = change_put(net, trial, &(Spool){0}, WRONG_VERSION);
+    if (status == VFS_ERROR_NOT_FOUND && url_is_bucket(trial))
+        return VFS_ERROR_BUSY;
+    if (status == VFS_ERROR_NOT_FOUND || status == VFS_ERROR_UNSUPPORTED)
+        status = change_put(net, trial, &(Spool){0}, NULL);
+    return status == VFS_OK ? try_replacing(net, trial) : status;
+}
+
 static VfsStatus check_server(Net *net, const CURLU *url)
 {
+    bool heeds = net->heeds_conditions == FINDING_YES;
     if (net->heeds_conditions == FINDING_NONE) {
         CURLU *folder = NULL;
+        CURLU *trial = NULL;
         VfsStatus status = url_parent(url, &folder);
         if (status == VFS_OK)
-            status = change_try_out(net, folder, "", "If-Match: \"no-such-version\"", NULL);
+            status = change_name_trial(net, folder, "", &trial);
+        if (status == VFS_OK)
+            status = try_conditions(net, trial);
         curl_url_cleanup(folder);
+        curl_url_cleanup(trial);
         if (status != VFS_OK && status != VFS_ERROR_BUSY)
             return status;
-        net->heeds_conditions = status == VFS_OK ? FINDING_NO : FINDING_YES;
+        heeds = status == VFS_ERROR_BUSY;
+        remember(net, &net->heeds_conditions, heeds);
     }
-    return net->heeds_conditions == FINDING_YES ? VFS_OK
-                                                : refuse(net, "ignores the conditions of a PUT");
+    return heeds ? VFS_OK : refuse(net, "ignores the conditions of a PUT");
+}
+
+/* Free `*file` whatever the result. */
+static VfsStatus check_unchanged(Net *net, const Upload *upload, Remote **file)
+{
+    const Sighting *old = &upload->old;
+    Sighting now;
+    VfsStatus status =
+        look(net, upload->url, old->is_by_content ? WANT_ALL : WANT_FACTS, &now, file);
+    if (status == VFS_OK && (now.exists != old->exists || now.hash != old->hash))
+        return VFS_ERROR_BUSY;
+    return status;
+}
+
+/* Apache's ETag is weak for a second after each write, and If-Match takes only a strong one. */
+static bool may_turn_strong(const Remote *file)
+{
+    return file->trust == TRUST_LATER && version_tag(&file->version) != file->version.etag;
+}
+
+static VfsStatus put_over(Net *net, Upload *upload, const Remote *file)
+{
+    const char *condition = NO_VERSION;
+    if (upload->old.exists)
+        condition = version_has_strong_etag(&file->version) ? file->if_match : NULL;
+    bool is_best_effort = net->settings.is_best_effort;
+    if (!condition && !is_best_effort)
+        return refuse(net, "gives the file no strong ETag");
+    VfsStatus status = change_put(net, upload->url, &upload->content, condition);
+    if (status == VFS_ERROR_UNSUPPORTED && condition && is_best_effort)
+        return change_put(net, upload->url, &upload->content, NULL);
+    bool was_removed = status == VFS_ERROR_NOT_FOUND && upload->old.exists;
+    return was_removed ? VFS_ERROR_BUSY : status;
 }
 
 static VfsStatus put_if_unchanged(Net *net, Upload *upload)
 {
-    const Sighting *old = &upload->old;
-    Sighting now;
     Remote *file = NULL;
-    VfsStatus status =
-        look(net, upload->url, old->is_by_content ? WANT_ALL : WANT_FACTS, &now, &file);
-    if (status == VFS_OK && (now.exists != old->exists || now.hash != old->hash))
-        status = VFS_ERROR_BUSY;
-    const char *condition = "If-None-Match: *";
-    if (status == VFS_OK && now.exists)
-        condition = version_has_strong_etag(&file->version) ? file->if_match : NULL;
-    if (status == VFS_OK && !condition && !net->settings.is_best_effort)
-        status = refuse(net, "gives the file no strong ETag");
+    VfsStatus status = check_unchanged(net, upload, &file);
+    if (status == VFS_OK && upload->old.exists && !net->settings.is_best_effort &&
+        may_turn_strong(file)) {
+        remote_free(file);
+        file = NULL;
+        status = engine_sleep(net->shared->engine, WEAK_ETAG_MS);
+        if (status == VFS_OK)
+            status = check_unchanged(net, upload, &file);
+    }
     if (status == VFS_OK)
-        status = change_put(net, upload->url, &upload->content, condition);
+        status = put_over(net, upload, file);
     remote_free(file);
     return status;
 }

@@ -1,7 +1,11 @@
 /* URLs, as libcurl parses them. */
 #include "http.h"
 
+#include <curl/mprintf.h>
+#include <stdarg.h>
+
 #define TYPED_BYTES (3 * VFS_MAX_PATH_BYTES)
+#define BUCKET_SCHEME "s3://"
 
 /* For curl_free, or NULL. Older versions of libcurl lack the `const`. */
 static char *part_of(const CURLU *url, CURLUPart part)
@@ -32,6 +36,42 @@ bool url_is_secure(const CURLU *url)
     return part_is(url, CURLUPART_SCHEME, "https");
 }
 
+bool url_is_bucket(const CURLU *url)
+{
+    return part_is(url, CURLUPART_SCHEME, "s3");
+}
+
+bool url_is_root(const CURLU *url)
+{
+    return part_is(url, CURLUPART_PATH, "/");
+}
+
+/* A signature is of one spelling of the key: with all but the plainest bytes escaped. */
+static CURLUcode set_bucket(CURLU *url, const char *text)
+{
+    const char *bucket = text + strlen(BUCKET_SCHEME);
+    size_t bucket_bytes = strcspn(bucket, "/");
+    for (size_t i = 0; i < bucket_bytes; i++)
+        if (!vfs_url_is_plain(bucket[i]))
+            return CURLUE_BAD_HOSTNAME;
+    if (bucket_bytes == 0 || bucket[0] == '.')
+        return CURLUE_NO_HOST;
+    if (strpbrk(text, "?#") || strlen(text) >= VFS_MAX_PATH_BYTES)
+        return CURLUE_BAD_PATH;
+    char encoded[TYPED_BYTES + 1] = BUCKET_SCHEME;
+    char *out = encoded + strlen(BUCKET_SCHEME);
+    for (const char *at = bucket; *at; at++) {
+        int escaped = vfs_url_escaped_byte(at);
+        char byte = (char)(escaped >= 0 ? escaped : *at);
+        if (byte == '\0')
+            return CURLUE_BAD_PATH;
+        if (escaped >= 0)
+            at += VFS_URL_ESCAPE_BYTES - 1;
+        out = vfs_url_put_byte(out, byte, vfs_url_is_plain(byte));
+    }
+    return curl_url_set(url, CURLUPART_URL, encoded, CURLU_NON_SUPPORT_SCHEME);
+}
+
 /* `text` may be relative to what `url` holds. Spaces and other scripts get encoded. */
 static CURLUcode set_typed(CURLU *url, const char *text)
 {
@@ -50,11 +90,15 @@ static CURLUcode set_typed(CURLU *url, const char *text)
 
 VfsStatus url_parse(const VfsHost *host, const char *text, CURLU **out)
 {
-    CURLUcode code = (*out = curl_url()) != NULL ? set_typed(*out, text) : CURLUE_OUT_OF_MEMORY;
+    *out = curl_url();
+    if (!*out)
+        return VFS_ERROR_NO_MEMORY;
+    bool is_bucket = curl_strnequal(text, BUCKET_SCHEME, strlen(BUCKET_SCHEME));
+    CURLUcode code = is_bucket ? set_bucket(*out, text) : set_typed(*out, text);
     if (code == CURLUE_OK || code == CURLUE_OUT_OF_MEMORY)
         return code == CURLUE_OK ? VFS_OK : VFS_ERROR_NO_MEMORY;
-    return vfs_fail(host, VFS_ERROR_BAD_PATH, "is not an http or https URL (%s)",
-                    curl_url_strerror(code));
+    return vfs_fail(host, VFS_ERROR_BAD_PATH, "is not an %s URL (%s)",
+                    is_bucket ? "s3://BUCKET/KEY" : "http or https", curl_url_strerror(code));
 }
 
 /* `url` with its path cut to `kept_bytes`, and then a slash and `name` added. */
@@ -106,6 +150,23 @@ VfsStatus url_parent(const CURLU *url, CURLU **out)
     return status;
 }
 
+VfsStatus url_root(const CURLU *url, CURLU **out)
+{
+    return with_path(url, "", 0, "", out);
+}
+
+VfsStatus url_with_query(const CURLU *url, CURLU **out, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *query = curl_mvaprintf(format, arguments);
+    va_end(arguments);
+    *out = copy_of(url);
+    bool is_set = query && *out && curl_url_set(*out, CURLUPART_QUERY, query, 0) == CURLUE_OK;
+    curl_free(query);
+    return is_set ? VFS_OK : VFS_ERROR_NO_MEMORY;
+}
+
 VfsStatus url_of_path(const Settings *settings, const char *path, CURLU **out)
 {
     if (settings->base)
@@ -153,7 +214,8 @@ static bool url_same_part(const CURLU *left, const CURLU *right, CURLUPart part)
 bool url_same_server(const CURLU *left, const CURLU *right)
 {
     return url_same_part(left, right, CURLUPART_SCHEME) &&
-           url_same_part(left, right, CURLUPART_HOST) && url_same_part(left, right, CURLUPART_PORT);
+           url_same_part(left, right, CURLUPART_HOST) &&
+           (url_is_bucket(left) || url_same_part(left, right, CURLUPART_PORT));
 }
 
 bool url_is_same(const CURLU *left, const CURLU *right)
@@ -191,4 +253,18 @@ bool url_is_folder_of(const CURLU *folder, const CURLU *url)
     curl_free(longer);
     curl_free(shorter);
     return is_folder;
+}
+
+VfsStatus url_list_name(const VfsHost *host, VfsListBuilder *out, const char *name, size_t bytes,
+                        VfsKind kind, bool escapes)
+{
+    bool only_dots = bytes <= 2 && memcmp(name, "..", bytes) == 0;
+    if (only_dots || bytes >= VFS_MAX_PATH_BYTES || memchr(name, '/', bytes) ||
+        memchr(name, '\0', bytes))
+        return VFS_OK;
+    char escaped[TYPED_BYTES + 1];
+    char *end = escaped;
+    for (size_t i = 0; i < bytes; i++)
+        end = vfs_url_put_byte(end, name[i], !escapes || !strchr("%?#", name[i]));
+    return host->list_add(out, escaped, (size_t)(end - escaped), kind, NULL);
 }

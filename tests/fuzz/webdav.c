@@ -82,7 +82,7 @@ static bool check_headers(Message *message, long code)
                       .context = message};
     Reply reply;
     reply_interpret(&head, &reply);
-    CHECK(reply_status(code) != VFS_OK && reply_words(code)[0] != '\0');
+    CHECK(reply_meaning(code, message->target)->status != VFS_OK);
     CHECK(!has_control_character(reply.version.etag) && reply.version.modified_s >= 0);
     CHECK(version_agrees(&reply.version, &reply.version));
     if (code == 206 && !reply.defect)

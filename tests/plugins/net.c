@@ -232,22 +232,6 @@ TEST(a_server_that_compresses_still_gives_the_files_own_bytes)
     check_random_reads(vfs, "net", "a", model, 40);
 }
 
-#define NEW_KEY "openssl req -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -x509 -days 2 "
-
-static const char *serve_securely(const char *name, const char *directives)
-{
-    if (!exists("ca.pem"))
-        SHELL(NEW_KEY "-subj /CN=test-ca -keyout ca.key -out ca.pem 2>&1");
-    SHELL(text(NEW_KEY "-subj /CN=test -CA ca.pem -CAkey ca.key -addext subjectAltName=IP:%s "
-                       "-keyout %s.key -out %s.pem 2>&1",
-               name, name, name));
-    int port = nginx_start(
-        "files", true,
-        text("ssl_certificate %s.pem; ssl_certificate_key %s.key; %s", name, name, directives));
-    CHECK(port != 0);
-    return text("https://127.0.0.1:%d", port);
-}
-
 TEST(certificates_are_verified_and_https_never_leads_to_http)
 {
     NEEDS_NGINX();

@@ -1,5 +1,4 @@
 /* What "net" fetches for a plugin that opens a file with VFS_EXACT_RANGES. */
-#include "vfs_plugin.h"
 #include "web.h"
 
 #include <pthread.h>
@@ -10,27 +9,11 @@
 #define DATE "Sat, 01 Jan 2000 00:00:00 GMT\r\n"
 
 static Bytes content;
-static const VfsHost *host;
 
 static Mock *serve(Handler *handler)
 {
     content = make_bytes(TEXTURE_NOISE, MB, 1);
     return mock_start(handler, content);
-}
-
-static VfsHandle *open_exact(const Mock *mock, const char *options)
-{
-    VfsExtension extension;
-    OK(vfs_extension(start_net(mock->url, options), "pak", VFS_PACKER_EXTENSION, VFS_PACKER_VERSION,
-                     &extension));
-    host = extension.plugin->host;
-    vfs_extension_release(&extension);
-    VfsLayer *layer = NULL;
-    VfsHandle *file = NULL;
-    OK(host->open_stack(host, "net", &layer));
-    OK(host->open(layer, "a", VFS_READ | VFS_EXACT_RANGES, &file));
-    host->release_layer(layer);
-    return file;
 }
 
 static bool reads(VfsHandle *file, size_t offset, size_t size)
@@ -46,7 +29,7 @@ TEST(exact_ranges_fetch_each_byte_that_is_named_once_and_no_other)
 {
     NEEDS("net");
     Mock *mock = serve(visit_serve);
-    VfsHandle *file = open_exact(mock, "cache = cache\n");
+    VfsHandle *file = open_exact(start_net(mock->url, "cache = cache\n"), "a");
     CHECK_EQUAL(mock->sent_bytes, 1);
     uint8_t *is_named = memset(scratch(MB), 0, MB);
     is_named[0] = 1;
@@ -58,7 +41,7 @@ TEST(exact_ranges_fetch_each_byte_that_is_named_once_and_no_other)
             ranges[i].offset = random_below(&seed, MB - ranges[i].size);
             memset(is_named + ranges[i].offset, 1, ranges[i].size);
             if (i % 2)
-                host->expect(file, ranges[i].offset, ranges[i].size);
+                file->host->expect(file, ranges[i].offset, ranges[i].size);
         }
         for (size_t i = 0; i < COUNT(ranges); i++)
             CHECK(reads(file, ranges[i].offset, ranges[i].size));
@@ -67,7 +50,7 @@ TEST(exact_ranges_fetch_each_byte_that_is_named_once_and_no_other)
     for (size_t i = 0; i < MB; i++)
         named_bytes += is_named[i];
     CHECK_EQUAL(mock->sent_bytes, named_bytes);
-    host->close(file);
+    file->host->close(file);
     CHECK_TEXT(SHELL("mkdir -p cache && find cache -type f"), "");
 }
 
@@ -83,14 +66,14 @@ TEST(threads_share_exact_ranges)
 {
     NEEDS("net");
     Mock *mock = serve(visit_serve);
-    VfsHandle *file = open_exact(mock, "");
+    VfsHandle *file = open_exact(start_net(mock->url, ""), "a");
     pthread_t thread;
     void *result = NULL;
     CHECK(pthread_create(&thread, NULL, read_in_pieces, file) == 0);
     bool is_right = reads(file, 0, MB);
     CHECK(pthread_join(thread, &result) == 0 && result && is_right);
     CHECK_EQUAL(mock->sent_bytes, MB);
-    host->close(file);
+    file->host->close(file);
 }
 
 /* Each reply is as from another mirror: too fresh to trust, with its own ETag, or with nothing. */
@@ -108,13 +91,13 @@ TEST(exact_ranges_need_only_the_same_size_and_are_never_confirmed)
 {
     NEEDS("net");
     Mock *mock = serve(vary_version);
-    VfsHandle *file = open_exact(mock, "");
+    VfsHandle *file = open_exact(start_net(mock->url, ""), "a");
     CHECK(reads(file, 100, 10) && reads(file, 1000, MB / 2));
     CHECK_EQUAL(mock->request_count, 3);
     CHECK_EQUAL(mock->sent_bytes, 11 + MB / 2);
     mock_replace(mock, (Bytes){content.data, MB - 1});
     FAILS(vfs_read_exactly(file, MB - 100, scratch(1), 1), IO, "");
-    host->close(file);
+    file->host->close(file);
 }
 
 static void ignore_ranges(Visit *visit)
@@ -127,22 +110,22 @@ TEST(exact_ranges_come_from_one_whole_fetch_where_the_server_has_none)
 {
     NEEDS("net");
     Mock *mock = serve(ignore_ranges);
-    VfsHandle *file = open_exact(mock, "");
+    VfsHandle *file = open_exact(start_net(mock->url, ""), "a");
     CHECK(reads(file, MB / 2, 10) && reads(file, 5, 10));
     CHECK_EQUAL(mock->request_count, 1);
-    host->close(file);
+    file->host->close(file);
 }
 
 TEST(an_exact_range_is_requested_by_expect_and_dropped_by_close)
 {
     NEEDS("net");
     Mock *mock = serve(visit_serve);
-    VfsHandle *file = open_exact(mock, "");
+    VfsHandle *file = open_exact(start_net(mock->url, ""), "a");
     mock_handle(mock, visit_stall);
-    host->expect(file, 1000, 1000);
+    file->host->expect(file, 1000, 1000);
     while (mock->request_count == 0)
         usleep(1000);
-    host->close(file);
+    file->host->close(file);
     CHECK_EQUAL(mock->request_count, 1);
 }
 
@@ -156,10 +139,10 @@ TEST(the_part_of_an_exact_range_that_came_before_a_failure_is_kept)
 {
     NEEDS("net");
     Mock *mock = serve(cut_short);
-    VfsHandle *file = open_exact(mock, "retries = 0\n");
+    VfsHandle *file = open_exact(start_net(mock->url, "retries = 0\n"), "a");
     FAILS(vfs_read_exactly(file, 1000, scratch(1000), 1000), IO, "");
     mock_handle(mock, visit_serve);
     CHECK(reads(file, 1000, 1000));
     CHECK_EQUAL(mock->sent_bytes, 700);
-    host->close(file);
+    file->host->close(file);
 }

@@ -43,6 +43,22 @@ const char *serve_with_nginx(const char *directives)
     return text("http://127.0.0.1:%d", port);
 }
 
+#define NEW_KEY "openssl req -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -x509 -days 2 "
+
+const char *serve_securely(const char *name, const char *directives)
+{
+    if (!exists("ca.pem"))
+        SHELL(NEW_KEY "-subj /CN=test-ca -keyout ca.key -out ca.pem 2>&1");
+    SHELL(text(NEW_KEY "-subj /CN=test -CA ca.pem -CAkey ca.key -addext subjectAltName=IP:%s "
+                       "-keyout %s.key -out %s.pem 2>&1",
+               name, name, name));
+    int port = nginx_start(
+        "files", true,
+        text("ssl_certificate %s.pem; ssl_certificate_key %s.key; %s", name, name, directives));
+    CHECK(port != 0);
+    return text("https://127.0.0.1:%d", port);
+}
+
 void put_settled(const char *path, Bytes content)
 {
     static time_t seconds = 1000000000;
@@ -56,6 +72,20 @@ Vfs *start_net(const char *url, const char *options)
 {
     return start(text("[device net]\n%s%s\nretry_delay_ms = 1\n%s", url ? "url = " : "",
                       url ? url : "", options));
+}
+
+VfsHandle *open_exact(Vfs *vfs, const char *path)
+{
+    VfsExtension extension;
+    OK(vfs_extension(vfs, "pak", VFS_PACKER_EXTENSION, VFS_PACKER_VERSION, &extension));
+    const VfsHost *host = extension.plugin->host;
+    vfs_extension_release(&extension);
+    VfsLayer *layer = NULL;
+    VfsHandle *file = NULL;
+    OK(host->open_stack(host, "net", &layer));
+    OK(host->open(layer, path, VFS_READ | VFS_EXACT_RANGES, &file));
+    host->release_layer(layer);
+    return file;
 }
 
 static void send_bytes(Visit *visit, const void *bytes, size_t size)
@@ -116,17 +146,32 @@ void visit_serve(Visit *visit)
         (visit->stalls ? visit_stall : visit_hang_up)(visit);
 }
 
-/* Drops any body. */
+static bool receive_body(Visit *visit)
+{
+    const char *length = strstr(visit->head, "Content-Length: ");
+    visit->body_size = length ? strtoul(strchr(length, ' '), NULL, 10) : 0;
+    if (visit_has(visit, "Expect: 100-continue"))
+        visit_write(visit, "HTTP/1.1 100 Continue\r\n\r\n");
+    char dropped[16384];
+    for (size_t done = 0; done < visit->body_size;) {
+        char *piece = done == 0 ? visit->body : dropped;
+        size_t room = done == 0 ? sizeof visit->body - 1 : sizeof dropped;
+        size_t size = vfs_part_size(visit->body_size, done, room);
+        if (recv(visit->socket, piece, size, MSG_WAITALL) != (ssize_t)size)
+            return false;
+        done += size;
+    }
+    return true;
+}
+
 static bool receive(Visit *visit)
 {
     size_t used = 0;
     while (used < 4 || memcmp(visit->head + used - 4, "\r\n\r\n", 4) != 0)
         if (used + 1 == sizeof visit->head || recv(visit->socket, visit->head + used++, 1, 0) != 1)
             return false;
-    const char *length = strstr(visit->head, "Content-Length: ");
-    for (size_t left = length ? strtoul(strchr(length, ' '), NULL, 10) : 0; left > 0; left--)
-        if (recv(visit->socket, &(char){0}, 1, 0) != 1)
-            return false;
+    if (!receive_body(visit))
+        return false;
     char *range = strstr(visit->head, "Range: bytes=");
     if ((visit->is_range = range != NULL)) {
         visit->start = strtoul(strchr(range, '=') + 1, &range, 10);
@@ -141,6 +186,7 @@ static void *converse(void *context)
     Mock *mock = connection->mock;
     for (;;) {
         Visit visit = {.mock = mock, .socket = connection->socket, .cut_after = SIZE_MAX};
+        visit.connection = (size_t)(connection - mock->server->connections);
         if (!receive(&visit))
             return NULL;
         served = mock->edition;

@@ -4,6 +4,7 @@
 
 #include "nginx.h"
 #include "test.h"
+#include "vfs_plugin.h"
 
 #include <stdatomic.h>
 
@@ -15,6 +16,9 @@
 
 /* Serves the folder "files", and gives its URL with no slash at the end. */
 const char *serve_with_nginx(const char *directives);
+/* The same with TLS and HTTP/2, and a certificate for the address `name` that ca.pem vouches for.
+ */
+const char *serve_securely(const char *name, const char *directives);
 /* Points "net" at a WebDAV server of that folder, with every kind of change allowed. */
 const char *use_webdav(Vfs *vfs);
 /* With a time long past, so that a server's validators can be trusted. */
@@ -26,16 +30,19 @@ typedef struct Mock Mock;
 typedef struct Visit {
     Mock *mock;
     int number; /* from 1, since the server started or its handler was set */
+    int socket;
     char method[16];
     char path[1024];
     char head[8192];
-    int socket;
+    char body[1024]; /* its start */
+    size_t body_size;
+    size_t connection; /* from 0, since the server started */
     /* What visit_serve will do. A handler may change these first. */
     size_t start;
     size_t end;
-    bool is_range;
     size_t cut_after; /* bytes of the body, after which it hangs up */
     bool stalls;      /* there, instead */
+    bool is_range;
     char headers[256];
 } Visit;
 
@@ -67,5 +74,7 @@ void visit_stall(Visit *visit); /* until the client hangs up */
 
 /* A Vfs whose "net" starts at `url`, and retries without delay. */
 Vfs *start_net(const char *url, const char *options);
+/* Through "net", with VFS_EXACT_RANGES, as a plugin would. */
+VfsHandle *open_exact(Vfs *vfs, const char *path);
 
 #endif
