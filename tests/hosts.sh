@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Saves, lists, reads and removes through real servers on loopback: nginx with HTTP/1.1 and with
-# HTTP/2, Apache with mod_dav, and MinIO as an S3 store. Usage: hosts.sh PREFIX MINIO
+# Saves, lists, reads, removes, publishes and updates through real servers on loopback: nginx with
+# HTTP/1.1 and with HTTP/2, Apache with mod_dav, and MinIO as an S3 store.
+# Usage: hosts.sh PREFIX MINIO
 set -euo pipefail
 
 PATH=$1/bin:$PATH:/usr/sbin
@@ -38,6 +39,63 @@ refuses() {
 
 # ---- What every server must do ----
 
+# expect_update ROUTE BUILD PLAYER URL VFS_COMMAND...
+expect_update() {
+    local route=$1 build=$2 player=$3 url=$4 said
+    shift 4
+    said=$("$@" update "$url" "$player" --json)
+    [[ $said == *"\"route\":\"$route\""* ]] || fail "$player was updated as $said, not by $route"
+    vfs -q diff "$player/*.vfs" "$build" || fail "$player does not have $build"
+    vfs -q verify "$player"/*.vfs >/dev/null
+}
+
+# try_updates URL VFS_COMMAND...
+try_updates() {
+    local url=$1
+    shift
+    rm -rf keen late
+    refuses "nothing is published" "$@" update "$url" keen
+    "$@" publish game "$url"
+    expect_update full game keen "$url" "$@"
+    cp -r keen late
+
+    "$@" publish game-2 "$url"
+    expect_update patch game-2 keen "$url" "$@"
+    expect_update none game-2 keen "$url" "$@"
+
+    # The late player's release is dropped, and has no patch.
+    "$@" publish game-3 "$url" --patches 1 --keep 2
+    expect "000002 000003" releases_at "$url" "$@"
+    expect_update patch game-3 keen "$url" "$@"
+    expect_update full game-3 late "$url" "$@"
+
+    printf damage | dd of="$(echo late/*.vfs)" bs=1 seek=5000000 conv=notrunc status=none
+    expect_update none game-3 late "$url" "$@" --repair
+
+    rm -rf playing
+    "$@" -o "update.site=$url" -o update.folder=playing -m 'update://*.vfs' cat large |
+        cmp - game-3/large
+}
+
+# try_signed_site URL VFS_COMMAND...: publishing needs no best_effort, even on nginx.
+try_signed_site() {
+    local url=$1
+    shift
+    local publish=("$@" -o net.best_effort=no -o signed.key_file=release.key -d signed:net publish)
+    local update=("$@" -o signed.key_file=release.key.pub update "$url" signed)
+    rm -rf signed
+    "${publish[@]}" game "$url"
+    "${update[@]}"
+    "${publish[@]}" game-2 "$url" --keep 1
+    "${update[@]}"
+    vfs -q -o signed.key_file=release.key.pub diff 'signed/*.vfs' game-2
+}
+
+# releases_at URL VFS_COMMAND...
+releases_at() {
+    "${@:2}" -m "$1/" ls | grep '^release-' | cut -d- -f2 | sort -u
+}
+
 # try_host NAME URL [VFS_OPTION]... The URL is of an empty folder, and has no slash at the end.
 try_host() {
     local name=$1 url=$2
@@ -66,6 +124,9 @@ try_host() {
     expect "game.vfs made/ moved/ saves/" "${net[@]}" ls
     "${net[@]}" rm game.vfs made saves/slot saves/empty saves "moved/$odd/file" "moved/$odd" moved
     expect "" "${net[@]}" ls
+
+    try_updates "$url/published" "${vfs[@]}"
+    try_signed_site "$url/signed" "${vfs[@]}"
     echo "$name: passed"
 }
 
@@ -148,6 +209,11 @@ start_minio() {
 
 mkdir game
 head -c 12000000 /dev/urandom >game/large
+cp -r game game-2
+echo news >game-2/news
+cp -r game game-3
+echo more >>game-3/large
+vfs -q keygen --sign release.key
 
 # nginx heeds no conditions on a PUT, and lists no names that start with a dot.
 port=$(free_port)
