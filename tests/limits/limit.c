@@ -21,6 +21,7 @@ static Limit unreached[] = {
     {.what = "Writers of one file at once", .figure = "1,000"},
     {.what = "Files and folders in a pak", .figure = "100 million"},
     {.what = "A published pak", .figure = "1 TiB"},
+    {.what = "A bucket's listing", .figure = "100,000 pages of 64 MiB"},
     {.what = "Connections to the server", .figure = "256"},
 };
 
