@@ -67,9 +67,11 @@ VfsStatus previous_open(Packer *packer)
         return status;
     if (packer->task != TASK_PACK)
         packer->previous = packer->olds[0];
+    size_t kept = 0;
     for (size_t i = 0; i < count; i++) /* a base that another replaces is passed over */
         if (packer->olds[i])
-            packer->olds[packer->old_count++] = packer->olds[i];
+            packer->olds[kept++] = packer->olds[i];
+    packer->old_count = kept;
     return inherit(packer);
 }
 
