@@ -26,3 +26,6 @@ dist_brotliexample_DATA = \
 
 pckexampledir = $(sdkexampledir)/pck
 dist_pckexample_DATA = %D%/examples/pck/CMakeLists.txt %D%/examples/pck/pck.c
+
+sqliteexampledir = $(sdkexampledir)/sqlite
+dist_sqliteexample_DATA = %D%/examples/sqlite/Makefile %D%/examples/sqlite/sqlite.c

@@ -1,6 +1,6 @@
-/* The extensions through which the compression and crypto plugins serve zip archives.
+/* The extensions through which plugins serve zip archives: compression methods, and AES.
  *
- * An archive asks `host->find_extension` for them by device and name, so it links no library and
+ * An archive asks `host->find_offer` for them by name, so it links no library and
  * each stays optional. Any thread may call these, but one context, reader, deflater or cipher is
  * used by one thread at a time. Failures carry a message. Whatever fails to be made leaves nothing
  * to free, and whatever frees takes NULL. */
@@ -11,7 +11,13 @@
 
 #define VFS_METHOD_VERSION 1 /* of all the tables here */
 
-/*      extension                                  device   table        zip's method */
+/* Any device adds a method to zip by offering a VfsMethod under this name. `number` is the one in
+ * the zip's headers, written as a plain decimal literal. */
+#define VFS_ZIP_METHOD(number) "zip.method." #number
+
+/* What the plugins of libvfs offer by name, for other formats to borrow.
+ *
+ *      extension                                  device   table        zip's method */
 #define VFS_METHOD_DEFLATE "method.deflate"     /* gzip     VfsMethod    8 */
 #define VFS_METHOD_DEFLATE64 "method.deflate64" /* gzip     VfsMethod    9 */
 #define VFS_METHOD_BZIP2 "method.bzip2"         /* bzip2    VfsMethod    12 */
@@ -39,9 +45,10 @@ typedef struct VfsMethod VfsMethod;
 typedef struct VfsMethodContext VfsMethodContext;
 typedef struct VfsMethodReader VfsMethodReader;
 
-/* A way to decompress an entry. The input may be anything: if it is cut short, or holds more or
- * less than `raw_bytes`, that is VFS_ERROR_DAMAGED. Packed bytes after the data's end are ignored,
- * and no packed bytes at all are an empty entry. Checking the CRC is left to the caller. */
+/* A way to decompress an entry. Every slot is needed. The input may be anything: if it is cut
+ * short, or holds more or less than `raw_bytes`, that is VFS_ERROR_DAMAGED. Packed bytes after the
+ * data's end are ignored, and no packed bytes at all are an empty entry. Checking the CRC is left
+ * to the caller. */
 struct VfsMethod {
     uint32_t struct_size; /* sizeof(VfsMethod) */
 

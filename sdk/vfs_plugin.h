@@ -99,7 +99,7 @@ struct VfsHandle {
      * core then passes a read of several blocks to `expect` first. */
     bool is_remote;
     /* `open` sets this if a small read out of order may decode far more than 128 KiB, so that an
-     * archive above it reads it once and keeps a copy. */
+     * archive above it reads it once and keeps a copy. The core does that for every archive. */
     bool seek_is_costly;
     /* `open` sets this if several threads can read multiples of it at once, in any order, at no
      * loss. A filter with VFS_THREADING_FULL and no `size` has that of the file below. */
@@ -121,6 +121,9 @@ struct VfsHandle {
     bool writes_in_order;
     /* The core sets this if a read gives just what the file below gives. */
     bool passes_reads_down;
+    /* The core sets this in a container that it has read to the end, because seeking in it or
+     * finding its size was costly. So the checks of all the filters below it have passed. */
+    bool was_read_whole;
 };
 
 /* Where a device may stand in a list. A device with no role only publishes extensions. */
@@ -145,7 +148,11 @@ enum {
     VFS_COMMITS_REPEATEDLY = 1 << 4,
     /* A filter gives the very bytes of the file below, although it has a `size` slot. The core then
      * passes `expect` and deferred checks down, and `block_bytes` up, as it does without one. */
-    VFS_KEEPS_BYTES = 1 << 5
+    VFS_KEEPS_BYTES = 1 << 5,
+    /* A source that claims every host path, as `disk` does. Any other source's claim beats its. */
+    VFS_CLAIMS_LAST = 1 << 6,
+    /* A filter's extension of vfs_watch.h is used, where otherwise only a source's is. */
+    VFS_FORWARDS_CHANGES = 1 << 7
 };
 
 typedef enum VfsStatDetail {
@@ -266,7 +273,9 @@ struct VfsFileDevice {
     VfsStatus (*translate)(VfsLayer *layer, const char *path, VfsPathFunction *found,
                            void *context);
 
-    /* Sources: is this mount source, a host path or a URL, mine? Any thread; no I/O. */
+    /* Sources: is this mount source, a host path or a URL, mine? Any thread; no I/O. It is also
+     * asked about each match of a pattern, and about a file on the way to a host path, so a source
+     * that claims "save.box" serves "save.box/slot1" too, with "save.box" as its root. */
     VfsMatch (*claim)(const char *location);
     /* Archives, filters: is this file mine? `head` holds its first 512 bytes, or all of a shorter
      * file. */
@@ -475,6 +484,14 @@ struct VfsHost {
     /* Gives each location that `source` names or matches, in the order that a mount has. */
     VfsStatus (*each_match)(const VfsHost *host, const char *source, VfsPathFunction *found,
                             void *context);
+
+    /* Finds an extension in whichever device offers it. It asks the loaded devices, then loads the
+     * optional plugin `usual`, which may be NULL, and then the others until one has it. Without an
+     * offer it fails as `find_extension` does for `usual`, or else with VFS_ERROR_UNSUPPORTED. */
+    VfsStatus (*find_offer)(const VfsHost *host, const char *usual, const char *name,
+                            uint32_t version, VfsExtension *out);
+    /* Watches the stacks that a device has opened. See vfs_watch.h. */
+    const struct VfsWatchTable *stack_watch;
 };
 
 /* Records why this thread's call fails, and is worth `status`, which it evaluates twice. The core

@@ -1,7 +1,12 @@
-/* The extension through which a source reports changes to its files, for hot reload.
+/* The extension through which a device reports changes to its files, for hot reload.
  *
  * libvfs makes one watcher of each such device for each watch that a game starts, and calls it
- * from one thread at a time. */
+ * from one thread at a time.
+ *
+ * A source, or a filter with VFS_FORWARDS_CHANGES, that opens other stacks forwards their changes
+ * with `host->stack_watch`. The `add` of that table takes any layer that the device has opened,
+ * also several under one tag, and passes over one that cannot be watched. It reports `was` as
+ * VFS_KIND_FILE where it does not know, and has no `report_at_once`. */
 #ifndef VFS_WATCH_H
 #define VFS_WATCH_H
 

@@ -40,6 +40,7 @@ if !WINDOWS
 check_LTLIBRARIES += tests/modules/generic_disk.la
 tests_modules_generic_disk_la_SOURCES = \
     $(disk_sources) $(disk_posix_sources) plugins/disk/kernel_generic.c
+tests_modules_generic_disk_la_LIBADD = $(plugins_disk_la_LIBADD)
 tests_modules_generic_disk_la_LDFLAGS = $(TEST_MODULE_LDFLAGS)
 endif
 
@@ -124,6 +125,11 @@ tests_run_tests_SOURCES += \
 tests_run_tests_SOURCES += %D%/plugins/archive_rar.c %D%/tools/json.c %D%/tools/operands.c
 tests_run_tests_SOURCES += %D%/tools/diff.c %D%/tools/patches.c
 tests_run_tests_SOURCES += %D%/plugins/rar_builder.c %D%/plugins/rar_builder.h
+tests_run_tests_SOURCES += \
+    %D%/sdk/claims.c %D%/sdk/costly_seeks.c %D%/sdk/forwarded_watch.c %D%/sdk/zip_method.c
+check_LTLIBRARIES += tests/modules/runs.la
+tests_modules_runs_la_SOURCES = %D%/modules/runs.c
+tests_modules_runs_la_LDFLAGS = $(TEST_MODULE_LDFLAGS)
 include %D%/faults/Makefile.inc
 include %D%/fuzz/Makefile.inc
 include %D%/limits/Makefile.inc

@@ -6,21 +6,37 @@
 
 static VfsStatus score_location(const VfsFileDevice *device, void *context, VfsMatch *out)
 {
-    const Location *location = context;
     if (device->claim)
-        *out = device->claim(location->path);
+        *out = device->claim(context);
     return VFS_OK;
 }
 
-static VfsStatus choose_source(Location *location)
+static VfsStatus score_specific(const VfsFileDevice *device, void *context, VfsMatch *out)
 {
-    Choice choice = {.score = score_location, .context = location};
-    VfsStatus status = registry_choose(location->vfs, &choice);
-    location->list = (DeviceList){.count = 1, .names = {choice.name}};
-    if (status == VFS_OK && choice.best == VFS_MATCH_NONE)
-        return fail(VFS_ERROR_PLUGIN, "no plugin in %s opens such a location%s%s",
-                    location->vfs->config_path, choice.unloaded[0] ? "; " : "", choice.unloaded);
-    return status;
+    return device->flags & VFS_CLAIMS_LAST ? VFS_OK : score_location(device, context, out);
+}
+
+bool location_is_claimed(Vfs *vfs, const char *typed, Name *out)
+{
+    Choice choice = {.score = score_specific, .context = vfs_unconst(typed), .loads_nothing = true};
+    if (registry_choose(vfs, &choice) != VFS_OK || choice.best == VFS_MATCH_NONE)
+        return false;
+    *out = choice.name;
+    return true;
+}
+
+VfsStatus location_choose_source(Vfs *vfs, const char *typed, Name *out)
+{
+    Choice choice = {.score = score_location, .context = vfs_unconst(typed)};
+    VfsStatus status = registry_choose(vfs, &choice);
+    if (status != VFS_OK)
+        return status;
+    if (choice.best == VFS_MATCH_NONE)
+        return fail(VFS_ERROR_PLUGIN, "no plugin in %s opens such a location%s%s", vfs->config_path,
+                    choice.unloaded[0] ? "; " : "", choice.unloaded);
+    if (!location_is_claimed(vfs, typed, out))
+        *out = choice.name;
+    return VFS_OK;
 }
 
 /* A device that claims locations gets a layer of its own. Any other, such as a RAM disk, gives the
@@ -68,9 +84,10 @@ static VfsStatus find_path(Location *location, const char *typed, const char *ba
 VfsStatus location_begin(Location *location, Vfs *vfs, const char *devices, const char *typed,
                          const char *base)
 {
-    *location = (Location){.vfs = vfs, .path = typed};
+    *location = (Location){.vfs = vfs, .list.count = devices ? 0 : 1, .path = typed};
     DeviceList *list = &location->list;
-    VfsStatus status = devices ? alias_expand(vfs, devices, 0, list) : choose_source(location);
+    VfsStatus status = devices ? alias_expand(vfs, devices, 0, list)
+                               : location_choose_source(vfs, typed, &list->names[0]);
     if (status == VFS_OK)
         status = stack_check_place(vfs, list, list->count - 1);
     if (status == VFS_OK)

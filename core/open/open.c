@@ -75,10 +75,19 @@ static VfsStatus find_archive(const Location *location, const char *path, bool c
     return status;
 }
 
+static VfsStatus spare_costly_seeks(FoundArchive *found)
+{
+    const ArchiveHooks *hooks = found->layer->vfs->archive_hooks;
+    bool is_costly = found->container->seek_is_costly || found->container->size_is_costly;
+    return hooks && is_costly ? hooks->copy(found->layer, &found->container) : VFS_OK;
+}
+
 /* Takes the result of finding it. */
 static VfsStatus start_archive(VfsStatus status, FoundArchive found, const char *path, Layer **out)
 {
     *out = found.layer;
+    if (status == VFS_OK)
+        status = spare_costly_seeks(&found);
     if (status == VFS_OK)
         status = layer_start(found.layer, path, found.container);
     else
@@ -132,6 +141,8 @@ VfsStatus vfs_describe(Vfs *vfs, const char *devices, const char *source, VfsFac
         status = find_archive(&location, location.path, false, &left, &found);
     if (status == VFS_OK)
         fact(context, "devices", found.layer->label);
+    if (status == VFS_OK && found.layer->table->describe)
+        status = spare_costly_seeks(&found);
     if (status == VFS_OK && found.layer->table->describe)
         status = found.layer->table->describe(found.container, fact, context);
     handle_close(found.container);

@@ -23,6 +23,9 @@ typedef struct FoundArchive {
 } FoundArchive;
 
 /* location.c. Always end a location that was begun, whatever the result. */
+INTERNAL VfsStatus location_choose_source(Vfs *vfs, const char *typed, Name *out);
+/* Whether a loaded source claims it, other than one with VFS_CLAIMS_LAST. If so it sets `out`. */
+INTERNAL bool location_is_claimed(Vfs *vfs, const char *typed, Name *out);
 /* With NULL `devices` the location chooses its source. A relative host path starts from `base`, or
  * if that is NULL from the current folder. */
 INTERNAL VfsStatus location_begin(Location *location, Vfs *vfs, const char *devices,

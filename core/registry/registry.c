@@ -155,7 +155,7 @@ VfsStatus registry_choose(Vfs *vfs, Choice *choice)
 {
     uint64_t cursor = 0;
     size_t tried = 0;
-    bool may_have_more = true;
+    bool may_have_more = !choice->loads_nothing;
     VfsStatus status = ask_new_devices(vfs, choice, &cursor);
     /* It asks once more after the last plugin, since another thread may have loaded some. */
     while (status == VFS_OK && choice->best != VFS_MATCH_CERTAIN && may_have_more) {
@@ -166,12 +166,17 @@ VfsStatus registry_choose(Vfs *vfs, Choice *choice)
     return status;
 }
 
-const void *device_extension(const Device *device, const char *name, uint32_t version)
+const void *offered_table(const VfsFileDevice *device, const char *name, uint32_t version)
 {
-    for (const VfsExtensionOffer *offer = device->table.extensions; offer && offer->name; offer++)
+    for (const VfsExtensionOffer *offer = device->extensions; offer && offer->name; offer++)
         if (strcmp(offer->name, name) == 0 && offer->version >= version)
             return offer->table;
     return NULL;
+}
+
+const void *device_extension(const Device *device, const char *name, uint32_t version)
+{
+    return offered_table(&device->table, name, version);
 }
 
 VfsStatus registry_extension(const VfsHost *host, const char *device, const char *name,

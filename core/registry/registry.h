@@ -90,6 +90,7 @@ typedef struct DeviceList {
 typedef struct Choice {
     VfsStatus (*score)(const VfsFileDevice *device, void *context, VfsMatch *out);
     void *context;
+    bool loads_nothing; /* only the devices that are loaded have a say */
     VfsMatch best;
     Name name;
     char unloaded[ERROR_TEXT_BYTES]; /* why a plugin that is present had no say, or "" */
@@ -161,6 +162,7 @@ INTERNAL Device *registry_next(Vfs *vfs, uint64_t *cursor);
 /* Raises `choice->best` to the highest score of any device. It loads the optional plugins in turn
  * until a device is certain, so that mounting a zip does not load an HTTP library. */
 INTERNAL VfsStatus registry_choose(Vfs *vfs, Choice *choice);
+INTERNAL const void *offered_table(const VfsFileDevice *device, const char *name, uint32_t version);
 INTERNAL const void *device_extension(const Device *device, const char *name, uint32_t version);
 INTERNAL VfsStatus registry_extension(const VfsHost *host, const char *device, const char *name,
                                       uint32_t version, VfsExtension *out);

@@ -65,6 +65,7 @@ static void inherit_traits(VfsHandle *file, const VfsFileDevice *table)
     const VfsHandle *below = file->below;
     const VfsHandle *store = below ? below : file->layer->container;
     file->is_remote |= store && store->is_remote;
+    file->seek_is_costly |= store && store->seek_is_costly;
     file->is_decrypted |= store && store->is_decrypted;
     file->is_signed |= store && store->is_signed;
     file->writes_in_order = (table->flags & VFS_WRITES_IN_ORDER) || (file->mode & VFS_APPEND);
@@ -74,7 +75,6 @@ static void inherit_traits(VfsHandle *file, const VfsFileDevice *table)
     file->writes_in_order |= below->writes_in_order;
     file->size_is_costly |= below->size_is_costly;
     file->size_is_doubtful |= below->size_is_doubtful;
-    file->seek_is_costly |= below->seek_is_costly;
     bool reads_in_parallel = !table->read || table->threading == VFS_THREADING_FULL;
     if (file->block_bytes == 0 && keeps_bytes(table) && reads_in_parallel)
         file->block_bytes = below->block_bytes;

@@ -33,6 +33,9 @@ typedef struct ArchiveHooks {
     VfsStatus (*start)(Layer *layer);
     /* Finds which archive under `top` has a path, and where. */
     VfsStatus (*locate)(Layer *top, const char *path, StoredExtent *out);
+    /* Reads a container once, and puts in its place a handle that answers from a copy. Close
+     * `*container` whatever the result. */
+    VfsStatus (*copy)(const Layer *archive, VfsHandle **container);
 } ArchiveHooks;
 
 static inline Layer *layer_of(VfsLayer *layer)

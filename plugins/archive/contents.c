@@ -41,7 +41,7 @@ VfsStatus contents_load(Contents *contents, VfsHandle *container, const char *lo
     *contents = (Contents){.host = host, .naming = naming};
     VfsStatus status = store_start(&contents->store, host, limits);
     if (status == VFS_OK)
-        status = source_open(&contents->source, container, &contents->store);
+        status = source_open(&contents->source, container, &contents->store.limits);
     if (status == VFS_OK)
         status = scan(contents, location);
     /* Short text in another encoding can pass for UTF-8, so one name that does not speaks against

@@ -158,9 +158,8 @@ static VfsStatus device_open(VfsHandle *handle, const char *path)
     VfsStatus status = find_file(handle->layer, path, &file->item);
     if (status != VFS_OK)
         return status;
-    bool is_in_store = file->item->is_packed || source->copied_bytes == source->size;
-    handle->block_bytes = is_in_store ? STORE_BLOCK_BYTES : source->container->block_bytes;
-    handle->seek_is_costly = !is_in_store && source->container->seek_is_costly;
+    handle->block_bytes =
+        file->item->is_packed ? STORE_BLOCK_BYTES : source->container->block_bytes;
     if (file->item->is_packed)
         status = unpack_entry(&contents->unpacker, file->item->first, &file->store_offset);
     return vfs_name_container(handle->layer, status);
@@ -194,7 +193,7 @@ static VfsStatus device_read(VfsHandle *handle, uint64_t offset, void *buffer, s
 
 static bool is_read_from_container(const Contents *contents, const Item *item)
 {
-    return item->piece_count > 0 && !contents->source.copy;
+    return item->piece_count > 0 && !contents->source.container->was_read_whole;
 }
 
 static void device_expect(VfsHandle *handle, uint64_t offset, uint64_t size)

@@ -20,8 +20,6 @@ typedef struct Source {
     const Limits *limits;
     Format format;
     uint64_t size;
-    const Store *copy;     /* set if the container is costly to seek in, and was read to its end */
-    uint64_t copied_bytes; /* how many of its first bytes had room in there */
 } Source;
 
 static inline bool is_zeroes(const uint8_t *bytes, size_t size)
@@ -34,8 +32,8 @@ static inline bool source_holds(const Source *source, uint64_t offset, uint64_t 
     return offset <= source->size && size <= source->size - offset;
 }
 
-/* source.c. `store` is empty, and outlasts the source. */
-VfsStatus source_open(Source *source, VfsHandle *container, Store *store);
+/* source.c. `limits` outlasts the source. */
+VfsStatus source_open(Source *source, VfsHandle *container, const Limits *limits);
 /* Fills the buffer or fails. */
 VfsStatus source_read(const Source *source, uint64_t offset, void *buffer, size_t size);
 /* Each records its failure and gives the status. */

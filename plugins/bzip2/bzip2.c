@@ -153,6 +153,7 @@ static const VfsStreamMethod method = {
 static const VfsExtensionOffer extensions[] = {
     {VFS_CODEC_EXTENSION, VFS_CODEC_VERSION, &codec},
     {VFS_METHOD_BZIP2, VFS_METHOD_VERSION, &method},
+    {VFS_ZIP_METHOD(12), VFS_METHOD_VERSION, &method},
     {0},
 };
 

@@ -1,5 +1,6 @@
 disk_sources = \
-    %D%/attributes.c %D%/disk.c %D%/disk.h %D%/edit.c %D%/folder.c %D%/names.c %D%/read.c
+    %D%/attributes.c %D%/disk.c %D%/disk.h %D%/edit.c %D%/folder.c %D%/names.c %D%/read.c \
+    %D%/spill.c
 disk_watch_sources = %D%/watch.c %D%/watch.h %D%/watch_examine.c %D%/watch_nodes.c
 disk_posix_sources = \
     %D%/posix.h %D%/posix_access.c %D%/posix_commit.c %D%/posix_edit.c %D%/posix_folder.c \
@@ -9,6 +10,7 @@ disk_posix_sources = \
 plugin_LTLIBRARIES += plugins/disk.la
 plugins_disk_la_CFLAGS = $(AM_CFLAGS) $(LTO_CFLAGS)
 plugins_disk_la_LDFLAGS = $(PLUGIN_LDFLAGS)
+plugins_disk_la_LIBADD = sdk/libtemporary.la
 plugins_disk_la_SOURCES = $(disk_sources)
 if WINDOWS
 plugins_disk_la_SOURCES += $(disk_watch_sources) \

@@ -2,7 +2,10 @@
  * lacks one. */
 #include "posix.h"
 
-const VfsExtensionOffer disk_extensions[] = {{0}};
+const VfsExtensionOffer disk_extensions[] = {
+    {VFS_SPILL_EXTENSION, VFS_SPILL_VERSION, &disk_spill},
+    {0},
+};
 
 static int absent(void)
 {

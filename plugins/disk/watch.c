@@ -128,5 +128,6 @@ static const VfsWatchTable table = {
 
 const VfsExtensionOffer disk_extensions[] = {
     {VFS_WATCH_EXTENSION, VFS_WATCH_VERSION, &table},
+    {VFS_SPILL_EXTENSION, VFS_SPILL_VERSION, &disk_spill},
     {0},
 };

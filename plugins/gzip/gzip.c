@@ -240,7 +240,9 @@ static const VfsCrc32 crc = {sizeof(VfsCrc32), update_crc};
 static const VfsExtensionOffer extensions[] = {
     {VFS_CODEC_EXTENSION, VFS_CODEC_VERSION, &codec},
     {VFS_METHOD_DEFLATE, VFS_METHOD_VERSION, &deflate_method},
+    {VFS_ZIP_METHOD(8), VFS_METHOD_VERSION, &deflate_method},
     {VFS_METHOD_DEFLATE64, VFS_METHOD_VERSION, &deflate64_method},
+    {VFS_ZIP_METHOD(9), VFS_METHOD_VERSION, &deflate64_method},
     {VFS_CRC32_EXTENSION, VFS_METHOD_VERSION, &crc},
     {VFS_DEFLATING_EXTENSION, VFS_METHOD_VERSION, &deflating},
     {0},

@@ -202,7 +202,9 @@ static const VfsStreamMethod xz_method = {
 static const VfsExtensionOffer extensions[] = {
     {VFS_CODEC_EXTENSION, VFS_CODEC_VERSION, &codec},
     {VFS_METHOD_LZMA, VFS_METHOD_VERSION, &lzma_method},
+    {VFS_ZIP_METHOD(14), VFS_METHOD_VERSION, &lzma_method},
     {VFS_METHOD_XZ, VFS_METHOD_VERSION, &xz_method},
+    {VFS_ZIP_METHOD(95), VFS_METHOD_VERSION, &xz_method},
     {0},
 };
 

@@ -2,6 +2,7 @@
 tree_sources = \
     %D%/walk.c \
     %D%/patch_order.c %D%/replaced.c \
+    %D%/claims.c %D%/container_copy.c %D%/offers.c %D%/watch_stacks.c \
     %D%/glob.c %D%/locate.c %D%/match.c %D%/merge.c %D%/mount.c %D%/mount_memory.c \
     %D%/name_index.c %D%/overlay.c %D%/overlay_read.c %D%/overlay_write.c %D%/patches.c \
     %D%/path_list.c %D%/pattern.c %D%/search.c %D%/sections.c %D%/sources.c %D%/survey.c \

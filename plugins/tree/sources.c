@@ -12,11 +12,16 @@ typedef struct Scan {
     const char *device;       /* ...each is an archive for this device */
     bool is_pattern;
     bool takes_any_ending; /* the pattern does not say how an archive's name ends */
+    bool heeds_claims;     /* a path may be, or lead into, a file that another source claims */
+    uint64_t claimed_file; /* the fingerprint of that file once the scan is in it, or 0 */
 } Scan;
 
-static uint64_t fingerprint_of(const char *path, const VfsStat *stat)
+static VfsStatus add_matches(Scan *scan, const char *pattern, const char *shown);
+
+static uint64_t fingerprint_of(const Scan *scan, const char *path, const VfsStat *stat)
 {
-    uint64_t hash = vfs_hash_text(vfs_hash_mix(1, stat->identity), path_last_name(path));
+    uint64_t hash = vfs_hash_mix(scan->claimed_file + 1, stat->identity);
+    hash = vfs_hash_text(hash, path_last_name(path));
     if (stat->kind == VFS_KIND_FOLDER)
         return hash;
     return vfs_hash_mix(vfs_hash_mix(hash, stat->size), (uint64_t)stat->modified_ns);
@@ -30,7 +35,7 @@ static Match *find_unchanged(const Scan *scan, const char *path, const VfsStat *
         return NULL;
     if (stat->kind == VFS_KIND_FILE && path_list_has(scan->request->touched, path_last_name(path)))
         return NULL;
-    uint64_t fingerprint = fingerprint_of(path, stat);
+    uint64_t fingerprint = fingerprint_of(scan, path, stat);
     /* The matches come in much the same order as before, so look outwards from the same place. */
     for (size_t i = 0, count = previous->count; i < count; i++) {
         size_t step = i % 2 ? count - (i + 1) / 2 : i / 2;
@@ -50,7 +55,7 @@ static bool may_stand_for_archive(const Scan *scan, const char *path)
     const VfsMount *mount = scan->into->mount;
     if (mount->allows_unsigned || mount->writable)
         return false;
-    if (scan->is_pattern)
+    if (scan->is_pattern || scan->claimed_file)
         return true;
     size_t bytes = strlen(mount->source);
     if (bytes > 0 && strchr("/\\", mount->source[bytes - 1]))
@@ -69,7 +74,7 @@ static VfsStatus open_stack_of(const Scan *scan, const char *path, VfsStatus fou
     if (scan->device)
         return open_archive_with(scan->device, scan->source, path, out);
     if (is_to_be_made || stat->kind == VFS_KIND_FOLDER)
-        return open_folder(scan->location, path, may_stand_for_archive(scan, path), out);
+        return claim_open_folder(scan->location, path, may_stand_for_archive(scan, path), out);
     if (mount->writable)
         return fail(VFS_ERROR_READ_ONLY, "only a folder can be mounted for writing");
     return open_archive(scan->location, path, !mount->allows_unsigned, out);
@@ -133,26 +138,73 @@ static VfsStatus open_match(const Scan *scan, const char *path, VfsStatus found,
     return status == VFS_OK ? subfolder_enter(mount, scan->is_pattern, out) : status;
 }
 
+/* If a source claims `path` or a file on the way to it, adds what the path means in there. `stat`
+ * is NULL if the host has nothing at that path. */
+static VfsStatus add_if_claimed(const Scan *scan, const char *path, const VfsStat *stat,
+                                bool is_pattern, bool *is_claimed)
+{
+    *is_claimed = false;
+    if (!scan->heeds_claims)
+        return VFS_OK;
+    bool is_written = scan->into->mount->writable;
+    VfsStatus status = VFS_OK;
+    if (!stat || (is_written && stat->kind == VFS_KIND_FILE))
+        status = claims_load_optional(scan->location, path, is_written);
+    Claim claim;
+    if (status == VFS_OK)
+        status = claim_find(scan->location, path, &claim);
+    if (status != VFS_OK || !claim.inner_path)
+        return status;
+    if (is_pattern && (claim.inner_path[0] == '\0' || pattern_has_wildcard(claim.file)))
+        return VFS_OK;
+    *is_claimed = true;
+    Location location;
+    status = claim_begin(&claim, scan->location, is_written, &location);
+    Scan inner = {scan->request, scan->into, location.source, &location, .is_pattern = is_pattern};
+    inner.claimed_file = vfs_hash_text(stat ? fingerprint_of(scan, path, stat) : 1, claim.file);
+    if (status == VFS_OK)
+        status = add_matches(&inner, location.path, path);
+    else
+        status = skip_if_optional(scan->source->vfs, scan->into, path, status);
+    location_end(&location);
+    return status;
+}
+
 static VfsStatus add_match(const Scan *scan, const char *path)
 {
     Vfs *vfs = scan->source->vfs;
     VfsStat stat;
     VfsStatus found = layer_stat(&scan->source->public, path, VFS_STAT_STORED, &stat);
+    bool is_claimed = false;
+    VfsStatus status =
+        add_if_claimed(scan, path, found == VFS_OK ? &stat : NULL, false, &is_claimed);
+    if (status != VFS_OK || is_claimed)
+        return status;
+    if (found != VFS_OK && scan->heeds_claims) /* for the message, which the search has replaced */
+        found = layer_stat(&scan->source->public, path, VFS_STAT_STORED, &stat);
     if (found == VFS_ERROR_NOT_FOUND && scan->request->previous && !scan->into->mount->is_optional)
         return VFS_OK;
     Match *match = found == VFS_OK ? find_unchanged(scan, path, &stat) : NULL;
     if (match)
         return match_set_add(vfs, scan->into, match);
     Layer *top = NULL;
-    VfsStatus status = open_match(scan, path, found, &stat, &top);
+    status = open_match(scan, path, found, &stat, &top);
+    bool is_file = found == VFS_OK && stat.kind == VFS_KIND_FILE;
+    /* Choosing by content has loaded more plugins, of which one may claim the file by its name. */
+    Name claimant;
+    if (is_file && scan->heeds_claims && (scan->source->table->flags & VFS_CLAIMS_LAST) &&
+        location_is_claimed(vfs, path, &claimant)) {
+        layer_release(top);
+        error_reset();
+        return add_if_claimed(scan, path, &stat, false, &is_claimed);
+    }
     if (status == VFS_OK) {
         match = match_new(top);
         if (match)
-            match->fingerprint = fingerprint_of(path, &stat);
+            match->fingerprint = fingerprint_of(scan, path, &stat);
         return match_set_add(vfs, scan->into, match);
     }
     layer_release(top);
-    bool is_file = found == VFS_OK && stat.kind == VFS_KIND_FILE;
     if (is_file && !vfs_is_trouble(status) && may_be_stray(scan, scan->takes_any_ending))
         return skip_if_stray(scan, path, &stat, status);
     return skip_if_optional(vfs, scan->into, path, status);
@@ -240,6 +292,14 @@ static VfsStatus add_matches(Scan *scan, const char *pattern, const char *shown)
     scan->takes_any_ending = bytes > 0 && pattern[bytes - 1] == '*';
     VfsStatus status = find_paths(scan, pattern, &paths);
     bool has_matched = paths.count > 0 || scan->into->skips;
+    if (status == VFS_OK && !has_matched) {
+        bool is_claimed = false;
+        status = add_if_claimed(scan, pattern, NULL, true, &is_claimed);
+        if (is_claimed) {
+            path_list_free(scan->source->vfs, &paths);
+            return status;
+        }
+    }
     if (status == VFS_OK && !has_matched && !scan->request->may_be_empty)
         status = fail(VFS_ERROR_NOT_FOUND, "nothing matches");
     if (status != VFS_OK) {
@@ -270,6 +330,18 @@ static VfsStatus remember_source(const Location *location, MatchSet *into)
     return path_list_add(location->vfs, &into->patterns, "", path);
 }
 
+/* "*.box" is the host's to match, whoever claims the matches. So only what stands before the first
+ * wildcard chooses the source. */
+static VfsStatus begin_pattern(Location *location, Vfs *vfs, const MatchRequest *request)
+{
+    char start[VFS_MAX_PATH_BYTES];
+    const char *pattern = request->location;
+    (void)snprintf(start, sizeof start, "%.*s", (int)strcspn(pattern, "*?["), pattern);
+    Name source;
+    bool is_chosen = !vfs_is_url(pattern) && location_choose_source(vfs, start, &source) == VFS_OK;
+    return location_begin(location, vfs, is_chosen ? source.text : NULL, pattern, request->base);
+}
+
 VfsStatus sources_open(Vfs *vfs, const MatchRequest *request, MatchSet *into)
 {
     const VfsMount *mount = into->mount;
@@ -277,6 +349,8 @@ VfsStatus sources_open(Vfs *vfs, const MatchRequest *request, MatchSet *into)
     VfsStatus status;
     if (request->source)
         status = location_begin_in(&location, request->source, mount->devices, request->location);
+    else if (!mount->devices && pattern_has_wildcard(mount->source))
+        status = begin_pattern(&location, vfs, request);
     else
         status = location_begin(&location, vfs, mount->devices, request->location, request->base);
     if (status == VFS_OK)
@@ -284,6 +358,8 @@ VfsStatus sources_open(Vfs *vfs, const MatchRequest *request, MatchSet *into)
     location.follows_links = mount->follows_links;
     Scan scan = {request, into, location.source, .location = &location};
     scan.is_pattern = !request->source && !mount->writable && pattern_has_wildcard(mount->source);
+    scan.heeds_claims =
+        status == VFS_OK && !request->source && claims_apply(&location, mount->devices != NULL);
     if (status == VFS_OK)
         status = add_matches(&scan, location.path, location.path);
     else

@@ -118,9 +118,24 @@ const char *subfolder_of(const Layer *layer)
     return ((const Subfolder *)layer->public.state)->path;
 }
 
-/* Moves the caller's reference up to the new layer, whose module is in no registry. */
-static VfsStatus push_subfolder(const char *path, Layer **top)
+/* One layer stands for both steps, so that `subfolder_of` has the whole way. */
+static VfsStatus go_deeper(Layer *layer, const char *path)
 {
+    Subfolder *subfolder = layer->public.state;
+    char whole[VFS_MAX_PATH_BYTES];
+    VfsStatus status = path_join(whole, subfolder->path, path);
+    if (status != VFS_OK)
+        return status;
+    memory_free(layer->vfs, subfolder->path);
+    subfolder->path = memory_copy_text(layer->vfs, whole);
+    return subfolder->path ? VFS_OK : VFS_ERROR_NO_MEMORY;
+}
+
+/* The new layer's module is in no registry. */
+VfsStatus subfolder_push(const char *path, Layer **top)
+{
+    if (subfolder_of(*top)[0] != '\0')
+        return go_deeper(*top, path);
     Vfs *vfs = (*top)->vfs;
     Module *module = NULL;
     VfsStatus status = module_of_device(vfs, &subfolder_device, NULL, &module);
@@ -187,7 +202,7 @@ static VfsStatus enter_lone_folder(const VfsMount *mount, Layer **top)
     VfsStatus status = listing_make(&(*top)->public, "", false, &listing);
     const char *lone = lone_folder(&listing);
     if (lone && !is_named_by_only(mount, lone))
-        status = push_subfolder(lone, top);
+        status = subfolder_push(lone, top);
     vfs_listing_free(&listing);
     if (status != VFS_ERROR_UNSUPPORTED)
         return status;
@@ -241,6 +256,6 @@ VfsStatus subfolder_enter(const VfsMount *mount, bool is_pattern, Layer **top)
     else if (status == VFS_OK)
         status = check_has_folder(*top, path, is_pattern || mount->writable);
     if (status == VFS_OK)
-        status = push_subfolder(path, top);
+        status = subfolder_push(path, top);
     return explain(status, "from %s", mount->from);
 }

@@ -13,7 +13,7 @@ static VfsStatus host_verify(const VfsHost *host, const char *devices, const cha
 
 static VfsStatus tree_start(Vfs *vfs, void *state)
 {
-    static const ArchiveHooks hooks = {archives_start, layer_locate};
+    static const ArchiveHooks hooks = {archives_start, layer_locate, container_copy};
     Tree *tree = state;
     tree->vfs = vfs;
     os_mutex_init(&tree->lock, false);
@@ -26,6 +26,8 @@ static VfsStatus tree_start(Vfs *vfs, void *state)
     vfs->host.each_match = each_match_of_source;
     vfs->host.verify = host_verify;
     vfs->host.matches = host_matches;
+    vfs->host.find_offer = offer_find;
+    vfs->host.stack_watch = stack_watch_table();
     vfs->host.survey = survey_functions();
     Overlay *empty = overlay_new(tree, 0, 0);
     tree->current = empty;

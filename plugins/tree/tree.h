@@ -296,6 +296,36 @@ INTERNAL VfsStatus sources_open(Vfs *vfs, const MatchRequest *request, MatchSet 
 /* The source is an `archives` option, whose files `model` is to read in the layer below it. */
 INTERNAL VfsStatus sources_open_archives(Layer *model, const MatchRequest *request, MatchSet *into);
 
+/* claims.c */
+typedef struct Claim {
+    Name source;
+    char file[VFS_MAX_PATH_BYTES];
+    const char *inner_path; /* what follows `file` in the path; NULL if nothing is claimed */
+} Claim;
+/* Whether paths at this location may be, or lead into, files that a source claims. */
+INTERNAL bool claims_apply(const Location *location, bool names_devices);
+/* For a path that is missing or cannot be mounted as it is: lets optional plugins have a say. */
+INTERNAL VfsStatus claims_load_optional(const Location *location, const char *path,
+                                        bool is_written);
+INTERNAL VfsStatus claim_find(const Location *location, const char *path, Claim *out);
+/* Gives the path's location in the source that claims it. End it whatever the result. */
+INTERNAL VfsStatus claim_begin(const Claim *claim, const Location *outer, bool is_written,
+                               Location *out);
+/* `open_folder` for any location, also one inside a claimed file. Release `*out` after a failure
+ * too. */
+INTERNAL VfsStatus claim_open_folder(const Location *location, const char *path, bool checks_trust,
+                                     Layer **out);
+
+/* container_copy.c: ArchiveHooks has the contract. */
+INTERNAL VfsStatus container_copy(const Layer *archive, VfsHandle **container);
+
+/* offers.c */
+INTERNAL VfsStatus offer_find(const VfsHost *host, const char *usual, const char *name,
+                              uint32_t version, VfsExtension *out);
+
+/* watch_stacks.c */
+INTERNAL const struct VfsWatchTable *stack_watch_table(void);
+
 /* strays.c */
 /* Why a name alone rules a match out, or NULL. */
 INTERNAL const char *stray_reason_by_name(const char *name, VfsKind kind);
@@ -314,6 +344,8 @@ INTERNAL VfsStatus strays_check_overlay(const Overlay *overlay, const MatchSet *
 /* subfolder.c */
 /* Does what the mount's `from` asks, and moves the caller's reference up if that adds a layer. */
 INTERNAL VfsStatus subfolder_enter(const VfsMount *mount, bool is_pattern, Layer **top);
+/* Shows one folder of `*top`, which nobody else holds yet, and moves the caller's reference up. */
+INTERNAL VfsStatus subfolder_push(const char *path, Layer **top);
 /* The folder of the layer below that this one shows; "" if `subfolder_enter` did not make it. */
 INTERNAL const char *subfolder_of(const Layer *layer);
 

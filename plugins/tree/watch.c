@@ -285,11 +285,8 @@ static VfsStatus hand_out(VfsWatch *watch, VfsListing *out)
     return status;
 }
 
-VfsStatus vfs_watch_poll(VfsWatch *watch, VfsListing *out)
+VfsStatus watch_collect(VfsWatch *watch, VfsListing *out)
 {
-    if (!watch || !out)
-        return error_bad_call(__func__);
-    error_reset();
     *out = (VfsListing){0};
     VfsStatus status = VFS_OK;
     for (const Watcher *each = watch->watchers; each && status == VFS_OK; each = each->next)
@@ -304,33 +301,63 @@ VfsStatus vfs_watch_poll(VfsWatch *watch, VfsListing *out)
         status = catch_up(watch);
     if (status == VFS_OK)
         status = hand_out(watch, out);
-    return error_finish(status, watch->top->label, NULL);
+    return status;
+}
+
+VfsStatus watch_new(Layer *top, VfsWatch **out)
+{
+    VfsWatch *watch = memory_zeroed(top->vfs, sizeof *watch);
+    *out = watch;
+    if (!watch)
+        return VFS_ERROR_NO_MEMORY;
+    watch->top = layer_retain(top);
+    watch->bottom = layer_bottom(top);
+    watch->seen = layer_is_overlay(watch->bottom) ? overlay_acquire(watch->bottom) : NULL;
+    watch->changes.vfs = top->vfs;
+    return watch_follow(watch, watch->seen);
+}
+
+void watch_free(VfsWatch *watch)
+{
+    if (!watch)
+        return;
+    Vfs *vfs = watch->top->vfs;
+    watch_drop_folders(watch);
+    overlay_release(watch->seen);
+    layer_release(watch->top);
+    memory_free(vfs, watch->changes.text);
+    memory_free(vfs, watch);
+}
+
+VfsStatus vfs_watch_poll(VfsWatch *watch, VfsListing *out)
+{
+    if (!watch || !out)
+        return error_bad_call(__func__);
+    error_reset();
+    return error_finish(watch_collect(watch, out), watch->top->label, NULL);
 }
 
 VfsStatus vfs_watch(Vfs *vfs, const char *devices, VfsWatch **out)
 {
     if (!out)
         return error_bad_call(__func__);
+    *out = NULL;
     Call call;
     VfsStatus status = call_begin(&call, vfs, devices, "");
-    VfsWatch *watch = *out = status == VFS_OK ? memory_zeroed(vfs, sizeof *watch) : NULL;
     call.typed_path = NULL;
-    if (!watch)
-        return call_end(&call, status == VFS_OK ? VFS_ERROR_NO_MEMORY : status);
-    watch->top = layer_retain(call.top);
-    watch->bottom = layer_bottom(call.top);
-    watch->seen = layer_is_overlay(watch->bottom) ? overlay_acquire(watch->bottom) : NULL;
-    watch->changes.vfs = vfs;
+    VfsWatch *watch = NULL;
+    if (status == VFS_OK)
+        status = watch_new(call.top, &watch);
+    if (status != VFS_OK) {
+        watch_free(watch);
+        return call_end(&call, status);
+    }
     Tree *tree = tree_of(vfs);
     os_mutex_lock(&tree->lock);
     watch->next = tree->watches;
     tree->watches = watch;
     os_mutex_unlock(&tree->lock);
-    status = watch_follow(watch, watch->seen);
-    if (status != VFS_OK) {
-        vfs_watch_close(watch);
-        *out = NULL;
-    }
+    *out = watch;
     return call_end(&call, status);
 }
 
@@ -338,17 +365,12 @@ void vfs_watch_close(VfsWatch *watch)
 {
     if (!watch)
         return;
-    Vfs *vfs = watch->top->vfs;
-    Tree *tree = tree_of(vfs);
+    Tree *tree = tree_of(watch->top->vfs);
     os_mutex_lock(&tree->lock);
     VfsWatch **link = &tree->watches;
     while (*link != watch)
         link = &(*link)->next;
     *link = watch->next;
     os_mutex_unlock(&tree->lock);
-    watch_drop_folders(watch);
-    overlay_release(watch->seen);
-    layer_release(watch->top);
-    memory_free(vfs, watch->changes.text);
-    memory_free(vfs, watch);
+    watch_free(watch);
 }

@@ -37,7 +37,25 @@ struct VfsWatch {
     VfsListBuilder changes; /* not yet handed out */
 };
 
-/* folders.c */
+/* A device such as "memory" has a watcher for when it is a source, and not for when it is a cache.
+ */
+static inline bool reports_changes(const Layer *layer)
+{
+    bool is_heard = !layer->public.below || (layer->table->flags & VFS_FORWARDS_CHANGES);
+    return is_heard && device_extension(layer->device, VFS_WATCH_EXTENSION, VFS_WATCH_VERSION);
+}
+
+/* watch.c */
+/* Watches a stack. Free `*out` whatever the result; that takes NULL. */
+INTERNAL VfsStatus watch_new(Layer *top, VfsWatch **out);
+INTERNAL void watch_free(VfsWatch *watch);
+/* Gives the paths that have changed since the last call. */
+INTERNAL VfsStatus watch_collect(VfsWatch *watch, VfsListing *out);
+
+/* watch_folders.c */
+/* Gives the device's watcher in `list`, made if need be; or NULL if the device cannot watch. */
+INTERNAL VfsStatus watcher_find(Vfs *vfs, Watcher **list, Device *device, Watcher **out);
+INTERNAL void watchers_free(Vfs *vfs, Watcher *list);
 /* Watches what `overlay` needs, and no longer what it does not. NULL stands for `watch->bottom`. */
 INTERNAL VfsStatus watch_follow(VfsWatch *watch, const Overlay *overlay);
 INTERNAL void watch_drop_folders(VfsWatch *watch);

@@ -25,16 +25,14 @@ static Layer *source_under(Layer *layer)
     return layer->public.below ? NULL : layer;
 }
 
-/* `*out` is NULL if the device cannot watch. */
-static VfsStatus find_watcher(VfsWatch *watch, Device *device, Watcher **out)
+VfsStatus watcher_find(Vfs *vfs, Watcher **list, Device *device, Watcher **out)
 {
-    for (*out = watch->watchers; *out; *out = (*out)->next)
+    for (*out = *list; *out; *out = (*out)->next)
         if ((*out)->device == device)
             return VFS_OK;
     const VfsWatchTable *table = device_extension(device, VFS_WATCH_EXTENSION, VFS_WATCH_VERSION);
     if (!table)
         return VFS_OK;
-    Vfs *vfs = watch->top->vfs;
     Watcher *watcher = memory_zeroed(vfs, sizeof *watcher);
     VfsStatus status = watcher ? table->create(&vfs->host, &watcher->state) : VFS_ERROR_NO_MEMORY;
     if (status != VFS_OK) {
@@ -42,8 +40,8 @@ static VfsStatus find_watcher(VfsWatch *watch, Device *device, Watcher **out)
         return status;
     }
     module_retain(device->module);
-    *watcher = (Watcher){watch->watchers, device, table, watcher->state};
-    watch->watchers = *out = watcher;
+    *watcher = (Watcher){*list, device, table, watcher->state};
+    *list = *out = watcher;
     return VFS_OK;
 }
 
@@ -80,7 +78,8 @@ static VfsStatus add_watched(Round *round, Watched wanted, const char *pattern)
     VfsWatch *watch = round->watch;
     Vfs *vfs = watch->top->vfs;
     VfsStatus status =
-        wanted.source ? find_watcher(watch, wanted.source->device, &wanted.watcher) : VFS_OK;
+        wanted.source ? watcher_find(vfs, &watch->watchers, wanted.source->device, &wanted.watcher)
+                      : VFS_OK;
     if (status != VFS_OK || !wanted.watcher)
         return status;
     char folder[VFS_MAX_PATH_BYTES] = "";
@@ -117,7 +116,8 @@ static VfsStatus keep_or_add(Round *round, Watched wanted, const char *pattern)
     for (Watched **link = &round->old; *link; link = &(*link)->next) {
         Watched *each = *link;
         if (each->mount == wanted.mount && each->mounted == wanted.mounted &&
-            each->pattern_number == wanted.pattern_number) {
+            each->pattern_number == wanted.pattern_number &&
+            (pattern || each->source == wanted.source)) {
             *link = each->next;
             keep_watched(round, each);
             return VFS_OK;
@@ -126,16 +126,27 @@ static VfsStatus keep_or_add(Round *round, Watched wanted, const char *pattern)
     return add_watched(round, wanted, pattern);
 }
 
+/* A filter may add the files of other stacks, so each layer down to the source may have a watcher.
+ */
+static VfsStatus follow_layers(Round *round, Layer *top, Watched wanted)
+{
+    VfsStatus status = VFS_OK;
+    for (Layer *layer = top; layer && !layer_is_overlay(layer) && status == VFS_OK;
+         layer = layer_below(layer)) {
+        wanted.source = layer;
+        if (reports_changes(layer))
+            status = keep_or_add(round, wanted, NULL);
+    }
+    return status;
+}
+
 static VfsStatus follow_set(Round *round, const MatchSet *set)
 {
     VfsStatus status = VFS_OK;
     for (size_t i = 0; i < set->count && status == VFS_OK; i++) {
         Layer *layer = set->matches[i]->layer;
         if (!layer->archive)
-            status = keep_or_add(
-                round,
-                (Watched){.source = source_under(layer), .mount = set->mount, .mounted = layer},
-                NULL);
+            status = follow_layers(round, layer, (Watched){.mount = set->mount, .mounted = layer});
     }
     bool is_one_folder = set->count == 1 && !set->matches[0]->layer->archive &&
                          !pattern_has_wildcard(set->mount->source);
@@ -160,14 +171,10 @@ VfsStatus watch_follow(VfsWatch *watch, const Overlay *overlay)
 {
     Round round = {watch, watch->watched, &watch->watched};
     watch->watched = NULL;
-    if (!overlay) {
-        VfsStatus status = add_watched(&round, (Watched){.source = watch->bottom}, NULL);
-        if (status == VFS_OK && !watch->watched)
-            return fail(VFS_ERROR_UNSUPPORTED, "%s cannot be watched", watch->bottom->name.text);
-        return status;
-    }
-    VfsStatus status = VFS_OK;
-    for (size_t i = 0; i < overlay->set_count && status == VFS_OK; i++)
+    VfsStatus status = follow_layers(&round, watch->top, (Watched){0});
+    if (status == VFS_OK && !overlay && !watch->watched)
+        return fail(VFS_ERROR_UNSUPPORTED, "%s cannot be watched", watch->bottom->name.text);
+    for (size_t i = 0; overlay && i < overlay->set_count && status == VFS_OK; i++)
         status = follow_set(&round, overlay->sets[i]);
     if (status == VFS_OK)
         drop_all(watch->top->vfs, round.old);
@@ -176,13 +183,18 @@ VfsStatus watch_follow(VfsWatch *watch, const Overlay *overlay)
     return status;
 }
 
-void watch_drop_folders(VfsWatch *watch)
+void watchers_free(Vfs *vfs, Watcher *list)
 {
-    drop_all(watch->top->vfs, watch->watched);
-    for (Watcher *watcher = watch->watchers, *next; watcher; watcher = next) {
+    for (Watcher *watcher = list, *next; watcher; watcher = next) {
         next = watcher->next;
         watcher->table->destroy(watcher->state);
         module_release(watcher->device->module);
-        memory_free(watch->top->vfs, watcher);
+        memory_free(vfs, watcher);
     }
+}
+
+void watch_drop_folders(VfsWatch *watch)
+{
+    drop_all(watch->top->vfs, watch->watched);
+    watchers_free(watch->top->vfs, watch->watchers);
 }

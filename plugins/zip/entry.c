@@ -13,30 +13,17 @@
 static VfsStatus find_method(ZipEntry *entry, const ZipRecord *record)
 {
     const VfsHost *host = entry->host;
-    const char *name = NULL;
     if (record->flags & FLAG_PATCH)
         return vfs_fail(host, VFS_ERROR_UNSUPPORTED,
                         "the entry is PKWARE patch data, which is not supported");
-    if (!method_find(record->method, &entry->tool, &name))
-        return vfs_fail(host, VFS_ERROR_UNSUPPORTED,
-                        "the entry's compression method %u (%s) is not supported", record->method,
-                        name ? name : "unknown");
-    if (entry->tool == TOOL_NONE)
-        return VFS_OK;
-    const void *table = NULL;
-    VfsStatus status = toolbox_get(entry->toolbox, entry->tool, &table);
-    if (status != VFS_OK)
-        return vfs_explain(host, status, "the method %s needs the plugin \"%s\"", name,
-                           tool_plugin(entry->tool));
-    entry->method = table;
-    return VFS_OK;
+    return toolbox_method(entry->toolbox, record->method, &entry->tool, &entry->method);
 }
 
-static bool has_possible_size(const ZipEntry *entry)
+static bool has_possible_size(const ZipEntry *entry, uint16_t method)
 {
-    if (entry->tool == TOOL_NONE)
+    if (method == METHOD_STORED)
         return entry->size == entry->packed.size;
-    if (entry->tool == TOOL_DEFLATE)
+    if (method == METHOD_DEFLATE)
         return entry->size / MOST_DEFLATE_RATIO <= entry->packed.size;
     return entry->size <= INT64_MAX;
 }
@@ -59,7 +46,7 @@ static VfsStatus find_data(ZipEntry *entry, const ZipSettings *settings,
         status = packed_open(&entry->packed, settings, directory, record);
     if (status != VFS_OK)
         return status;
-    if (!has_possible_size(entry))
+    if (!has_possible_size(entry, record->method))
         return vfs_fail(entry->host, VFS_ERROR_DAMAGED,
                         "the entry is damaged: its %" PRIu64
                         " bytes cannot give the size of %" PRIu64 " that it claims",

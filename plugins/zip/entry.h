@@ -83,7 +83,7 @@ typedef struct ZipEntry {
     bool size_may_wrap;
     bool is_within_check_limit;
     bool is_kept; /* a partial read decodes all of it into the window */
-    ToolId tool;
+    Tool *tool;
     const VfsMethod *method; /* NULL if it is stored */
 
     VfsLock *lock; /* for the rest, and for `packed` if it is encrypted */

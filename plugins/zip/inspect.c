@@ -45,36 +45,42 @@ static VfsStatus survey_record(void *context, const ZipRecord *record)
     return VFS_OK;
 }
 
-static void describe_tool(const VfsHost *host, ToolId tool, VfsFactFunction *fact, void *context)
+static void describe_method(const VfsHost *host, uint16_t number, VfsFactFunction *fact,
+                            void *context)
 {
-    VfsExtension extension = {0};
-    if (tool != TOOL_NONE && tool_find(host, tool, &extension) != VFS_OK)
-        fact(context, "missing plugin", tool_plugin(tool));
+    KnownMethod known = method_known(number);
+    VfsExtension extension;
+    bool is_offered = method_find(host, number, &extension) == VFS_OK;
+    host->release_extension(&extension);
+    bool is_usual = known.plugin || number == METHOD_STORED;
+    char text[80];
+    (void)snprintf(text, sizeof text, "%s (%u), %s", known.name, number,
+                   is_offered ? "added by a plugin" : "not supported");
+    fact(context, "method", is_usual ? known.name : text);
+    if (known.plugin && !is_offered)
+        fact(context, "missing plugin", known.plugin);
+}
+
+static void describe_aes(const VfsHost *host, VfsFactFunction *fact, void *context)
+{
+    fact(context, "encryption", "WinZip AES");
+    VfsExtension extension;
+    if (tool_find(host, TOOL_AES, &extension) != VFS_OK)
+        fact(context, "missing plugin", AES_PLUGIN);
     host->release_extension(&extension);
 }
 
 static void describe_needs(const VfsHost *host, const Survey *survey, VfsFactFunction *fact,
                            void *context)
 {
-    for (size_t i = 0; i < survey->method_count; i++) {
-        ToolId tool = TOOL_NONE;
-        const char *name = NULL;
-        char text[80];
-        bool is_supported = method_find(survey->methods[i], &tool, &name);
-        (void)snprintf(text, sizeof text, "%s (%u), not supported", name ? name : "unknown",
-                       survey->methods[i]);
-        fact(context, "method", is_supported ? name : text);
-        if (is_supported)
-            describe_tool(host, tool, fact, context);
-    }
+    for (size_t i = 0; i < survey->method_count; i++)
+        describe_method(host, survey->methods[i], fact, context);
     if (survey->has_zipcrypto)
         fact(context, "encryption", "ZipCrypto");
     if (survey->has_strong_encryption)
         fact(context, "encryption", "PKWARE strong encryption, not supported");
-    if (survey->has_aes) {
-        fact(context, "encryption", "WinZip AES");
-        describe_tool(host, TOOL_AES, fact, context);
-    }
+    if (survey->has_aes)
+        describe_aes(host, fact, context);
 }
 
 VfsStatus archive_describe(VfsHandle *container, VfsFactFunction *fact, void *context)

@@ -1,91 +1,99 @@
 #include "methods.h"
+#include "format.h"
 
 #include <stdatomic.h>
+#include <stdio.h>
 
 #define LEAST_BUFFER_BYTES ((size_t)128 << 10)
 #define MOST_KEPT_BYTES ((size_t)4 << 20)
 
-static const struct {
-    uint16_t number;
-    ToolId tool; /* TOOL_COUNT if there is none */
-    const char *name;
-} methods[] = {
-    {0, TOOL_NONE, "stored"},
-    {8, TOOL_DEFLATE, "deflate"},
-    {9, TOOL_DEFLATE64, "deflate64"},
-    {12, TOOL_BZIP2, "bzip2"},
-    {14, TOOL_LZMA, "LZMA"},
-    {20, TOOL_ZSTD, "zstd"},
-    {93, TOOL_ZSTD, "zstd"},
-    {95, TOOL_XZ, "xz"},
-    {1, TOOL_COUNT, "shrink"},
-    {2, TOOL_COUNT, "reduce"},
-    {3, TOOL_COUNT, "reduce"},
-    {4, TOOL_COUNT, "reduce"},
-    {5, TOOL_COUNT, "reduce"},
-    {6, TOOL_COUNT, "implode"},
-    {10, TOOL_COUNT, "DCL implode"},
-    {16, TOOL_COUNT, "IBM CMPSC"},
-    {18, TOOL_COUNT, "IBM TERSE"},
-    {19, TOOL_COUNT, "IBM LZ77"},
-    {94, TOOL_COUNT, "MP3"},
-    {96, TOOL_COUNT, "JPEG"},
-    {97, TOOL_COUNT, "WavPack"},
-    {98, TOOL_COUNT, "PPMd"},
-    {99, TOOL_COUNT, "AES with no valid extra field"},
+static const KnownMethod known_methods[] = {
+    {0, "stored", NULL},
+    {1, "shrink", NULL},
+    {2, "reduce", NULL},
+    {3, "reduce", NULL},
+    {4, "reduce", NULL},
+    {5, "reduce", NULL},
+    {6, "implode", NULL},
+    {8, "deflate", "gzip"},
+    {9, "deflate64", "gzip"},
+    {10, "DCL implode", NULL},
+    {12, "bzip2", "bzip2"},
+    {14, "LZMA", "lzma"},
+    {16, "IBM CMPSC", NULL},
+    {18, "IBM TERSE", NULL},
+    {19, "IBM LZ77", NULL},
+    {20, "zstd", "zstd"},
+    {93, "zstd", "zstd"},
+    {94, "MP3", NULL},
+    {95, "xz", "lzma"},
+    {96, "JPEG", NULL},
+    {97, "WavPack", NULL},
+    {98, "PPMd", NULL},
+    {99, "AES with no valid extra field", NULL},
 };
 
-static const struct {
-    const char *plugin;
-    const char *extension;
-} offers[TOOL_COUNT] = {
-    [TOOL_DEFLATE] = {"gzip", VFS_METHOD_DEFLATE},
-    [TOOL_DEFLATE64] = {"gzip", VFS_METHOD_DEFLATE64},
-    [TOOL_BZIP2] = {"bzip2", VFS_METHOD_BZIP2},
-    [TOOL_LZMA] = {"lzma", VFS_METHOD_LZMA},
-    [TOOL_ZSTD] = {"zstd", VFS_METHOD_ZSTD},
-    [TOOL_XZ] = {"lzma", VFS_METHOD_XZ},
-    [TOOL_CRC] = {"gzip", VFS_CRC32_EXTENSION},
-    [TOOL_DEFLATING] = {"gzip", VFS_DEFLATING_EXTENSION},
-    [TOOL_AES] = {"crypto", VFS_WINZIP_AES_EXTENSION},
-};
-
-typedef struct Tool {
+struct Tool {
     _Atomic(const void *) table; /* read with no lock */
     atomic_bool is_missing;
     VfsExtension extension;
+    /* The rest is for a method. */
+    uint16_t number;
     Decoder *idle;
-} Tool;
+    Tool *next;
+};
 
 struct Toolbox {
     const VfsHost *host;
     VfsLock *lock;
     size_t users;
     Tool tools[TOOL_COUNT];
+    _Atomic(Tool *) methods; /* read with no lock; it grows at its start */
 };
 
-bool method_find(uint16_t method, ToolId *tool, const char **name)
+KnownMethod method_known(uint16_t number)
 {
-    *name = NULL;
-    for (size_t i = 0; i < sizeof methods / sizeof *methods; i++) {
-        if (methods[i].number == method) {
-            *name = methods[i].name;
-            *tool = methods[i].tool;
-            return *tool != TOOL_COUNT;
-        }
-    }
-    return false;
+    for (size_t i = 0; i < sizeof known_methods / sizeof *known_methods; i++)
+        if (known_methods[i].number == number)
+            return known_methods[i];
+    return (KnownMethod){number, "unknown", NULL};
 }
 
-const char *tool_plugin(ToolId tool)
+static bool has_every_slot(const VfsMethod *method)
 {
-    return offers[tool].plugin;
+    return method->struct_size >= sizeof *method && method->create && method->destroy &&
+           method->decode && method->open && method->read && method->close;
+}
+
+VfsStatus method_find(const VfsHost *host, uint16_t number, VfsExtension *out)
+{
+    *out = (VfsExtension){0};
+    if (number == METHOD_STORED)
+        return VFS_OK;
+    char name[sizeof VFS_ZIP_METHOD(65535)];
+    (void)snprintf(name, sizeof name, VFS_ZIP_METHOD() "%u", number);
+    KnownMethod known = method_known(number);
+    VfsStatus status = host->find_offer(host, known.plugin, name, VFS_METHOD_VERSION, out);
+    if (status != VFS_OK && known.plugin)
+        return vfs_explain(host, status, "the method %s needs the plugin \"%s\"", known.name,
+                           known.plugin);
+    if (status != VFS_OK)
+        return vfs_explain(host, status, "the entry's compression method %u (%s) is not supported",
+                           number, known.name);
+    if (has_every_slot(out->table))
+        return VFS_OK;
+    host->release_extension(out);
+    return vfs_fail(host, VFS_ERROR_PLUGIN, "the VfsMethod offered as \"%s\" lacks a slot", name);
 }
 
 VfsStatus tool_find(const VfsHost *host, ToolId tool, VfsExtension *out)
 {
-    return host->find_extension(host, offers[tool].plugin, offers[tool].extension,
-                                VFS_METHOD_VERSION, out);
+    if (tool == TOOL_AES)
+        return host->find_offer(host, AES_PLUGIN, VFS_WINZIP_AES_EXTENSION, VFS_METHOD_VERSION,
+                                out);
+    const char *name = tool == TOOL_CRC ? VFS_CRC32_EXTENSION : VFS_DEFLATING_EXTENSION;
+    return host->find_offer(host, method_known(METHOD_DEFLATE).plugin, name, VFS_METHOD_VERSION,
+                            out);
 }
 
 /* ---- The toolbox ---- */
@@ -132,13 +140,21 @@ void toolbox_leave(Toolbox *toolbox)
     Tool unused[TOOL_COUNT];
     host->lock(toolbox->lock);
     bool is_last = --toolbox->users == 0;
+    Tool *methods = NULL;
     if (is_last) {
+        methods = atomic_exchange(&toolbox->methods, NULL);
         memcpy(unused, toolbox->tools, sizeof unused);
         memset(toolbox->tools, 0, sizeof unused);
     }
     host->unlock(toolbox->lock);
     for (size_t i = 0; is_last && i < TOOL_COUNT; i++)
         tool_release(host, &unused[i]);
+    while (methods) {
+        Tool *method = methods;
+        methods = method->next;
+        tool_release(host, method);
+        host->release(host, method);
+    }
 }
 
 VfsStatus toolbox_get(Toolbox *toolbox, ToolId tool, const void **out)
@@ -179,12 +195,47 @@ VfsStatus toolbox_crc(Toolbox *toolbox, CrcFunction **out)
     return status;
 }
 
-/* ---- Decoders ---- */
-
-static VfsStatus decoder_new(Toolbox *toolbox, ToolId tool, Decoder **out)
+/* Two threads may both add the same method. That does no harm, and later calls find the newer. */
+static VfsStatus add_method(Toolbox *toolbox, uint16_t number, Tool **out)
 {
     const VfsHost *host = toolbox->host;
-    const VfsMethod *method = toolbox->tools[tool].table;
+    Tool *tool = vfs_allocate_zeroed(host, 1, sizeof *tool);
+    if (!tool)
+        return VFS_ERROR_NO_MEMORY;
+    VfsStatus status = method_find(host, number, &tool->extension);
+    if (status != VFS_OK) {
+        host->release(host, tool);
+        return status;
+    }
+    tool->number = number;
+    tool->table = tool->extension.table;
+    host->lock(toolbox->lock);
+    tool->next = toolbox->methods;
+    toolbox->methods = tool;
+    host->unlock(toolbox->lock);
+    *out = tool;
+    return VFS_OK;
+}
+
+VfsStatus toolbox_method(Toolbox *toolbox, uint16_t number, Tool **tool, const VfsMethod **method)
+{
+    Tool *found = toolbox->methods;
+    while (found && found->number != number)
+        found = found->next;
+    VfsStatus status = found ? VFS_OK : add_method(toolbox, number, &found);
+    if (status != VFS_OK)
+        return status;
+    *tool = found;
+    *method = found->table;
+    return VFS_OK;
+}
+
+/* ---- Decoders ---- */
+
+static VfsStatus decoder_new(Toolbox *toolbox, Tool *tool, Decoder **out)
+{
+    const VfsHost *host = toolbox->host;
+    const VfsMethod *method = tool->table;
     Decoder *decoder = vfs_allocate(host, sizeof *decoder);
     if (!decoder)
         return VFS_ERROR_NO_MEMORY;
@@ -204,12 +255,13 @@ static void drop_buffer(const VfsHost *host, Decoder *decoder)
     decoder->buffer_bytes = 0;
 }
 
-VfsStatus decoder_borrow(Toolbox *toolbox, ToolId tool, size_t buffer_bytes, Decoder **out)
+VfsStatus decoder_borrow(Toolbox *toolbox, Tool *tool, size_t buffer_bytes, Decoder **out)
 {
     const VfsHost *host = toolbox->host;
     host->lock(toolbox->lock);
-    if ((*out = toolbox->tools[tool].idle) != NULL)
-        toolbox->tools[tool].idle = (*out)->next;
+    *out = tool->idle;
+    if (*out)
+        tool->idle = (*out)->next;
     host->unlock(toolbox->lock);
     VfsStatus status = *out ? VFS_OK : decoder_new(toolbox, tool, out);
     Decoder *decoder = *out;
@@ -233,7 +285,7 @@ void decoder_return(Toolbox *toolbox, Decoder *decoder)
     if (decoder->buffer_bytes > MOST_KEPT_BYTES)
         drop_buffer(host, decoder);
     host->lock(toolbox->lock);
-    decoder->next = toolbox->tools[decoder->tool].idle;
-    toolbox->tools[decoder->tool].idle = decoder;
+    decoder->next = decoder->tool->idle;
+    decoder->tool->idle = decoder;
     host->unlock(toolbox->lock);
 }

@@ -6,35 +6,38 @@
 #include "crc.h"
 #include "vfs_method.h"
 
+#define AES_PLUGIN "crypto" /* the usual one; any device may offer the same */
+
 typedef enum ToolId {
-    TOOL_NONE, /* for stored entries */
-    TOOL_DEFLATE,
-    TOOL_DEFLATE64,
-    TOOL_BZIP2,
-    TOOL_LZMA,
-    TOOL_ZSTD,
-    TOOL_XZ,
     TOOL_CRC,
     TOOL_DEFLATING,
     TOOL_AES,
     TOOL_COUNT
 } ToolId;
 
+/* One extension, once it is found. */
+typedef struct Tool Tool;
 typedef struct Toolbox Toolbox;
 
 /* A method's context, and room for the bytes that it decodes. */
 typedef struct Decoder {
     struct Decoder *next;
-    ToolId tool;
-    const VfsMethod *method; /* NULL for TOOL_NONE */
+    Tool *tool;
+    const VfsMethod *method; /* NULL for stored entries */
     VfsMethodContext *context;
     uint8_t *buffer;
     size_t buffer_bytes;
 } Decoder;
 
-/* False if it cannot be read. `*name` is NULL if it is not even known. */
-bool method_find(uint16_t method, ToolId *tool, const char **name);
-const char *tool_plugin(ToolId tool);
+/* What is commonly known of a method's number. It decides nothing about who may decode it. */
+typedef struct KnownMethod {
+    uint16_t number;
+    const char *name;
+    const char *plugin; /* that usually offers it, or NULL */
+} KnownMethod;
+
+KnownMethod method_known(uint16_t number);
+VfsStatus method_find(const VfsHost *host, uint16_t number, VfsExtension *out);
 VfsStatus tool_find(const VfsHost *host, ToolId tool, VfsExtension *out);
 
 Toolbox *toolbox_new(const VfsHost *host); /* NULL when out of memory */
@@ -48,9 +51,11 @@ VfsStatus toolbox_get(Toolbox *toolbox, ToolId tool, const void **out);
 /* The same, but a missing plugin gives NULL. */
 VfsStatus toolbox_get_if_there(Toolbox *toolbox, ToolId tool, const void **out);
 VfsStatus toolbox_crc(Toolbox *toolbox, CrcFunction **out);
+/* Gives a method's tool and its table, which is NULL for stored entries. */
+VfsStatus toolbox_method(Toolbox *toolbox, uint16_t number, Tool **tool, const VfsMethod **method);
 
-/* `toolbox_get` has succeeded for the tool. Return `*out`, even NULL, whatever the result. */
-VfsStatus decoder_borrow(Toolbox *toolbox, ToolId tool, size_t buffer_bytes, Decoder **out);
+/* `tool` is a method's. Return `*out`, even NULL, whatever the result. */
+VfsStatus decoder_borrow(Toolbox *toolbox, Tool *tool, size_t buffer_bytes, Decoder **out);
 void decoder_return(Toolbox *toolbox, Decoder *decoder);
 
 #endif

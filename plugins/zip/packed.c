@@ -171,7 +171,7 @@ static VfsStatus aes_open(Packed *packed, Toolbox *toolbox, Spellings passwords,
     VfsStatus status = toolbox_get(toolbox, TOOL_AES, &table);
     if (status != VFS_OK)
         return vfs_explain(host, status, "the entry's AES encryption needs the plugin \"%s\"",
-                           tool_plugin(TOOL_AES));
+                           AES_PLUGIN);
     packed->aes = table;
     uint8_t head[VFS_WINZIP_MOST_HEAD_BYTES];
     status = take_head(packed, head, VFS_WINZIP_HEAD_BYTES(strength), VFS_WINZIP_CODE_BYTES);

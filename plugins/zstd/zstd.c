@@ -212,6 +212,8 @@ static const VfsStreamMethod method = {
 static const VfsExtensionOffer extensions[] = {
     {VFS_CODEC_EXTENSION, VFS_CODEC_VERSION, &codec},
     {VFS_METHOD_ZSTD, VFS_METHOD_VERSION, &method},
+    {VFS_ZIP_METHOD(20), VFS_METHOD_VERSION, &method},
+    {VFS_ZIP_METHOD(93), VFS_METHOD_VERSION, &method},
     {0},
 };
 

@@ -112,11 +112,11 @@ static VfsStatus check_tar_end(Contents *contents, const Reader *reader)
 {
     const Source *source = &contents->source;
     uint64_t end = reader->header_offset;
-    if (end == source->size && !source->copy)
+    if (end == source->size && !source->container->was_read_whole)
         return vfs_fail(contents->host, VFS_ERROR_DAMAGED,
                         "the tar archive is truncated, or was written with no end marker");
     if (reader_offset(reader) - end < TAR_BLOCK_BYTES)
-        return source->copy ? VFS_OK : source_truncated(source);
+        return source->container->was_read_whole ? VFS_OK : source_truncated(source);
     /* libarchive also takes a header that was wiped, or one that nothing follows, for the end. */
     uint8_t bytes[2 * TAR_BLOCK_BYTES];
     size_t size = vfs_part_size(source->size - source->size % TAR_BLOCK_BYTES, end, sizeof bytes);
