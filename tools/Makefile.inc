@@ -16,7 +16,7 @@ tools_vfs_SOURCES = \
     %D%/which.c
 tools_vfs_SOURCES += %D%/archive_operand.c %D%/json.c %D%/suggest.c
 tools_vfs_SOURCES += %D%/publish.c %D%/update.c
-tools_vfs_SOURCES += %D%/diff.c %D%/diff.h %D%/diff_markers.c %D%/diff_sides.c %D%/ls_patch.c
+tools_vfs_SOURCES += %D%/diff.c %D%/diff.h %D%/markers.c %D%/diff_sides.c %D%/ls_patch.c
 tools_vfs_SOURCES += \
     %D%/conformance/against.c %D%/conformance/codec.c %D%/conformance/failures.c \
     %D%/conformance/folders.c %D%/conformance/formats.c %D%/conformance/heap.c \

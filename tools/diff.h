@@ -34,8 +34,4 @@ typedef struct Side {
 VfsStatus sides_read(const Invocation *call, Side *old, Side *new);
 void side_free(Side *side);
 
-/* diff_markers.c: over the tree, this device also lists the markers that have an effect. */
-#define MARKER_FILTER "with-markers"
-VfsStatus add_marker_filter(Vfs *vfs);
-
 #endif

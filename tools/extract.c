@@ -265,7 +265,7 @@ static VfsStatus extract(Extraction *extraction)
     return VFS_OK;
 }
 
-static int run(const Invocation *call)
+static int extract_and_report(const Invocation *call)
 {
     if (call->operand_count == 0)
         return complain(EXIT_WRONG_CALL, "name a folder to extract into, after the archive");
@@ -289,6 +289,19 @@ static int run(const Invocation *call)
         free(extraction.items[i].source_path);
     free(extraction.items);
     return extraction.has_failed ? EXIT_FAILURE : exit_status;
+}
+
+/* A mod that is extracted by itself keeps its markers, or it would stop hiding files. */
+static int run(const Invocation *call)
+{
+    if (call->root[0] == '\0')
+        return extract_and_report(call);
+    VfsStatus status = add_marker_filter(call->vfs);
+    if (status != VFS_OK)
+        return exit_status_of(status);
+    Invocation view = *call;
+    view.devices = MARKER_FILTER ":tree";
+    return extract_and_report(&view);
 }
 
 const Command extract_command = {

@@ -163,6 +163,10 @@ const char *path_in_stack(const Invocation *call, const char *typed, char *scrat
 const char *path_as_shown(const Invocation *call, const char *path);
 void note_if_nothing_is_mounted(const Invocation *call);
 
+/* markers.c: over the tree, this device also lists the markers that have an effect. */
+#define MARKER_FILTER "with-markers"
+VfsStatus add_marker_filter(Vfs *vfs);
+
 /* json.c. `key` is NULL outside an object. A bracket is one of "[]{}". */
 void json_open(const char *key, char bracket);
 void json_close(char bracket);

@@ -118,3 +118,12 @@ TEST(a_mistyped_command_gets_a_suggestion)
     CHECK(strstr(shell("vfs frobnicate; vfs ''").err, "mean") == NULL);
     CHECK_MENTIONS(shell("echo mont | vfs shell").err, "did you mean \"mount\"?");
 }
+
+TEST(a_mod_that_is_extracted_by_itself_keeps_its_markers)
+{
+    put_text("mod/intro.ogv.vfs-hide", "");
+    put_text("mod/maps.vfs-replace", "");
+    put_text("mod/maps/one.txt", "map one\n");
+    SHELL("vfs pack mod mod.vfs && vfs extract mod.vfs out && diff -r mod out");
+    CHECK_TEXT(extracted("-m mod.vfs out"), "maps maps/one.txt\n");
+}

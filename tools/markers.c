@@ -1,5 +1,5 @@
 /* The tree lists no marker, although each opens by its own name. This filter lists them again. */
-#include "diff.h"
+#include "tool.h"
 #include "vfs_plugin.h"
 
 /* A patch's deletion looks the same in the tree's listing, but has no such file. */
@@ -47,6 +47,7 @@ VfsStatus add_marker_filter(Vfs *vfs)
     static const VfsFileDevice filter = {.struct_size = sizeof filter,
                                          .name = MARKER_FILTER,
                                          .roles = VFS_ROLE_FILTER,
+                                         .flags = VFS_KEEPS_NAMES,
                                          .threading = VFS_THREADING_FULL,
                                          .list = list_with_markers};
     return vfs_add_device(vfs, &filter, NULL);
