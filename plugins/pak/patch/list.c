@@ -398,6 +398,10 @@ static VfsStatus parse(Parser *parser)
         *parts[i] = varint_take_part(&list);
     if (!is_used_up(&list))
         return malformed(parser);
+    if (parser->extents.left + parser->sources.left > PATCH_MAX_STRETCHES_BYTES)
+        return vfs_fail(parser->pak->host, VFS_ERROR_LIMIT,
+                        "the extents and sources of %s take more than %u MiB", parser->pak->name,
+                        (unsigned)(PATCH_MAX_STRETCHES_BYTES >> 20));
 
     VfsStatus status = parse_entries(parser);
     for (size_t i = 0; i < patch->entry_count && status == VFS_OK; i++)

@@ -13,6 +13,8 @@
 
 #define PATCH_MAX_ENTRIES 10000000
 #define PATCH_MAX_LIST_BYTES ((uint64_t)512 << 20)
+/* Of the list's extents and sources together, which grow most when they are read into memory. */
+#define PATCH_MAX_STRETCHES_BYTES ((size_t)32 << 20)
 #define PATCH_MAX_PREFIX_BYTES ((size_t)16 << 20)
 #define PATCH_MAX_SOURCES 4096
 /* A file of this size or more has its content id in the list. */

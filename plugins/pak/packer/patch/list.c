@@ -226,12 +226,13 @@ static VfsStatus write_block(Packer *packer, const Encoder *encoder, const uint8
     return packer_write(packer, coding.block.codec ? stored : raw, coding.block.stored_bytes);
 }
 
-static VfsStatus write_blocks(Packer *packer, const Bytes *list)
+static VfsStatus write_blocks(Packer *packer, const Bytes *parts)
 {
     const VfsHost *host = packer->host;
-    if (list->size > PATCH_MAX_LIST_BYTES)
-        return vfs_fail(host, VFS_ERROR_LIMIT, "a patch's list has %u MiB at most; make a full pak",
-                        (unsigned)(PATCH_MAX_LIST_BYTES >> 20));
+    const Bytes *list = &parts[WHOLE];
+    if (list->size > PATCH_MAX_LIST_BYTES ||
+        parts[EXTENTS].size + parts[SOURCES].size > PATCH_MAX_STRETCHES_BYTES)
+        return vfs_fail(host, VFS_ERROR_LIMIT, "the patch's list is too long; make a full pak");
     size_t block_bytes = packer->options.block_bytes;
     packer->list_bytes = list->size;
     Encoder encoder;
@@ -258,9 +259,8 @@ VfsStatus list_write(Patcher *patcher)
     if (!lister.old_numbers)
         return VFS_ERROR_NO_MEMORY;
     compose(&lister);
-    VfsStatus status = lister.is_out_of_memory
-                           ? VFS_ERROR_NO_MEMORY
-                           : write_blocks(patcher->packer, &lister.parts[WHOLE]);
+    VfsStatus status =
+        lister.is_out_of_memory ? VFS_ERROR_NO_MEMORY : write_blocks(patcher->packer, lister.parts);
     for (PartName name = NAMES; name <= WHOLE; name++)
         host->release(host, lister.parts[name].bytes);
     host->release(host, lister.old_numbers);

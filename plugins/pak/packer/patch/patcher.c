@@ -113,6 +113,10 @@ VfsStatus write_patch(Packer *packer)
         status = segments_write(&patcher);
     if (status == VFS_OK)
         status = list_write(&patcher);
+    if (status == VFS_OK && patcher.has_started_afresh)
+        packer_notice(packer,
+                      "some bytes lie under so many patches that they are stored anew; a patch "
+                      "made on a full pak of the old version would be smaller");
     summarise(&patcher);
     patcher_free(&patcher);
     return status;

@@ -92,6 +92,7 @@ typedef struct Job {
     bool is_joined;
     Segment joined;
     OldRange *sources;
+    bool starts_afresh; /* some old bytes lie under too many patches to build on */
 } Job;
 
 typedef struct StoredSegment {
@@ -112,6 +113,7 @@ typedef struct Patcher {
     OldRange *sources;
     size_t source_count;
     size_t source_capacity;
+    bool has_started_afresh;
 } Patcher;
 
 static inline uint64_t old_size(const Patcher *patcher, uint32_t file)

@@ -61,6 +61,7 @@ static VfsStatus write_segment(Patcher *patcher, StoredSegment stored, const uin
 static VfsStatus write_job(Patcher *patcher, const Job *job)
 {
     const Packer *packer = patcher->packer;
+    patcher->has_started_afresh |= job->starts_afresh;
     if (job->is_joined) {
         StoredSegment stored = {.segment = job->joined};
         stored.segment.first_source = (uint32_t)patcher->source_count;

@@ -21,7 +21,7 @@
 /* A part gets a guess if anchors explain no more than this fraction of it. */
 #define UNEXPLAINED_DIVISOR 16
 /* Where a chain of patches keeps changing the same bytes, this makes one start afresh. */
-#define MOST_COST_BYTES ((uint64_t)128 << 20)
+#define MOST_COST_BYTES ((uint64_t)256 << 20)
 
 typedef struct Vote {
     OldPlace place;
@@ -278,8 +278,12 @@ static VfsStatus add_source(Chooser *chooser, OldRange range, Piece *last)
     uint64_t cost = 0;
     Piece counted = *last;
     VfsStatus status = find_cost(chooser->patcher, range, &counted, &cost);
-    if (status != VFS_OK || segment->cost_bytes + cost > MOST_COST_BYTES)
+    if (status != VFS_OK)
         return status;
+    if (segment->cost_bytes + cost > MOST_COST_BYTES) {
+        job->starts_afresh = true;
+        return VFS_OK;
+    }
     OldRange *sources = host->reserve(host, job->sources, &chooser->source_capacity,
                                       segment->source_count + 1, sizeof range);
     if (!sources)
