@@ -29,3 +29,25 @@ dist_pckexample_DATA = %D%/examples/pck/CMakeLists.txt %D%/examples/pck/pck.c
 
 sqliteexampledir = $(sdkexampledir)/sqlite
 dist_sqliteexample_DATA = %D%/examples/sqlite/Makefile %D%/examples/sqlite/sqlite.c
+
+# The manual is installed with its links to headers and examples pointing to the installed ones.
+manualdir = $(pkgdatadir)/docs
+install-data-local: install-manual
+uninstall-local: uninstall-manual
+.PHONY: install-manual uninstall-manual
+
+install-manual:
+	$(MKDIR_P) "$(DESTDIR)$(manualdir)/plugins"
+	$(INSTALL_DATA) $(srcdir)/docs/*.svg "$(DESTDIR)$(manualdir)"
+	for page in $$(cd $(srcdir)/docs && echo *.md plugins/*.md); do \
+	    sed -E -e 's#\]\((\.\./)+sdk/examples/#]($(sdkexampledir)/#g' \
+	        -e 's#\]\((\.\./)+examples/#]($(pkgdatadir)/examples/#g' \
+	        -e 's#\]\((\.\./)+(sdk|include|adapters)/#]($(includedir)/#g' \
+	        $(srcdir)/docs/$$page >"$(DESTDIR)$(manualdir)/$$page" && \
+	    chmod 644 "$(DESTDIR)$(manualdir)/$$page" || exit; \
+	done
+
+uninstall-manual:
+	for page in $$(cd $(srcdir)/docs && echo *.svg *.md plugins/*.md); do \
+	    rm -f "$(DESTDIR)$(manualdir)/$$page"; \
+	done

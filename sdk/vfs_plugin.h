@@ -5,7 +5,10 @@
  *   handle   one open file in one layer, with its own state and the handle below it
  *
  * Paths reach a device normalised: relative, separated by single `/`, free of `.` and `..`, and
- * empty for the root. Strings that a slot receives last until it returns. */
+ * empty for the root. Strings that a slot receives last until it returns.
+ *
+ * The manual has a section for each name here. It starts at plugins.md, in the folder that
+ * `pkg-config --variable=docdir vfs-sdk` prints. */
 #ifndef VFS_PLUGIN_H
 #define VFS_PLUGIN_H
 
@@ -252,7 +255,8 @@ struct VfsFileDevice {
     VfsStatus (*write)(VfsHandle *file, uint64_t offset, const void *buffer, size_t size);
     /* Puts what is written so far on the drive. Only for a file that is edited in place. */
     VfsStatus (*sync)(VfsHandle *file);
-    /* Makes a written file appear. Never called after a failed write. */
+    /* Makes a written file appear. Never called after a failed write. A source checks
+     * VFS_CREATE_ONLY and VFS_IF_UNCHANGED here, since the core cannot. */
     VfsStatus (*commit)(VfsHandle *file);
     /* Frees the handle's state and drops what was not committed. Also after a failed `open`. */
     void (*close)(VfsHandle *file);
@@ -498,7 +502,8 @@ struct VfsHost {
  * puts the device list and the path in front. */
 #define vfs_fail(host, status, ...) (((host)->fail)((status), __VA_ARGS__), (VfsStatus)(status))
 
-/* Puts "context: " in front of the message of a failure that is being passed on. */
+/* Puts "context: " in front of the message of a failure that is being passed on. It too evaluates
+ * `status` twice. */
 #define vfs_explain(host, status, ...) ((host)->explain((status), __VA_ARGS__), (status))
 
 static inline void *vfs_allocate(const VfsHost *host, size_t size)

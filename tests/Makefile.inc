@@ -89,7 +89,7 @@ tests_run_tests_SOURCES = \
     %D%/support/runner.h %D%/support/test.h %D%/support/tree_model.c plugins/pak/v1/md5.c
 
 EXTRA_DIST += %D%/formats %D%/package.sh %D%/parts.sh %D%/sdk/abi.awk %D%/sdk/abi.txt \
-    %D%/sdk/adapters.cpp %D%/sdk/blocks.awk %D%/sdk/game.h
+    %D%/sdk/adapters.cpp %D%/sdk/blocks.awk %D%/sdk/links.awk %D%/sdk/members.awk %D%/sdk/game.h
 
 installcheck-local: $(check_PROGRAMS)
 	VFS_TEST_PREFIX=$(prefix) VFS_TEST_ONLY=sdk/installed tests/run-tests

@@ -12,7 +12,7 @@ out && /^```$/ {
 }
 out {
     line = sprintf("#line %d \"%s\"\n%s\n", FNR, FILENAME, $0)
-    if (/^(static|int main)/)
+    if (/^(static|int main|typedef struct|struct [A-Za-z]* [{])/)
         defining = 1
     if (defining || /^(#|VFS_[A-Z_]*PLUGIN)/)
         printf "%s", line >out
