@@ -8,7 +8,6 @@
 #define MOST_WINDOW_GAPS 32
 /* Fetching this much that is there already costs less than another request. */
 #define BRIDGED_BYTES 1024
-#define PAUSE_MS 20
 
 typedef struct Cursor {
     uint64_t offset;
@@ -73,6 +72,21 @@ static uint64_t most_gap_bytes(const Fetcher *fetcher)
     return fetcher->window_bytes / GAPS_PER_WINDOW;
 }
 
+/* This may read the whole part, so it can be cancelled. */
+static VfsStatus examine_chunks(Download *download)
+{
+    VfsStatus status = VFS_OK;
+    for (size_t i = 0; i < sums_chunk_count(&download->sums) && status == VFS_OK; i++) {
+        if (download->states[i] != CHUNK_UNSEEN)
+            continue;
+        bool is_there = false;
+        status = updater_report(download->updater, 0, 0);
+        if (status == VFS_OK)
+            status = download_has_chunk(download, i, &is_there);
+    }
+    return status;
+}
+
 static VfsStatus count_gaps(const Fetcher *fetcher, uint64_t *out)
 {
     Cursor cursor = {0};
@@ -106,12 +120,12 @@ static void give_way_to_reads(Download *download)
     const VfsHost *host = download->host;
     host->lock(download->part_lock);
     while (download->waiting_reads > 0 && !host->is_cancelled())
-        host->wait(download->reads_done, download->part_lock, PAUSE_MS);
+        host->wait(download->changed, download->part_lock, NAP_MS);
     host->unlock(download->part_lock);
 }
 
 /* A game's read may have fetched some of its chunks since it was announced. */
-static VfsStatus take_gap(const Fetcher *fetcher, VfsExtent gap)
+static VfsStatus fetch_unsound(const Fetcher *fetcher, VfsExtent gap)
 {
     Download *download = fetcher->download;
     uint64_t end = gap.offset + gap.size;
@@ -126,6 +140,18 @@ static VfsStatus take_gap(const Fetcher *fetcher, VfsExtent gap)
         if (status == VFS_OK)
             status = download_write(download, start, fetcher->buffer, (size_t)(at - start));
     }
+    return status;
+}
+
+static VfsStatus take_gap(const Fetcher *fetcher, VfsExtent gap)
+{
+    Claim claim = {.first = (size_t)(gap.offset / CHUNK_BYTES),
+                   .end = (size_t)((gap.offset + gap.size - 1) / CHUNK_BYTES) + 1};
+    VfsStatus status = download_claim(fetcher->download, &claim);
+    if (status != VFS_OK)
+        return status;
+    status = fetch_unsound(fetcher, gap);
+    download_unclaim(fetcher->download, &claim);
     return status;
 }
 
@@ -173,7 +199,12 @@ VfsStatus fetch_rest(Download *download)
     Fetcher fetcher = {.download = download};
     fetcher.window_bytes = updater->is_live ? LIVE_WINDOW_BYTES : WINDOW_BYTES;
     uint64_t total_bytes = 0;
-    VfsStatus status = count_gaps(&fetcher, &total_bytes);
+    VfsStatus status = examine_chunks(download);
+    if (status == VFS_OK)
+        status = count_gaps(&fetcher, &total_bytes);
+    /* Gaps can be announced only to an open file, and a dry run has to learn if it is gone. */
+    if (status == VFS_OK && total_bytes > 0)
+        status = download_reach_remote(download);
     if (status != VFS_OK)
         return status;
     if (updater->options.is_dry_run) {

@@ -49,7 +49,7 @@ static VfsStatus open_pak(const Place *folder, LocalPak *pak)
     if (status != VFS_OK)
         return status;
     status = host->open_archive(host, NULL, pak->location, true, &pak->layer);
-    return vfs_is_trouble(status) ? status : VFS_OK;
+    return is_passing(status) ? status : VFS_OK;
 }
 
 /* Sets `overlay` only if they mount. */
@@ -86,9 +86,9 @@ LocalPak *survey_pak_of(const Survey *survey, const VfsLayer *live)
 static VfsStatus overlay_paks(const VfsHost *host, Survey *survey)
 {
     VfsStatus status = try_overlay(host, survey, true);
-    if (status != VFS_OK && !vfs_is_trouble(status))
+    if (status != VFS_OK && !is_passing(status))
         status = try_overlay(host, survey, false);
-    if (vfs_is_trouble(status))
+    if (is_passing(status))
         return status;
     survey->is_broken |= status != VFS_OK;
     for (size_t i = 0; i < survey->live_count; i++) {
@@ -136,6 +136,16 @@ void survey_free(const VfsHost *host, Survey *survey)
     *survey = (Survey){0};
 }
 
+const LocalPak *survey_top_of_ours(const Survey *survey)
+{
+    for (size_t i = survey->live_count; i-- > 0;) {
+        const LocalPak *pak = survey_pak_of(survey, survey->live[i]);
+        if (pak && pak->is_ours)
+            return pak;
+    }
+    return NULL;
+}
+
 static bool has_patch_on_top(const Survey *survey, size_t number)
 {
     for (size_t above = number + 1; above < survey->live_count; above++) {
@@ -164,7 +174,9 @@ bool survey_ends_at(const Survey *survey, const VfsContentId *version)
 
 bool replaces_pak(const VfsLayer *newer, const VfsLayer *pak)
 {
-    for (size_t i = 0; pak && i < newer->lineage->replaced_count; i++)
+    if (!newer || !newer->lineage || !pak)
+        return false;
+    for (size_t i = 0; i < newer->lineage->replaced_count; i++)
         if (vfs_is_named_by(pak, &newer->lineage->replaced[i]))
             return true;
     return false;

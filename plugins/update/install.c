@@ -4,6 +4,17 @@
  * replaces, so mounts pass over them. They are removed afterwards. */
 #include "update.h"
 
+/* A store may have brought a later release than this site has. */
+static VfsStatus check_not_replaced(const Download *download, const VfsLayer *part)
+{
+    const Survey *survey = &download->updater->survey;
+    for (const LocalPak *pak = survey->paks; pak < survey->paks + survey->count; pak++)
+        if (!pak->is_ours && replaces_pak(pak->layer, part))
+            return vfs_fail(download->host, VFS_ERROR_DENIED,
+                            "%s is newer than the site's release, and replaces it", pak->location);
+    return VFS_OK;
+}
+
 VfsStatus install_open_part(Download *download, VfsLayer **out)
 {
     const VfsHost *host = download->host;
@@ -12,9 +23,14 @@ VfsStatus install_open_part(Download *download, VfsLayer **out)
     if (status != VFS_OK)
         return status;
     if ((*out)->lineage && (!listed || vfs_same_id(&(*out)->lineage->own_id, &listed->pak_id)))
-        return VFS_OK;
+        return listed ? check_not_replaced(download, *out) : VFS_OK;
     return vfs_fail(host, VFS_ERROR_DENIED, "the site's %s is not the pak that its manifest names",
                     download->name.text);
+}
+
+static bool is_newest_full_pak(const Download *download)
+{
+    return download->listed && !download->listed->is_patch;
 }
 
 /* The pak goes first: with its sums gone it would no longer be known as ours. */
@@ -32,25 +48,32 @@ static bool is_in_the_way(const Download *download, const VfsLayer *part, const 
            !replaces_pak(part, pak->layer);
 }
 
+/* The sums of the download's own name are needed again once it is in. */
+static VfsStatus make_way(const Download *download, const char *name)
+{
+    if (strcmp(name, download->name.text) == 0)
+        return place_remove(&download->updater->folder, name);
+    return remove_ours(download->updater, name);
+}
+
 /* A full pak does not name those of another site, or those of hundreds of releases ago. Then ours
  * go from the top down, which leaves a whole version at each step, and `*last` is the lowest. */
 static VfsStatus clear_the_way(const Download *download, const VfsLayer *part, const char **last)
 {
-    const Updater *updater = download->updater;
-    const Survey *survey = &updater->survey;
+    const Survey *survey = &download->updater->survey;
     bool is_needed = false;
     for (size_t i = 0; i < survey->count; i++)
         is_needed |= is_in_the_way(download, part, &survey->paks[i]);
     VfsStatus status = VFS_OK;
     for (size_t i = 0; i < survey->count && is_needed && status == VFS_OK; i++)
         if (survey->paks[i].is_ours && !survey->paks[i].is_live)
-            status = remove_ours(updater, survey->paks[i].name);
+            status = make_way(download, survey->paks[i].name);
     for (size_t i = survey->live_count; i-- > 0 && is_needed && status == VFS_OK;) {
         const LocalPak *pak = survey_pak_of(survey, survey->live[i]);
         if (!pak || !pak->is_ours)
             continue;
         if (*last)
-            status = remove_ours(updater, *last);
+            status = make_way(download, *last);
         *last = pak->name;
     }
     return status;
@@ -70,28 +93,42 @@ static VfsStatus rename_over(const Download *download, const char *old_name)
     return status == VFS_OK ? place_remove(folder, old_sums.text) : status;
 }
 
-/* A game may be reading the part. It waits here, and goes on in the file under its new name. */
-static VfsStatus move_in(Download *download, const char *old_name)
+/* Puts the part on the drive. A game that is reading it goes on in a handle that outlasts the move.
+ */
+static VfsStatus close_part(Download *download)
 {
     const VfsHost *host = download->host;
-    const Place *folder = &download->updater->folder;
-    const char *name = download->name.text;
-    FileName part_name = state_name(name, PART_ENDING);
-    host->lock(download->part_lock);
-    VfsStatus status = download->part ? host->commit(download->part) : VFS_OK;
+    if (download->whole)
+        return VFS_OK;
+    VfsStatus status = download_reach_part(download);
+    if (status == VFS_OK)
+        status = host->commit(download->part);
     host->close(download->part);
     download->part = NULL;
+    if (status != VFS_OK || !download->updater->is_live)
+        return status;
     VfsHandle *whole = NULL;
-    if (status == VFS_OK && !download->whole && download->updater->is_live)
-        status = place_open_file(folder, part_name.text, VFS_READ, &whole);
-    if (whole)
-        download->whole = whole;
-    if (status == VFS_OK && old_name && strcmp(old_name, name) != 0)
-        status = rename_over(download, old_name);
-    else if (status == VFS_OK)
-        status = place_rename(folder, part_name.text, name);
-    host->unlock(download->part_lock);
+    status = place_open_file(&download->updater->folder,
+                             state_name(download->name.text, PART_ENDING).text, VFS_READ, &whole);
+    download->whole = whole;
     return status;
+}
+
+/* What may fail for lack of room comes before anything is removed. */
+static VfsStatus move_in(Download *download, const VfsLayer *part)
+{
+    const char *name = download->name.text;
+    download->host->lock(download->part_lock);
+    VfsStatus status = close_part(download);
+    download->host->unlock(download->part_lock);
+    const char *old_name = NULL;
+    if (status == VFS_OK && is_newest_full_pak(download))
+        status = clear_the_way(download, part, &old_name);
+    if (status != VFS_OK)
+        return status;
+    if (old_name && strcmp(old_name, name) != 0)
+        return rename_over(download, old_name);
+    return place_rename(&download->updater->folder, state_name(name, PART_ENDING).text, name);
 }
 
 static void note_foreign_paks(const Download *download, const VfsLayer *part)
@@ -102,7 +139,8 @@ static void note_foreign_paks(const Download *download, const VfsLayer *part)
         if (!pak->is_ours && !replaces_pak(part, pak->layer) &&
             strcmp(pak->name, download->name.text) != 0)
             updater_notice(
-                updater, "%s is of no published version, so it stays, and is mounted with the game",
+                updater,
+                "the new release does not replace %s, so it stays, and is mounted with the game",
                 pak->location);
     }
 }
@@ -110,7 +148,8 @@ static void note_foreign_paks(const Download *download, const VfsLayer *part)
 VfsStatus install(Download *download)
 {
     const VfsHost *host = download->host;
-    VfsStatus status = seed_download(download);
+    VfsStatus status = download->is_seeded ? VFS_OK : seed_download(download);
+    download->is_seeded = status == VFS_OK;
     if (status == VFS_OK)
         status = fetch_rest(download);
     if (status != VFS_OK || download->updater->options.is_dry_run)
@@ -120,13 +159,12 @@ VfsStatus install(Download *download)
     VfsLayer *part = NULL;
     if (status == VFS_OK)
         status = install_open_part(download, &part);
-    const char *old_name = NULL;
-    if (status == VFS_OK && download->listed && !download->listed->is_patch) {
+    if (status == VFS_OK && is_newest_full_pak(download))
         note_foreign_paks(download, part);
-        status = clear_the_way(download, part, &old_name);
-    }
+    if (status == VFS_OK)
+        status = move_in(download, part);
     host->release_layer(part);
-    return status == VFS_OK ? move_in(download, old_name) : status;
+    return status;
 }
 
 /* ---- Tidying ---- */

@@ -57,6 +57,9 @@ static VfsStatus explain(const Place *place, const char *name, VfsStatus status)
     char location[VFS_MAX_PATH_BYTES];
     if (status == VFS_OK || place_location(place, name, location) != VFS_OK)
         return status;
+    /* A device gives this one bare, so the last such message may be of another file. */
+    if (status == VFS_ERROR_NOT_FOUND)
+        return vfs_fail(place->host, status, "%s: not found", location);
     return vfs_explain(place->host, status, "%s", location);
 }
 

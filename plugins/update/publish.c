@@ -20,8 +20,10 @@ typedef struct Publisher {
     Place site;
     Place bare_site; /* the same below its filters; it owns no layer */
     Location manifest_location;
-    VfsHandle *output; /* the manifest */
-    Manifest old;      /* with no files if the site is new */
+    bool is_remote;
+    VfsHandle *output;               /* the manifest */
+    Manifest old;                    /* with no files if the site is new */
+    bool is_missing[MAX_SITE_FILES]; /* for each of its files */
     Manifest new;
     SiteFile written[MAX_PATCH_COUNT + 1]; /* to take back after a failure */
     size_t written_count;
@@ -123,6 +125,30 @@ static VfsStatus save_unguarded(Publisher *publisher, const char *text, size_t s
     return place_save(&publisher->site, MANIFEST_NAME, text, size);
 }
 
+/* After a lost reply the manifest may be there all the same, and then its files have to stay. */
+static VfsStatus settle_failed_commit(Publisher *publisher, VfsStatus failure)
+{
+    const VfsHost *host = publisher->host;
+    char message[VFS_MAX_PATH_BYTES];
+    (void)snprintf(message, sizeof message, "%s", host->error_text(failure));
+    Manifest now;
+    Wrapping wrapping;
+    bool is_known = read_manifest(publisher, &now, &wrapping) == VFS_OK;
+    bool is_listed = false;
+    for (size_t i = 0; is_known && i < now.count; i++)
+        is_listed |= now.files[i].tag == publisher->new.files[0].tag;
+    /* A server may still be working on a request that got no answer. */
+    bool may_arrive =
+        publisher->is_remote && (vfs_is_trouble(failure) || failure == VFS_ERROR_CANCELLED);
+    if (!is_known || is_listed || may_arrive)
+        publisher->written_count = 0;
+    if (failure != VFS_ERROR_BUSY)
+        return vfs_fail(host, failure, "%s", message);
+    if (is_listed)
+        return VFS_OK;
+    return vfs_fail(host, failure, "another release was published meanwhile; publish again");
+}
+
 static VfsStatus write_manifest(Publisher *publisher)
 {
     const VfsHost *host = publisher->host;
@@ -139,10 +165,7 @@ static VfsStatus write_manifest(Publisher *publisher)
     if (status == VFS_ERROR_UNSUPPORTED)
         status = save_unguarded(publisher, text, size);
     host->release(host, text);
-    if (status == VFS_ERROR_BUSY)
-        return vfs_fail(host, status, "another release was published meanwhile; publish again");
-    publisher->written_count = 0; /* after a lost reply, the manifest may name them */
-    return status;
+    return status == VFS_OK ? VFS_OK : settle_failed_commit(publisher, status);
 }
 
 /* ---- The paks ---- */
@@ -156,6 +179,7 @@ static VfsStatus write_sums(Publisher *publisher, const char *name, SiteFile *fi
     VfsStatus status = place_open_file(&publisher->bare_site, name, VFS_READ, &stored);
     if (status == VFS_OK)
         status = sums_make(stored, &sums);
+    publisher->is_remote = stored && stored->is_remote;
     host->close(stored);
     if (status == VFS_OK)
         status = place_save(&publisher->bare_site, name_with("", name, SUMS_ENDING).text,
@@ -244,6 +268,29 @@ static VfsStatus write_patch(Publisher *publisher, const SiteFile *from)
     return VFS_OK;
 }
 
+/* A person, or a store's rule on old files, may have removed some. They are then no longer listed.
+ */
+static VfsStatus find_missing_paks(Publisher *publisher)
+{
+    const Manifest *old = &publisher->old;
+    /* The newest is needed for what it replaces, even where no patch is made. */
+    size_t left = publisher->options.patch_count > 0 ? publisher->options.patch_count : 1;
+    for (size_t i = 0; i < old->count && left > 0; i++) {
+        if (old->files[i].is_patch)
+            continue;
+        left--;
+        VfsHandle *file = NULL;
+        VfsStatus status =
+            place_open_file(&publisher->bare_site, site_file_name(&old->files[i]).text,
+                            VFS_READ | VFS_EXACT_RANGES, &file);
+        publisher->host->close(file);
+        publisher->is_missing[i] = status == VFS_ERROR_NOT_FOUND;
+        if (status != VFS_OK && !publisher->is_missing[i])
+            return status;
+    }
+    return VFS_OK;
+}
+
 static VfsStatus write_patches(Publisher *publisher)
 {
     const Manifest *old = &publisher->old;
@@ -253,7 +300,7 @@ static VfsStatus write_patches(Publisher *publisher)
         if (old->files[i].is_patch)
             continue;
         left--;
-        if (!is_served(publisher, &old->files[i].version))
+        if (!publisher->is_missing[i] && !is_served(publisher, &old->files[i].version))
             status = write_patch(publisher, &old->files[i]);
     }
     return status;
@@ -264,7 +311,7 @@ static VfsStatus write_full_pak(Publisher *publisher)
     const VfsHost *host = publisher->host;
     VfsPackOptions options = publisher->pack;
     VfsStatus status = VFS_OK;
-    if (publisher->old.count > 0)
+    if (publisher->old.count > 0 && !publisher->is_missing[0])
         status = place_location(&publisher->site, site_file_name(publisher->old.files).text,
                                 publisher->replaced[publisher->replaced_count++]);
     if (status != VFS_OK)
@@ -303,7 +350,8 @@ static void list_earlier_full_paks(Publisher *publisher)
     const Manifest *old = &publisher->old;
     size_t left = MAX_PATCH_COUNT - 1;
     for (const SiteFile *file = old->files; file < old->files + old->count && left > 0; file++) {
-        if (file->is_patch || is_dropped(publisher, file->release))
+        if (file->is_patch || publisher->is_missing[file - old->files] ||
+            is_dropped(publisher, file->release))
             continue;
         publisher->new.files[publisher->new.count++] = *file;
         left--;
@@ -351,6 +399,8 @@ static VfsStatus add_release(Publisher *publisher)
     if (status == VFS_OK)
         status = begin_manifest(publisher);
     if (status == VFS_OK)
+        status = find_missing_paks(publisher);
+    if (status == VFS_OK)
         status = write_patches(publisher);
     if (status == VFS_OK)
         status = write_full_pak(publisher);
@@ -378,7 +428,7 @@ VfsStatus publish(VfsPlugin *plugin, const VfsPublishOptions *options, VfsPublis
         *summary = (VfsPublishSummary){0};
     Publisher *publisher = vfs_allocate_zeroed(host, 1, sizeof *publisher);
     if (!publisher)
-        return VFS_ERROR_NO_MEMORY;
+        return vfs_explain(host, VFS_ERROR_NO_MEMORY, "cannot publish");
     publisher->host = host;
     VfsStatus status = settle_options(publisher, options);
     if (status == VFS_OK)

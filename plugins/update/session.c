@@ -5,7 +5,6 @@
 #include <stdio.h>
 
 #define RETRY_MS 10000
-#define NAP_MS 50 /* between two looks at whether the Vfs is being destroyed */
 
 static void lock(const Session *session)
 {
@@ -51,7 +50,7 @@ static void wait_before_retry(Download *download)
     uint64_t end_ns = host->now_ns() + (uint64_t)RETRY_MS * 1000000;
     host->lock(download->part_lock);
     while (host->now_ns() < end_ns && !host->is_cancelled())
-        host->wait(download->reads_done, download->part_lock, NAP_MS);
+        host->wait(download->changed, download->part_lock, NAP_MS);
     host->unlock(download->part_lock);
 }
 
@@ -61,7 +60,7 @@ static void download_rest(void *context)
     Session *session = context;
     const VfsHost *host = session->shared->host;
     VfsStatus status = install(session->download);
-    while (vfs_is_trouble(status) && !host->is_cancelled()) {
+    while ((is_passing(status) || status == VFS_ERROR_NO_SPACE) && !host->is_cancelled()) {
         set_status(session, status);
         wait_before_retry(session->download);
         status = install(session->download);
@@ -80,7 +79,7 @@ static void download_rest(void *context)
 
 /* ---- Starting ---- */
 
-static bool has_whole_version(const Survey *survey)
+static bool has_sound_paks(const Survey *survey)
 {
     return survey->live_count > 0 && !survey->is_broken;
 }
@@ -114,6 +113,13 @@ static VfsStatus list_names(Session *session)
     return VFS_OK;
 }
 
+static void drop_download(Session *session)
+{
+    download_free(session->download);
+    session->download = NULL;
+    session->shows_download = false;
+}
+
 static VfsStatus open_download(Session *session)
 {
     Updater *updater = &session->updater;
@@ -127,12 +133,11 @@ static VfsStatus open_download(Session *session)
     VfsLayer *part = NULL;
     if (status == VFS_OK && session->shows_download)
         status = install_open_part(session->download, &part);
+    for (size_t i = 0; i < updater->survey.live_count && status == VFS_OK; i++)
+        session->replaces_paks |= replaces_pak(part, updater->survey.live[i]);
     updater->host->release_layer(part);
-    if (status == VFS_OK)
-        return VFS_OK;
-    download_free(session->download);
-    session->download = NULL;
-    session->shows_download = false;
+    if (status != VFS_OK)
+        drop_download(session);
     return status;
 }
 
@@ -145,19 +150,34 @@ static VfsStatus start_online(Session *session)
     return status == VFS_OK ? open_download(session) : status;
 }
 
+/* Paks that no update brought may be an installer's version of the game, or only add-ons. */
+static bool resume_first_download(Session *session)
+{
+    Updater *updater = &session->updater;
+    bool has_paks = has_sound_paks(&updater->survey);
+    if (!updater->lock || (has_paks && survey_top_of_ours(&updater->survey)) ||
+        accept_kept_manifest(updater) != VFS_OK)
+        return false;
+    updater_choose(updater, false);
+    if (updater->route != VFS_ROUTE_FULL || open_download(session) != VFS_OK)
+        return false;
+    if (session->replaces_paks && has_paks)
+        drop_download(session);
+    return session->download != NULL;
+}
+
 /* A whole version, even an old one, is better than a part of the newest. `failure` is why the site
  * cannot be followed. */
 static VfsStatus start_offline(Session *session, VfsStatus failure)
 {
     Updater *updater = &session->updater;
     set_status(session, failure);
-    if (has_whole_version(&updater->survey)) {
+    if (resume_first_download(session))
+        return VFS_OK;
+    if (has_sound_paks(&updater->survey)) {
         updater_notice(updater, "%s is not updated now: %s", session->folder, session->message);
         return VFS_OK;
     }
-    if (updater->lock && accept_kept_manifest(updater) == VFS_OK &&
-        open_download(session) == VFS_OK)
-        return VFS_OK;
     /* Never "not found", which a pattern would take for an empty folder. */
     return vfs_fail(updater->host, failure == VFS_ERROR_NOT_FOUND ? VFS_ERROR_IO : failure,
                     "the game is not downloaded yet, and cannot be now: %s", session->message);

@@ -27,6 +27,14 @@
 #define CHUNK_BYTES ((size_t)64 << 10)
 #define MAX_PAK_BYTES ((uint64_t)1 << 40)
 
+#define NAP_MS 50 /* between two looks at whether a waiting thread is cancelled */
+
+/* Whether a failure says nothing of the file, as with a lack of descriptors. */
+static inline bool is_passing(VfsStatus status)
+{
+    return vfs_is_trouble(status) || status == VFS_ERROR_LIMIT || status == VFS_ERROR_CANCELLED;
+}
+
 /* The plugin's context. */
 typedef struct Shared {
     const VfsHost *host;
@@ -174,7 +182,10 @@ VfsStatus survey_take(const Place *folder, Survey *out);
 void survey_free(const VfsHost *host, Survey *survey);
 /* Whether the paks give this version, with no patch on top of it. */
 bool survey_ends_at(const Survey *survey, const VfsContentId *version);
+/* The highest of ours that mounts, or NULL. */
+const LocalPak *survey_top_of_ours(const Survey *survey);
 LocalPak *survey_pak_of(const Survey *survey, const VfsLayer *live);
+/* Either may be NULL. */
 bool replaces_pak(const VfsLayer *newer, const VfsLayer *pak);
 FileName state_name(const char *name, const char *ending);
 
@@ -212,13 +223,20 @@ VfsStatus accept_site_manifest(Updater *updater);
 /* The one that was accepted last. */
 VfsStatus accept_kept_manifest(Updater *updater);
 
-/* ---- download.c and fetch.c ---- */
+/* ---- download.c, chunks.c and fetch.c ---- */
 
 typedef enum ChunkState {
-    CHUNK_UNSEEN, /* an earlier run may have fetched it */
+    CHUNK_UNSEEN, /* an earlier run may have fetched it, or it was written since it was checked */
     CHUNK_MISSING,
     CHUNK_SOUND
 } ChunkState;
+
+/* Chunks that one thread is fetching, so that no other fetches them too. */
+typedef struct Claim {
+    struct Claim *next;
+    size_t first;
+    size_t end;
+} Claim;
 
 typedef struct Download {
     Updater *updater;
@@ -231,19 +249,30 @@ typedef struct Download {
     VfsExtent *supplied; /* what the player's own paks have filled in, in order */
     size_t supplied_count;
     size_t supplied_capacity;
+    bool is_seeded;
 
-    VfsLock *part_lock; /* guards `part` */
-    VfsHandle *part;
+    VfsLock *part_lock; /* guards `part`, `claims` and each change of `states` */
+    VfsHandle *part;    /* NULL after a failure, until it is next needed */
+    Claim *claims;
     _Atomic(VfsHandle *) whole; /* takes its place once the file is in the folder */
     VfsLock *remote_lock;       /* guards the opening of `remote` */
     _Atomic(VfsHandle *) remote;
-    VfsCondition *reads_done; /* under `part_lock` */
+    VfsCondition *changed; /* of `claims` or `waiting_reads`; under `part_lock` */
     atomic_uint waiting_reads;
 } Download;
 
 /* Free `*out` whatever the result. */
 VfsStatus download_open(Updater *updater, const char *name, const SiteFile *listed, Download **out);
 void download_free(Download *download); /* takes NULL */
+/* Each opens the file unless it is open. */
+VfsStatus download_reach_part(Download *download);
+VfsStatus download_reach_remote(Download *download);
+/* Waits until no other thread has any of the chunks. Unclaim them only after a success. */
+VfsStatus download_claim(Download *download, Claim *claim);
+void download_unclaim(Download *download, const Claim *claim);
+/* The functions of its offer. */
+VfsStatus download_read(void *context, uint64_t offset, void *buffer, size_t size);
+void download_expect(void *context, uint64_t offset, uint64_t size);
 /* Looks at the part, if nothing is known of the chunk yet. */
 VfsStatus download_has_chunk(Download *download, size_t chunk, bool *out);
 /* Checks the chunk as the part has it now, and if that fails, fetches all of it. */
@@ -253,7 +282,7 @@ VfsStatus download_write(Download *download, uint64_t offset, const uint8_t *byt
 VfsStatus download_read_remote(Download *download, uint64_t offset, void *buffer, size_t size);
 void download_expect_remote(Download *download, VfsExtent range);
 /* Takes bytes that the player had already, in rising order. A ChunkFunction. */
-VfsStatus download_supply(void *download, uint64_t offset, const void *bytes, size_t size);
+VfsStatus download_supply(void *context, uint64_t offset, const void *bytes, size_t size);
 /* Fetches all that is still missing, or in a dry run only counts it. */
 VfsStatus fetch_rest(Download *download);
 
@@ -291,6 +320,7 @@ typedef struct Session {
     char devices[VFS_MAX_NAME_BYTES];
     Download *download; /* or NULL */
     bool shows_download;
+    bool replaces_paks; /* so the folder has an earlier version */
     char *names; /* the folder's paks that it shows, each with a NUL, and then one more NUL */
 } Session;
 

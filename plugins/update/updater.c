@@ -76,6 +76,37 @@ VfsStatus updater_look(Updater *updater)
     return survey_take(&updater->folder, &updater->survey);
 }
 
+static bool is_cheap_patch(const Manifest *manifest, const SiteFile *file)
+{
+    return file->is_patch && file->bytes < manifest->files[0].bytes;
+}
+
+/* Then all that can lie above it are the player's add-ons. */
+static bool has_newest_on_top(const Updater *updater)
+{
+    const Manifest *manifest = &updater->manifest;
+    const LocalPak *top = survey_top_of_ours(&updater->survey);
+    if (!top || updater->survey.is_broken)
+        return false;
+    for (const SiteFile *file = manifest->files; file < manifest->files + manifest->count; file++)
+        if (file->release == manifest->files[0].release &&
+            vfs_is_named_by(top->layer, &file->pak_id))
+            return true;
+    return false;
+}
+
+/* After a move between sites, the folder may hold the very same patch lower down, or a pak that
+ * replaces it. A mount would then pass over it. */
+static bool would_be_passed_over(const Survey *survey, const SiteFile *patch)
+{
+    const VfsLayer named = {.id = patch->pak_id};
+    for (const LocalPak *pak = survey->paks; pak < survey->paks + survey->count; pak++)
+        if (pak->layer &&
+            (vfs_is_named_by(pak->layer, &patch->pak_id) || replaces_pak(pak->layer, &named)))
+            return true;
+    return false;
+}
+
 const SiteFile *updater_choose(Updater *updater, bool distrusts_paks)
 {
     const Manifest *manifest = &updater->manifest;
@@ -83,13 +114,13 @@ const SiteFile *updater_choose(Updater *updater, bool distrusts_paks)
     updater->route = VFS_ROUTE_FULL;
     if (distrusts_paks)
         return full;
-    if (survey_ends_at(&updater->survey, &full->version)) {
+    if (survey_ends_at(&updater->survey, &full->version) || has_newest_on_top(updater)) {
         updater->route = VFS_ROUTE_NONE;
         return NULL;
     }
     for (const SiteFile *file = full; file < full + manifest->count; file++) {
-        if (file->is_patch && file->bytes < full->bytes &&
-            survey_ends_at(&updater->survey, &file->version)) {
+        if (is_cheap_patch(manifest, file) && survey_ends_at(&updater->survey, &file->version) &&
+            !would_be_passed_over(&updater->survey, file)) {
             updater->route = VFS_ROUTE_PATCH;
             return file;
         }
@@ -124,6 +155,12 @@ static VfsStatus fetch_and_install(Updater *updater, const char *name, const Sit
 }
 
 /* ---- Repairing ---- */
+
+typedef struct Repairs {
+    uint64_t count;
+    bool needs_full_pak;
+    char foreign_pak[VFS_MAX_PATH_BYTES]; /* the location of one that is damaged, or "" */
+} Repairs;
 
 static VfsStatus note_sound_chunk(void *context, uint64_t offset, const void *bytes, size_t size)
 {
@@ -169,8 +206,7 @@ static bool is_ever_published(const Updater *updater, const LocalPak *pak)
 
 /* What cannot be mended where it is, the newest full pak takes the place of. That is so for a pak
  * that an installer put there, and for one that the site has dropped. */
-static VfsStatus repair_pak(Updater *updater, const LocalPak *pak, VfsUpdateSummary *summary,
-                            bool *needs_full_pak)
+static VfsStatus repair_pak(Updater *updater, const LocalPak *pak, Repairs *repairs)
 {
     const VfsHost *host = updater->host;
     bool is_used = pak->is_live || (pak->is_ours && updater->survey.is_broken);
@@ -183,21 +219,65 @@ static VfsStatus repair_pak(Updater *updater, const LocalPak *pak, VfsUpdateSumm
         return VFS_OK;
     if (status == VFS_OK)
         status = fetch_and_install(updater, pak->name, NULL);
-    if (ends_the_run(status))
+    /* Not being able to check a pak is no reason to take it for damaged. */
+    bool is_unchecked = is_sound && is_passing(status);
+    if (ends_the_run(status) || status == VFS_ERROR_NO_SPACE || is_unchecked)
         return status;
-    summary->repaired_files++;
-    *needs_full_pak |= status != VFS_OK;
+    repairs->count++;
+    repairs->needs_full_pak |= status != VFS_OK;
+    if (!pak->is_ours)
+        (void)snprintf(repairs->foreign_pak, sizeof repairs->foreign_pak, "%s", pak->location);
     return VFS_OK;
 }
 
-static VfsStatus repair(Updater *updater, VfsUpdateSummary *summary, bool *needs_full_pak)
+static VfsStatus repair(Updater *updater, Repairs *repairs)
 {
     VfsStatus status = VFS_OK;
     for (size_t i = 0; i < updater->survey.count && status == VFS_OK; i++)
-        status = repair_pak(updater, &updater->survey.paks[i], summary, needs_full_pak);
-    if (status != VFS_OK || summary->repaired_files == 0)
+        status = repair_pak(updater, &updater->survey.paks[i], repairs);
+    if (status != VFS_OK || repairs->count == 0)
         return status;
     return updater_look(updater);
+}
+
+/* A full pak does not replace an installer's pack of the very same version. */
+static VfsStatus check_damage_is_gone(const Updater *updater, const Repairs *repairs)
+{
+    const Survey *survey = &updater->survey;
+    for (const LocalPak *pak = survey->paks; pak < survey->paks + survey->count; pak++)
+        if (pak->is_live && !pak->is_ours && strcmp(pak->location, repairs->foreign_pak) == 0)
+            return vfs_fail(updater->host, VFS_ERROR_DAMAGED,
+                            "%s is damaged, and stays because no update made it; remove it, since "
+                            "the game is now whole without it",
+                            pak->location);
+    return VFS_OK;
+}
+
+/* A dry run has mended nothing, so its paks may not open. Their names still tell the release. */
+static const SiteFile *choose_as_if_repaired(Updater *updater)
+{
+    const Manifest *manifest = &updater->manifest;
+    const SiteFile *end = manifest->files + manifest->count;
+    uint64_t release = 0;
+    for (size_t i = 0; i < updater->survey.count; i++) {
+        const LocalPak *pak = &updater->survey.paks[i];
+        if (pak->is_ours && release_in_name(pak->name) > release)
+            release = release_in_name(pak->name);
+    }
+    const SiteFile *held = manifest->files;
+    while (held < end && (held->is_patch || held->release != release))
+        held++;
+    if (held < end && vfs_same_id(&held->version, &manifest->files[0].version)) {
+        updater->route = VFS_ROUTE_NONE;
+        return NULL;
+    }
+    for (const SiteFile *file = manifest->files; held < end && file < end; file++) {
+        if (is_cheap_patch(manifest, file) && vfs_same_id(&file->version, &held->version)) {
+            updater->route = VFS_ROUTE_PATCH;
+            return file;
+        }
+    }
+    return manifest->files;
 }
 
 /* ---- The run ---- */
@@ -225,22 +305,28 @@ static VfsStatus fold(Updater *updater, VfsUpdateSummary *summary)
 
 static VfsStatus run(Updater *updater, VfsUpdateSummary *summary)
 {
-    bool needs_full_pak = false;
+    Repairs repairs = {0};
     VfsStatus status = accept_site_manifest(updater);
     if (status == VFS_OK)
         status = updater_look(updater);
     if (status == VFS_OK)
         status = install_tidy(updater);
     if (status == VFS_OK && updater->options.repairs)
-        status = repair(updater, summary, &needs_full_pak);
+        status = repair(updater, &repairs);
     if (status != VFS_OK)
         return status;
+    summary->repaired_files = repairs.count;
     summary->release = updater->manifest.files[0].release;
-    const SiteFile *file = updater_choose(updater, needs_full_pak);
+    const SiteFile *file = updater_choose(updater, repairs.needs_full_pak);
+    bool would_be_mended = repairs.count > 0 && !repairs.needs_full_pak;
+    if (updater->options.is_dry_run && would_be_mended && updater->survey.is_broken)
+        file = choose_as_if_repaired(updater);
     summary->route = updater->route;
     bool folds = updater->route != VFS_ROUTE_FULL && updater_should_fold(updater, file);
     if (file)
         status = take_route(updater, file);
+    if (status == VFS_OK && !updater->options.is_dry_run)
+        status = check_damage_is_gone(updater, &repairs);
     if (status != VFS_OK || !folds)
         return status;
     /* What folding would fetch is not known until the patch is there. */
