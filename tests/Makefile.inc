@@ -136,5 +136,7 @@ include %D%/limits/Makefile.inc
 include %D%/physfs/Makefile.inc
 endif
 
+include %D%/update/Makefile.inc
+
 # The list of plugins is compiled in.
 $(tests_run_tests_OBJECTS): Makefile

@@ -45,6 +45,10 @@ void play_async(const char *worker_count);
 void play_watched_folder(const char *folder);
 void play_watched_paks(const char *pattern);
 
+/* ---- updating.c ---- */
+void play_publish(const char *unused);
+void play_update(const char *route);
+
 /* ---- saving.c ---- */
 /* Whether the failed attempt says that only the last sync went wrong. */
 bool is_made_but_unsynced(void);

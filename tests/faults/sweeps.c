@@ -77,6 +77,8 @@ static const Scenario scenarios[] = {
     CODEC("lzma"),
     CODEC("gzip"),
     CODEC("bzip2"),
+
+    PLAY(publish, "", "update"),
 };
 
 static bool can_play(const Scenario *scenario)

@@ -43,6 +43,8 @@ vfs -q pack "$work/newer" none-patch2.vfs --base none.vfs --base none-patch.vfs
 vfs -q pack "$work/new" nameless-patch.vfs --base none.vfs --no-names
 vfs -q pack "$work/newer" nameless-patch2.vfs --base none.vfs --base nameless-patch.vfs --no-names
 vfs -q pack "$work/old" v1.vfs --format v1 -x é -x empty
+vfs -q publish "$work/old" site
+vfs -q publish "$work/new" site
 
 vfs -q keygen "$work/signing" --sign
 cp "$work/signing.pub" public.key

@@ -2,6 +2,7 @@ fuzz_sources = \
     %D%/config.c %D%/delta.c %D%/fuzz.h %D%/harness.c %D%/oracles.c %D%/pak.c %D%/pak_v1.c \
     %D%/classic.c tests/plugins/classic_builder.c tests/plugins/classic_builder.h \
     %D%/iso.c %D%/rar.c %D%/sevenzip.c \
+    %D%/site.c \
     %D%/paths.c %D%/quakepak.c %D%/quick.c %D%/rules.c %D%/wad.c %D%/wildcards.c %D%/wildcards.h
 # What the targets use of the test runner's other sources.
 fuzz_borrowed_sources = \
