@@ -45,20 +45,58 @@ VfsStatus archives_start(Layer *layer)
     return status;
 }
 
+static VfsStatus open_what_is_there(const Location *location, bool checks_trust, Layer **out)
+{
+    VfsStat stat;
+    VfsStatus status =
+        layer_stat(&location->source->public, location->path, VFS_STAT_STORED, &stat);
+    if (status != VFS_OK)
+        return status;
+    if (stat.kind == VFS_KIND_FOLDER)
+        return claim_open_folder(location, location->path, false, out);
+    return open_archive(location, location->path, checks_trust, out);
+}
+
+/* Takes the failure to open the path as it is, which may lead into a file that a source claims. */
+static VfsStatus open_if_claimed(const Location *location, VfsStatus failure, bool checks_trust,
+                                 Layer **out)
+{
+    char reason[ERROR_TEXT_BYTES];
+    (void)snprintf(reason, sizeof reason, "%s", error_text(failure));
+    Claim claim;
+    VfsStatus status = claims_load_optional(location, location->path, false);
+    if (status == VFS_OK)
+        status = claim_find(location, location->path, &claim);
+    if (status != VFS_OK)
+        return status;
+    if (!claim.inner_path)
+        return fail(failure, "%s", reason);
+    Location inner;
+    status = claim_begin(&claim, location, false, &inner);
+    if (status == VFS_OK)
+        status = open_what_is_there(&inner, checks_trust, out);
+    location_end(&inner);
+    return status;
+}
+
 VfsStatus open_either(Vfs *vfs, const char *devices, const char *typed, bool checks_trust,
                       Layer **out)
 {
     Location location;
-    VfsStat stat;
     *out = NULL;
     VfsStatus status = location_begin(&location, vfs, devices, typed, NULL);
     const char *shown = status == VFS_OK ? location.path : typed;
+    bool heeds_claims = status == VFS_OK && claims_apply(&location, devices != NULL);
     if (status == VFS_OK)
-        status = layer_stat(&location.source->public, location.path, VFS_STAT_STORED, &stat);
-    if (status == VFS_OK && stat.kind == VFS_KIND_FOLDER)
-        status = open_folder(&location, location.path, false, out);
-    else if (status == VFS_OK)
-        status = open_archive(&location, location.path, checks_trust, out);
+        status = open_what_is_there(&location, checks_trust, out);
+    bool is_unserved = status == VFS_ERROR_NOT_FOUND || status == VFS_ERROR_NOT_FOLDER ||
+                       status == VFS_ERROR_FORMAT;
+    if (heeds_claims && is_unserved)
+        status = open_if_claimed(&location, status, checks_trust, out);
+    if (status != VFS_OK) {
+        layer_release(*out);
+        *out = NULL;
+    }
     location_end(&location);
     return explain(status, "%s", shown);
 }

@@ -30,6 +30,10 @@ static void check_claims_with(const char *plugins)
     for (size_t i = 0; i < COUNT(mounts); i++)
         CHECK_TEXT(SHELL(text("vfs -c vfs.conf -m '%s' cat %s", mounts[i][0], mounts[i][1])),
                    mounts[i][2]);
+    CHECK_TEXT(SHELL("vfs -c vfs.conf -q pack data/a.sqlite/slot1 slot.vfs --codec none &&"
+                     " vfs -c vfs.conf verify data/b.sqlite/packs/inner.vfs &&"
+                     " vfs -c vfs.conf cat slot.vfs deep/save"),
+               "one\n");
     CHECK_MENTIONS(shell("vfs -c vfs.conf -m data/c.sqlite/slot1 ls").err, "data/c.sqlite");
     CHECK_MENTIONS(shell("vfs -c vfs.conf -m data/a.sqlite/slot2 ls").err, "slot2");
     CHECK_TEXT(names_in("data"), "a.sqlite\nb.sqlite\n");
