@@ -348,7 +348,8 @@ TEST(workers_share_a_large_files_blocks_and_damage_in_any_fails_the_load)
     pak.data[2000000] ^= 1;
     overwrite("slow.vfs", pak.data, pak.size);
     kept = await(queue, request);
-    CHECK_TEXT(kept.result.error, "pak:valve:disk: big: block 15 of slow.vfs fails its checksum");
+    CHECK_TEXT(kept.result.error,
+               "pak:valve:disk: big: the block at byte 1966592 of slow.vfs fails its checksum");
     CHECK(!kept.content.data);
 }
 
