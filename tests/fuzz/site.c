@@ -78,21 +78,33 @@ static Bytes manifest_for(Bytes input)
 
 static void replace(const char *path, Bytes content)
 {
-    remove_tree(path);
+    CHECK(remove(path) == 0);
     put_bytes(path, content.data, content.size);
+}
+
+/* This and `list` start no shell, which would take most of an input's time. */
+static void remove_files(Vfs *vfs, const char *folder)
+{
+    VfsListing listing;
+    if (vfs_list(vfs, "disk", folder, &listing) != VFS_OK)
+        return;
+    for (size_t i = 0; i < listing.count; i++)
+        CHECK(remove(text("%s/%s", folder, listing.entries[i].name)) == 0);
+    vfs_listing_free(&listing);
 }
 
 static bool run(Bytes input)
 {
     replace(MANIFEST, is_manifest(input) ? input : manifest_for(input));
     replace((const char *)sums_path.data, is_manifest(input) ? sums : input);
-    remove_tree("home");
-    const char *site_names = names_in("site");
     Vfs *vfs = fuzz_start("");
+    remove_files(vfs, "home/game/.update");
+    remove_files(vfs, "home/game");
+    const char *site_names = list(vfs, "disk", "site");
     VfsUpdateOptions options = {.site = "site", .folder = "home/game"};
     bool is_accepted = fuzz_ok(vfs_update(vfs, &options, NULL));
-    CHECK_TEXT(names_in("home"), "game\n");
-    CHECK_TEXT(names_in("site"), site_names);
+    CHECK_TEXT(list(vfs, "disk", "home"), "game/");
+    CHECK_TEXT(list(vfs, "disk", "site"), site_names);
     if (!is_accepted)
         return false;
     OK(vfs_mount(vfs, "home/game/*.vfs", NULL, NULL));

@@ -28,7 +28,7 @@ static Vfs *play(void)
 static VfsStatus await_download(Vfs *vfs)
 {
     for (;; usleep(1000)) {
-        VfsUpdateProgress progress;
+        VfsUpdateProgress progress = {0};
         bool is_done = false;
         VfsStatus status = vfs_poll_update(vfs, &progress, &is_done);
         CHECK(progress.done_bytes <= progress.total_bytes);
