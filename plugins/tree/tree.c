@@ -6,9 +6,11 @@ static bool host_matches(const char *pattern, const char *path)
     return pattern_matches_path(pattern, path, false);
 }
 
+/* A public call ends its failure, whose message the plugin has yet to pass on. */
 static VfsStatus host_verify(const VfsHost *host, const char *devices, const char *source)
 {
-    return vfs_verify(host_vfs(host), devices, source);
+    VfsStatus status = vfs_verify(host_vfs(host), devices, source);
+    return status == VFS_OK ? VFS_OK : fail(status, "%s", vfs_last_error());
 }
 
 static VfsStatus tree_start(Vfs *vfs, void *state)

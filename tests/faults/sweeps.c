@@ -79,6 +79,10 @@ static const Scenario scenarios[] = {
     CODEC("bzip2"),
 
     PLAY(publish, "", "update"),
+    PLAY(update, "patch", "update"),
+    PLAY(update, "blocks", "update"),
+    PLAY(update, "other site", "update"),
+    PLAY(update, "repair", "update"),
 };
 
 static bool can_play(const Scenario *scenario)
