@@ -109,6 +109,15 @@ static void check_large_folder(Trial *trial)
     }
 }
 
+static bool is_taken(const Trial *trial, const char *path)
+{
+    VfsFile *file = NULL;
+    VfsStatus status =
+        vfs_open(trial->vfs, trial->devices, path, VFS_WRITE | trial->write_flags, &file);
+    vfs_discard(file);
+    return status == VFS_ERROR_EXISTS;
+}
+
 static void check_case(Trial *trial)
 {
     const char *mixed = step_new_file(trial, "Save");
@@ -120,6 +129,11 @@ static void check_case(Trial *trial)
         step_expect_none(trial, lower);
     if (try_listing(trial, "") == VFS_OK)
         step_expect_listed(trial, mixed, VFS_KIND_FILE);
+    /* Windows has no room for both names. Refusing the second also keeps them apart. */
+    if (!is_one_name && goes_on(trial) && is_taken(trial, lower)) {
+        step_expect(trial, mixed, old_bytes(trial));
+        return;
+    }
     step_save(trial, lower, new_bytes(trial));
     step_expect(trial, lower, new_bytes(trial));
     step_expect(trial, mixed, is_one_name ? new_bytes(trial) : old_bytes(trial));
