@@ -2,6 +2,10 @@
 #include "pak_reader.h"
 #include "pak_support.h"
 
+#include <time.h>
+
+#define PATIENCE_SECONDS 30
+
 #define VERSION_COUNT 5
 
 static Bytes maps[VERSION_COUNT];
@@ -164,14 +168,19 @@ TEST(a_patch_above_a_replaced_chain_goes_on_with_the_replacer_or_refuses_it)
     CHECK(is_version(vfs, 3));
 }
 
-static const char *changed_paths(VfsWatch *watch)
+/* On Windows, events take a moment to arrive. */
+static const char *changes_until_version(Vfs *vfs, VfsWatch *watch, int version)
 {
-    VfsListing listing;
     const char *all = "";
-    OK(vfs_watch_poll(watch, &listing));
-    for (size_t i = 0; i < listing.count; i++)
-        all = text("%s%s ", all, listing.entries[i].name);
-    vfs_listing_free(&listing);
+    time_t give_up = time(NULL) + PATIENCE_SECONDS;
+    while (strcmp(load(vfs, NULL, "version"), text("%d", version)) != 0 && time(NULL) < give_up) {
+        VfsListing listing;
+        OK(vfs_watch_poll(watch, &listing));
+        for (size_t i = 0; i < listing.count; i++)
+            all = text("%s%s ", all, listing.entries[i].name);
+        vfs_listing_free(&listing);
+    }
+    CHECK(is_version(vfs, version));
     return all;
 }
 
@@ -187,14 +196,12 @@ TEST(one_new_file_switches_a_watched_folder_to_a_new_version_and_back)
     OK(vfs_open(vfs, NULL, "map", VFS_READ, &file));
 
     CHECK(rename("all.vfs", "game/all.vfs") == 0);
-    CHECK_MENTIONS(changed_paths(watch), "map|only-2|only-3|version");
-    CHECK(is_version(vfs, 3));
+    CHECK_MENTIONS(changes_until_version(vfs, watch, 3), "map|only-2|only-3|version");
     CHECK(rename("full.vfs", "game/0-full.vfs") == 0);
-    CHECK_MENTIONS(changed_paths(watch), "map|only-3|only-4|version");
-    CHECK(is_version(vfs, 4));
-    CHECK(remove("game/0-full.vfs") == 0 && remove("game/all.vfs") == 0);
-    CHECK_MENTIONS(changed_paths(watch), "map|only-2|only-4|version");
-    CHECK(is_version(vfs, 2));
+    CHECK_MENTIONS(changes_until_version(vfs, watch, 4), "map|only-3|only-4|version");
+    OK(vfs_remove(vfs, "disk", "game/0-full.vfs"));
+    OK(vfs_remove(vfs, "disk", "game/all.vfs"));
+    CHECK_MENTIONS(changes_until_version(vfs, watch, 2), "map|only-2|only-4|version");
 
     Bytes read = {scratch(maps[2].size), maps[2].size};
     OK(vfs_read(file, read.data, read.size, NULL));
