@@ -73,7 +73,7 @@ typedef struct VfsPackOptions {
     const char *const *replaced;
     size_t replaced_count;
     /* Likewise. Tells a full pak, and the patches made on it, from others of the same files.
-     * vfs_publish numbers its releases with it. */
+     * vfs_publish numbers its releases with it. Such a pak replaces one of its files that has 0. */
     uint64_t generation;
 } VfsPackOptions;
 

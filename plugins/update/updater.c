@@ -240,7 +240,7 @@ static VfsStatus repair(Updater *updater, Repairs *repairs)
     return updater_look(updater);
 }
 
-/* A full pak does not replace an installer's pack of the very same version. */
+/* A pak of a published version may have an id that the site does not know. */
 static VfsStatus check_damage_is_gone(const Updater *updater, const Repairs *repairs)
 {
     const Survey *survey = &updater->survey;

@@ -114,11 +114,25 @@ TEST(so_does_a_damaged_pak_of_an_installer)
     CHECK(exists(GAME "/z.vfs"));
 }
 
-TEST(one_that_the_newest_release_does_not_replace_is_named)
+TEST(even_if_it_is_of_the_newest_version)
 {
     NEEDS("update");
     Vfs *vfs = start("");
     OK(pack(vfs, game_source(1), GAME "/z.vfs", NULL));
+    publish(vfs, 1);
+    flip_byte(GAME "/z.vfs", 300000);
+    CHECK(repair(vfs, 1) < 6 * CHUNK_BYTES);
+}
+
+TEST(one_that_the_newest_release_does_not_replace_is_named)
+{
+    NEEDS("update");
+    Vfs *vfs = start("");
+    VfsPackOptions unusual = {.struct_size = sizeof unusual,
+                              .source = game_source(1),
+                              .output = GAME "/z.vfs",
+                              .generation = 7};
+    OK(vfs_pack(vfs, &unusual, NULL));
     publish(vfs, 1);
     flip_byte(GAME "/z.vfs", 300000);
     FAILS(update_with(vfs, (VfsUpdateOptions){.repairs = true}, NULL), DAMAGED, "z.vfs|remove it");

@@ -88,7 +88,22 @@ TEST(a_pak_that_an_installer_put_there_is_built_on_and_stays)
     CHECK(exists(GAME "/z.vfs"));
 }
 
-TEST(so_does_one_of_the_first_libvfs_that_the_site_replaces)
+TEST(a_pak_that_is_published_is_replaced_by_later_releases_whatever_it_says_of_others)
+{
+    NEEDS("update");
+    Vfs *vfs = start("");
+    VfsPackOptions options = {.struct_size = sizeof options,
+                              .source = game_source(1),
+                              .output = GAME "/z.vfs",
+                              .generation = 7};
+    OK(vfs_pack(vfs, &options, NULL));
+    options = (VfsPackOptions){.source = GAME "/z.vfs", .output = SITE};
+    OK(vfs_publish(vfs, &(VfsPublishOptions){.pack = &options}, NULL));
+    publish_alone(vfs, 2, NULL);
+    check_route(vfs, SITE, VFS_ROUTE_FULL, 2);
+}
+
+TEST(so_is_one_of_the_first_libvfs_that_the_site_replaces)
 {
     NEEDS("update");
     Vfs *vfs = start("");

@@ -167,6 +167,11 @@ static void inherit_replaced(Packer *packer, const VfsLineage *lineage)
             return;
 }
 
+static VfsContentId plain_pak_id(PakHash version_id)
+{
+    return pak_id_of_hash(lineage_own_id(version_id, &(VfsLineage){0}, NULL, 0));
+}
+
 /* A full pak also stands for a plain pack of its files, which is what an installer may hold. */
 static bool add_ids_of(Packer *packer, const VfsLayer *pak)
 {
@@ -175,8 +180,7 @@ static bool add_ids_of(Packer *packer, const VfsLayer *pak)
         return false;
     if (pak->base_count > 0 || pak_is_version_2(&pak_of(pak)->trailer))
         return true;
-    VfsContentId plain_id =
-        pak_id_of_hash(lineage_own_id(pak_hash_of_id(pak->id), &(VfsLineage){0}, NULL, 0));
+    VfsContentId plain_id = plain_pak_id(pak_hash_of_id(pak->id));
     return add_replaced(packer, &plain_id);
 }
 
@@ -253,6 +257,19 @@ VfsStatus lineage_settle(Packer *packer)
     if (status == VFS_OK && packer->options.replaced_count > 0)
         status = name_replaced(packer);
     return status;
+}
+
+/* An update can then put a published pak in the place of an installer's that is damaged. */
+void lineage_conclude(Packer *packer)
+{
+    if (packer->task == TASK_PACK && !is_patch(packer) && packer->options.generation > 0) {
+        VfsContentId plain_id = plain_pak_id(packer->version_id);
+        if (!add_replaced(packer, &plain_id))
+            packer->replaced[PAK_MAX_REPLACED - 1] = plain_id;
+    }
+    PakHash own_id =
+        lineage_own_id(packer->version_id, &packer->lineage, packer->bases, packer->base_count);
+    packer->lineage.own_id = pak_id_of_hash(own_id);
 }
 
 void lineage_free(Packer *packer)

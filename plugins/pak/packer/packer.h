@@ -228,6 +228,8 @@ VfsStatus previous_merge_unnamed(Packer *packer);
 /* Replaces the options' bases with the locations that they name or match. */
 VfsStatus lineage_expand_bases(Packer *packer);
 VfsStatus lineage_settle(Packer *packer);
+/* Once the version's id is known. */
+void lineage_conclude(Packer *packer);
 void lineage_free(Packer *packer);
 
 /* compare.c */

@@ -71,9 +71,6 @@ static void identify_version(Index *index)
         pak_add_to_version(&packer->version_id, entry.hash, id);
     }
     index->trailer.version_id = packer->version_id;
-    PakHash own_id =
-        lineage_own_id(packer->version_id, &packer->lineage, packer->bases, packer->base_count);
-    packer->lineage.own_id = pak_id_of_hash(own_id);
 }
 
 static VfsStatus place_entries(Index *index)
@@ -299,9 +296,11 @@ static void emit_stream(Index *index)
 static VfsStatus emit_all(Index *index)
 {
     Packer *packer = index->packer;
+    identify_version(index);
+    lineage_conclude(packer);
+    index->trailer.cell_count = cell_count(packer);
     place_names(index);
     count_entries(index);
-    identify_version(index);
     size_t page_count = (size_t)pak_divide_up(index->trailer.stream_bytes, PAK_PAGE_BYTES);
     index->checksums = vfs_allocate_zeroed(packer->host, page_count, PAK_CHECKSUM_BYTES);
     if (!index->checksums)
@@ -332,8 +331,7 @@ VfsStatus write_index(Packer *packer)
                                .codecs_checksum = pak_codecs_checksum(&packer->header),
                                .flags = flags,
                                .previous_bytes = packer->previous_bytes,
-                               .base_count = packer->base_count,
-                               .cell_count = cell_count(packer)}};
+                               .base_count = packer->base_count}};
     VfsStatus status = VFS_OK;
     if (is_patch(packer)) {
         index.trailer.list_bytes = packer->list_bytes;
