@@ -36,13 +36,18 @@ install-data-local: install-manual
 uninstall-local: uninstall-manual
 .PHONY: install-manual uninstall-manual
 
+# Links stay relative, so that the installed tree can be moved.
 install-manual:
 	$(MKDIR_P) "$(DESTDIR)$(manualdir)/plugins"
 	$(INSTALL_DATA) $(srcdir)/docs/*.svg "$(DESTDIR)$(manualdir)"
+	headers='$(includedir)'; shared='$(pkgdatadir)'; up=; \
+	while test "$${headers#"$$shared"/}" = "$$headers" && test "$${shared%/*}" != "$$shared"; do \
+	    shared=$${shared%/*}; up=../$$up; \
+	done; \
+	headers=$$up$${headers#"$$shared"/}; \
 	for page in $$(cd $(srcdir)/docs && echo *.md plugins/*.md); do \
-	    sed -E -e 's#\]\((\.\./)+sdk/examples/#]($(sdkexampledir)/#g' \
-	        -e 's#\]\((\.\./)+examples/#]($(pkgdatadir)/examples/#g' \
-	        -e 's#\]\((\.\./)+(sdk|include|adapters)/#]($(includedir)/#g' \
+	    sed -E -e 's#\]\(((\.\./)+)sdk/examples/#](\1examples/devices/#g' \
+	        -e 's#\]\(((\.\./)+)(sdk|include|adapters)/#](\1'"$$headers"'/#g' \
 	        $(srcdir)/docs/$$page >"$(DESTDIR)$(manualdir)/$$page" && \
 	    chmod 644 "$(DESTDIR)$(manualdir)/$$page" || exit; \
 	done

@@ -22,6 +22,8 @@ tools_vfs_SOURCES += \
     %D%/conformance/folders.c %D%/conformance/formats.c %D%/conformance/heap.c \
     %D%/conformance/layers.c %D%/conformance/listings.c %D%/conformance/model.c \
     %D%/conformance/names.c %D%/conformance/reading.c %D%/conformance/steps.c \
+    %D%/conformance/damage.c %D%/conformance/specimen.c %D%/conformance/specimen.h \
+    %D%/conformance/watcher.c \
     %D%/conformance/threads.c %D%/conformance/trial.c %D%/conformance/trial.h \
     %D%/conformance/versions.c %D%/conformance/watching.c %D%/conformance/writing.c
 if WINDOWS

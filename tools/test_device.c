@@ -89,11 +89,11 @@ static bool get_subjects(Trial *trial)
 
 static void try_stack(Trial *trial)
 {
-    static const Rule *const on_subjects[] = {reading_rules, name_rules, format_rules,
-                                              failure_rules, NULL};
+    static const Rule *const on_subjects[] = {reading_rules, name_rules,    format_rules,
+                                              damage_rules,  failure_rules, NULL};
     static const Rule *const on_new_files[] = {writing_rules, folder_rules, listing_rules,
                                                version_rules, thread_rules, watching_rules,
-                                               model_rules,   NULL};
+                                               watcher_rules, model_rules,  NULL};
     if (!get_subjects(trial))
         return;
     for (size_t i = 0; on_subjects[i]; i++)
@@ -111,6 +111,19 @@ static int try_codec(Trial *trial)
     return EXIT_SUCCESS;
 }
 
+static void suggest_stack(void *context, const VfsFileDevice *device, const char *origin)
+{
+    const Trial *trial = context;
+    (void)origin;
+    if (strcmp(device->name, trial->devices) != 0 || (device->roles & VFS_ROLE_SOURCE))
+        return;
+    if (device->roles & VFS_ROLE_ARCHIVE)
+        say("try `vfs test-device %s:disk --against DIR` beside an archive that was made from DIR",
+            device->name);
+    else if (device->roles & VFS_ROLE_FILTER)
+        say("try `vfs test-device %s:memory`", device->name);
+}
+
 static int try_device(Trial *trial)
 {
     trial_begin_rule(trial, "the stack starts, and looks for a missing file");
@@ -125,8 +138,11 @@ static int try_device(Trial *trial)
         return try_codec(trial);
     VfsStat stat;
     status = vfs_stat(trial->vfs, trial->devices, trial->prefix, &stat);
-    if (status == VFS_ERROR_CONFIG || status == VFS_ERROR_PLUGIN || status == VFS_ERROR_KEY)
-        return exit_status_of(status);
+    if (status == VFS_ERROR_CONFIG || status == VFS_ERROR_PLUGIN || status == VFS_ERROR_KEY) {
+        int exit_status = exit_status_of(status);
+        (void)vfs_each_device(trial->vfs, suggest_stack, trial);
+        return exit_status;
+    }
     try_stack(trial);
     return EXIT_SUCCESS;
 }

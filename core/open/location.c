@@ -51,7 +51,10 @@ VfsStatus location_start_source(const Location *location, const char *root, Laye
     if ((*out)->table->claim)
         return layer_start(*out, root, NULL);
     if (root[0] != '\0')
-        return fail(VFS_ERROR_UNSUPPORTED, "a folder of %s cannot be mounted", name);
+        return fail(VFS_ERROR_UNSUPPORTED,
+                    "a folder of %s cannot be mounted: mount %s:// with `from`, or give the device "
+                    "a `claim`",
+                    name, name);
     layer_release(*out);
     *out = NULL;
     return stack_shared_layer(location->vfs, name, NULL, out);

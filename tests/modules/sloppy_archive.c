@@ -42,6 +42,8 @@ static VfsStatus archive_create(VfsLayer *layer)
     VfsStatus status = vfs_read_exactly(layer->container, 0, record, HEADER_BYTES);
     if (status != VFS_OK)
         return status;
+    if (memcmp(record, MAGIC, 4) != 0 && !errs(layer, "any-signature"))
+        return VFS_ERROR_FORMAT;
     size_t count = record[4];
     if (count > MAX_MEMBERS && errs(layer, "trusting"))
         abort(); /* stands for overrunning the index */
@@ -51,6 +53,11 @@ static VfsStatus archive_create(VfsLayer *layer)
     for (size_t i = 0; i < count && status == VFS_OK; i++) {
         status = vfs_read_exactly(layer->container, HEADER_BYTES + i * sizeof record, record,
                                   sizeof record);
+        if ((status == VFS_ERROR_IO && errs(layer, "failure-ends")) ||
+            (status == VFS_ERROR_DAMAGED && errs(layer, "cut-ends"))) {
+            index->count = i;
+            return VFS_OK;
+        }
         memcpy(index->members[i].path, record, PATH_BYTES);
         index->members[i].extent = (VfsExtent){offset + errs(layer, "offset"), record[PATH_BYTES]};
         offset += record[PATH_BYTES];
@@ -125,6 +132,8 @@ static VfsStatus archive_locate(VfsLayer *layer, const char *path, VfsExtent *ou
         return VFS_ERROR_NOT_FOUND;
     if (errs(layer, "locate"))
         out->offset = 0;
+    if (errs(layer, "locate-nothing"))
+        out->size = 0;
     return VFS_OK;
 }
 

@@ -41,6 +41,7 @@ typedef struct Watcher {
     VfsLayer *layer;
     void *tag;
     size_t seen_count;
+    char folder[PATH_BYTES];
 } Watcher;
 
 static Row *rows_of(const VfsLayer *layer)
@@ -185,6 +186,8 @@ static VfsStatus source_commit(VfsHandle *file)
     Row *row = find(file->layer, state->path);
     if (row && (file->mode & VFS_CREATE_ONLY) && !errs(file->layer, "early-check"))
         return VFS_ERROR_EXISTS;
+    if (row && row->kind == VFS_KIND_FOLDER && !errs(file->layer, "late-folder"))
+        return VFS_ERROR_IS_FOLDER;
     if ((file->mode & VFS_IF_UNCHANGED) && (row ? row->version : 0) != state->old_version)
         return VFS_ERROR_BUSY;
     VfsStatus status = row ? VFS_OK : add_row(file->layer, state->path, VFS_KIND_FILE);
@@ -294,12 +297,15 @@ static void watcher_destroy(void *watcher)
     host->release(host, watcher);
 }
 
-/* It serves one root, which is all that a watch on a plain stack asks for. */
+/* It serves one folder, which is all that the rules ask for. */
 static VfsStatus watcher_add(void *context, VfsLayer *layer, const char *folder, bool is_deep,
                              void *tag)
 {
-    (void)folder, (void)is_deep;
-    *(Watcher *)context = (Watcher){layer->host, layer, tag, ((Table *)layer->state)->change_count};
+    Watcher *watcher = context;
+    (void)is_deep;
+    *watcher = (Watcher){layer->host, layer, tag, ((Table *)layer->state)->change_count, ""};
+    if (!errs(layer, "whole-paths"))
+        (void)snprintf(watcher->folder, sizeof watcher->folder, "%s", folder);
     return VFS_OK;
 }
 
@@ -315,8 +321,8 @@ static VfsStatus watcher_poll(void *self, VfsChangeFunction *changed, void *cont
     const Table *table = watcher->layer->state;
     VfsStatus status = VFS_OK;
     for (size_t i = watcher->seen_count; i < table->change_count && status == VFS_OK; i++) {
-        const char *path = table->changes[i % CHANGE_COUNT];
-        if (!strchr(path, '/') || !errs(watcher->layer, "shallow"))
+        const char *path = vfs_path_inside(table->changes[i % CHANGE_COUNT], watcher->folder);
+        if (path && (!strchr(path, '/') || !errs(watcher->layer, "shallow")))
             status = changed(context, watcher->tag, path, VFS_KIND_FILE);
     }
     if (!errs(watcher->layer, "repeats"))

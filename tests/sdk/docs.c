@@ -55,6 +55,7 @@ TEST(the_installed_manual_leads_to_the_installed_headers_and_examples)
         return;
     CHECK_MENTIONS(SHELL("cat $(pkg-config --variable=docdir vfs-sdk)/plugins.md"),
                    "# Writing a plugin");
+    CHECK_TEXT(shell("grep -rF '](/' $(pkg-config --variable=docdir vfs-sdk)").out, "");
     CHECK_TEXT(broken_links("$(pkg-config --variable=docdir vfs-sdk)",
                             "plugins.md sdk-helpers.md plugins/kinds.md"),
                "");

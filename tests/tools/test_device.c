@@ -32,6 +32,7 @@ TEST(a_read_only_stack_is_tried_on_the_files_that_it_has)
     CHECK_EQUAL(outcome.status, 1);
     CHECK_MENTIONS(outcome.err, "nothing was tested");
     CHECK_MENTIONS(shell("vfs test-device dsik").err, "dsik|disk");
+    CHECK_MENTIONS(shell("vfs test-device pak").err, "test-device pak:disk --against");
 }
 
 TEST(the_examples_of_the_sdk_pass)
@@ -127,6 +128,8 @@ TEST(each_mistake_of_a_source_fails_with_the_rule_that_it_breaks)
         {"case", "names keep their letter case", "save opens"},
         {"repeats", "a watch hears", "although nothing changes"},
         {"shallow --timeout 5", "a watch reaches", "old/in/save was not reported"},
+        {"whole-paths", "a watch on one file", "save2"},
+        {"late-folder", "a commit looks", "over a folder that came"},
         {"hasty-parents", "each change in a random series", "at step|renaming"},
     };
     load_sloppy_devices();
@@ -160,13 +163,17 @@ TEST(each_mistake_of_an_archive_fails_with_the_rule_that_it_breaks)
         {"past-head", "`probe`", "looks past"},
         {"locate", "`locate`", "read elsewhere"},
         {"short-read", "an archive that is cut short", "wrong maps/in/e2"},
-        {"leak", "all memory is given back", "10 bytes in 1 block leaked"},
+        {"locate-nothing", "`locate`", "a size of 0"},
+        {"any-signature", "`create` and `probe`", "`create` mounts a file"},
+        {"cut-ends", "an archive that is cut short", "loses files"},
+        {"failure-ends", "an archive never takes", "a failed read|mounts a part"},
+        {"leak", "all memory is given back", "10 bytes in 1 block leaked|allocated during"},
     };
     load_sloppy_devices();
     put_sloppy_archive();
     check_passes(SLOPPY_ARCHIVE "none", "ok      it holds|ok      `locate`| 0 failed");
     check_caught(SLOPPY_ARCHIVE, plants, COUNT(plants));
-    CHECK_MENTIONS(shell("ulimit -c 0; vfs test-device " SLOPPY_ARCHIVE "trusting").err,
+    CHECK_MENTIONS(shell("ulimit -c 0; vfs test-device " SLOPPY_ARCHIVE "trusting --rule harm").err,
                    "CRASHED a damaged archive");
     CHECK_MENTIONS(shell("rm game/readme; vfs test-device " SLOPPY_ARCHIVE "none").out,
                    "has \"readme\", unlike the folder");

@@ -9,6 +9,8 @@
 #define NOISE_BYTES ((size_t)200000)
 #define MOST_LEVELS 32
 #define THREAD_ROUNDS 20
+#define WANTED_OVERLAPS 8
+#define LONGEST_CONTEST_SECONDS 0.5
 
 /* The ways into a codec. The rules try each that it has. */
 typedef enum Variant {
@@ -258,33 +260,75 @@ static void check_bad_input(Trial *trial)
     on_each_variant(trial, try_bad_input);
 }
 
+/* On a busy machine threads seldom meet, so they go on until enough of their calls have. */
+typedef struct Contest {
+    Coder coders[THREAD_COUNT];
+    int32_t level;
+    bool only_decompresses;
+    int least_rounds;
+    double deadline;
+    atomic_uint call_count;
+    atomic_uint overlap_count;
+} Contest;
+
+static VfsStatus code_block(Contest *contest, Coder *coder, Span raw, uint8_t *decoded)
+{
+    unsigned call_count = ++contest->call_count;
+    VfsStatus status = contest->only_decompresses
+                           ? call_decompress(coder, coder->packed_bytes, decoded, raw.size)
+                           : call_compress(coder, contest->level, raw);
+    if (contest->call_count != call_count)
+        contest->overlap_count++;
+    if (status != VFS_OK || contest->only_decompresses)
+        return status;
+    return call_decompress(coder, coder->packed_bytes, decoded, raw.size);
+}
+
+static bool needs_overlaps(const Contest *contest)
+{
+    return contest->overlap_count < WANTED_OVERLAPS && seconds_now() < contest->deadline;
+}
+
 static VfsStatus code_blocks(const Trial *trial, const void *context, size_t number)
 {
-    Coder coder = ((const Coder *)context)[number];
+    Contest *contest = vfs_unconst(context);
     Span raw = trial_sample(trial, number, BLOCK_BYTES);
     uint8_t *decoded = trial->buffer + number * BLOCK_BYTES;
-    for (int round = 0; round < THREAD_ROUNDS; round++) {
-        VfsStatus status = call_compress(&coder, coder.codec->fastest_level, raw);
-        if (status == VFS_OK)
-            status = call_decompress(&coder, coder.packed_bytes, decoded, raw.size);
+    for (int round = 0; round < contest->least_rounds || needs_overlaps(contest); round++) {
+        VfsStatus status = code_block(contest, &contest->coders[number], raw, decoded);
         if (status != VFS_OK || memcmp(decoded, raw.bytes, raw.size) != 0)
             return vfs_fail(trial->host, VFS_ERROR_DAMAGED, "a block did not come back");
     }
     return VFS_OK;
 }
 
+static void hold_contest(Trial *trial, Contest *contest)
+{
+    contest->overlap_count = 0;
+    contest->deadline = seconds_now() + LONGEST_CONTEST_SECONDS;
+    step_on_threads(trial, code_blocks, contest);
+}
+
 /* Each context is made here and used on another thread, as a reader of paks may do. */
 static void code_on_threads(Trial *trial, Coder *model)
 {
-    Coder coders[THREAD_COUNT];
+    const VfsCodec *codec = model->codec;
+    Contest contest = {.level = codec->fastest_level, .least_rounds = THREAD_ROUNDS};
     for (size_t i = 0; i < THREAD_COUNT; i++) {
-        coders[i] = coder_open(trial, model->variant);
-        compress(trial, &coders[i], model->codec->fastest_level,
-                 trial_sample(trial, i, BLOCK_BYTES));
+        contest.coders[i] = coder_open(trial, model->variant);
+        compress(trial, &contest.coders[i], contest.level, trial_sample(trial, i, BLOCK_BYTES));
     }
-    step_on_threads(trial, code_blocks, coders);
+    hold_contest(trial, &contest);
+    contest.only_decompresses = true;
+    hold_contest(trial, &contest);
+    if (model->variant == VARIANT_PLAIN && codec->smallest_level != contest.level) {
+        contest.only_decompresses = false;
+        contest.least_rounds = 1;
+        contest.level = codec->smallest_level;
+        hold_contest(trial, &contest);
+    }
     for (size_t i = 0; i < THREAD_COUNT; i++)
-        coder_close(trial, &coders[i]);
+        coder_close(trial, &contest.coders[i]);
 }
 
 static void check_threads(Trial *trial)

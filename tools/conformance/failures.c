@@ -202,7 +202,8 @@ static void check_failures_below(Trial *trial)
     const char *devices = trial->devices;
     const char *source = strrchr(devices, ':');
     if (!source) {
-        decide(trial, VERDICT_SKIPPED, "the list names no device below another");
+        decide(trial, VERDICT_SKIPPED,
+               "the list names no device below another, as `mine:disk` does");
         return;
     }
     char with_faults[MESSAGE_BYTES];

@@ -1,6 +1,8 @@
 /* The rules of making, moving and removing folders. */
 #include "trial.h"
 
+#define MOST_FAULTS 60
+
 static void check_making(Trial *trial)
 {
     const char *deep = step_new_folder(trial, "a/b/c");
@@ -116,6 +118,66 @@ static void check_replacing(Trial *trial)
         step_expect(trial, files[i], old_bytes(trial));
 }
 
+/* The intruder is refused by a device that makes folders at the open, which is as good. */
+static void commit_after_intruder(Trial *trial, const char *name, const char *intruder_name,
+                                  const char *what)
+{
+    const char *path = trial_path(trial, name);
+    const char *intruder = trial_path(trial, intruder_name);
+    Span content = old_bytes(trial);
+    VfsFile *file = step_open(trial, path, VFS_WRITE);
+    step_write(trial, file, new_bytes(trial));
+    if (!goes_on(trial) ||
+        vfs_save(trial->vfs, trial->devices, intruder, content.bytes, content.size) != VFS_OK) {
+        vfs_discard(file);
+        return;
+    }
+    must_refuse(trial, vfs_close(file), what);
+    step_expect(trial, intruder, content);
+}
+
+static void check_late_obstacles(Trial *trial)
+{
+    commit_after_intruder(trial, "a", "a/file",
+                          "committing over a folder that came after the open");
+    commit_after_intruder(trial, "b/file", "b", "committing under a file that came after the open");
+}
+
+static const char *path_in(Trial *trial, const char *folder, const char *name)
+{
+    char path[VFS_MAX_PATH_BYTES];
+    join_path(folder, name, path);
+    return trial_path(trial, path);
+}
+
+static void check_starved_rename(Trial *trial)
+{
+    static const char *const folders[] = {"here", "there"};
+    static const char *const names[] = {"one", "two", "in/three"};
+    for (size_t i = 0; i < COUNT(names); i++) {
+        step_save(trial, path_in(trial, folders[0], names[i]), old_bytes(trial));
+        path_in(trial, folders[1], names[i]);
+    }
+    size_t side = 0;
+    bool has_failed = true;
+    for (long nth = 1; has_failed && nth <= MOST_FAULTS && goes_on(trial); nth++) {
+        const char *from = trial_path(trial, folders[side]);
+        const char *to = trial_path(trial, folders[1 - side]);
+        heap_countdown = nth;
+        VfsStatus status = vfs_rename(trial->vfs, trial->devices, from, to);
+        has_failed = atomic_exchange(&heap_countdown, 0) <= 0;
+        if (!has_failed)
+            may_decline(trial, status, "vfs_rename");
+        if (status == VFS_OK)
+            side = 1 - side;
+        step_expect_folder(trial, trial_path(trial, folders[side]));
+        for (size_t i = 0; i < COUNT(names); i++) {
+            step_expect(trial, path_in(trial, folders[side], names[i]), old_bytes(trial));
+            step_expect_none(trial, path_in(trial, folders[1 - side], names[i]));
+        }
+    }
+}
+
 const Rule folder_rules[] = {
     {"a folder is made with the folders above it",
      "`make_folder` makes each missing folder of the path, and succeeds if all are there.",
@@ -135,5 +197,12 @@ const Rule folder_rules[] = {
      check_moving},
     {"renaming never replaces a folder, nor a file with one",
      "Only a file replaces a file. Otherwise fail, and change nothing.", check_replacing},
+    {"a commit looks at its path again",
+     "Since `open`, a folder may have come at the path, or a file above it. Return "
+     "VFS_ERROR_IS_FOLDER or VFS_ERROR_NOT_FOLDER.",
+     check_late_obstacles},
+    {"a rename that runs out of memory moves nothing",
+     "Allocate all the new names before you change one, and free them if one fails.",
+     check_starved_rename},
     {0},
 };

@@ -1,104 +1,11 @@
-/* The rules of a device that reads a format: how it knows its files, where it says that their parts
- * lie, and what it does with damage. They work on a copy of one file, the specimen. */
-#include "trial.h"
+/* The rules of a device that reads a format: how it knows its files, and where it says that their
+ * parts lie. */
+#include "specimen.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
-#define SPECIMEN "test-device-file"
-#define HEAD_BYTES 512
-#define LARGEST_SPECIMEN_BYTES ((uint64_t)64 << 20)
-#define DAMAGE_COUNT 48
-#define DAMAGED_READ_BYTES ((size_t)64 << 10)
-
-/* What the source SPECIMEN gives under any name, and what has been read of it. */
-static struct {
-    Span content;
-    VfsExtent watched;
-    _Atomic uint64_t read_bytes;
-    _Atomic uint64_t watched_read_bytes;
-} served;
-
-/* One layer's device, and a copy of the file that it reads. */
-typedef struct Specimen {
-    VfsFileDevice device;
-    bool is_archive;
-    uint8_t *bytes;
-    size_t size;
-} Specimen;
-
-typedef bool SpecimenCheck(Trial *trial, const Specimen *specimen); /* whether it applied */
-
-static VfsStatus served_open(VfsHandle *file, const char *path)
-{
-    (void)file, (void)path;
-    return VFS_OK;
-}
-
-static VfsStatus served_size(VfsHandle *file, uint64_t *out)
-{
-    (void)file;
-    *out = served.content.size;
-    return VFS_OK;
-}
-
-static VfsStatus served_read(VfsHandle *file, uint64_t offset, void *buffer, size_t size,
-                             size_t *got)
-{
-    (void)file;
-    *got = vfs_part_size(served.content.size, offset, size);
-    if (*got > 0)
-        memcpy(buffer, served.content.bytes + offset, *got);
-    uint64_t start = offset > served.watched.offset ? offset : served.watched.offset;
-    uint64_t watched_end = served.watched.offset + served.watched.size;
-    served.read_bytes += *got;
-    served.watched_read_bytes +=
-        vfs_part_size(watched_end, start, vfs_part_size(offset + *got, start, *got));
-    return VFS_OK;
-}
-
-static const VfsFileDevice served_device = {
-    .struct_size = sizeof(VfsFileDevice),
-    .name = SPECIMEN,
-    .roles = VFS_ROLE_SOURCE,
-    .open = served_open,
-    .size = served_size,
-    .read = served_read,
-};
-
-static bool copy_specimen(const Trial *trial, const VfsHandle *file, Specimen *out)
-{
-    VfsHandle *store = out->is_archive ? file->layer->container : file->below;
-    uint64_t size = 0;
-    if (!store || trial->host->size(store, &size) != VFS_OK || size == 0 ||
-        size > LARGEST_SPECIMEN_BYTES)
-        return false;
-    out->size = (size_t)size;
-    out->bytes = malloc(out->size);
-    return out->bytes && vfs_read_exactly(store, 0, out->bytes, out->size) == VFS_OK;
-}
-
-static void on_each_specimen(Trial *trial, SpecimenCheck *check, const char *why_not)
-{
-    const Subject *subject = &trial->subjects[trial->subject_count / 2];
-    bool has_applied = false;
-    Descent descent;
-    (void)vfs_add_device(trial->vfs, &served_device, NULL); /* an earlier rule may have */
-    descent_open(trial, subject->path, &descent);
-    for (size_t i = 0; i < descent.count && goes_on(trial); i++) {
-        const VfsHandle *file = descent.handles[i];
-        Specimen specimen = {descent.devices[i], file->layer->container != NULL, NULL, 0};
-        /* An archive in a plain list has two layers, of which the upper only picks the file. */
-        bool is_picker = i + 1 < descent.count && descent.handles[i + 1]->layer->container &&
-                         (specimen.device.roles & VFS_ROLE_ARCHIVE);
-        if (specimen.device.name && !is_picker && copy_specimen(trial, file, &specimen))
-            has_applied |= check(trial, &specimen);
-        free(specimen.bytes);
-    }
-    descent_close(trial, &descent);
-    if (!has_applied)
-        decide(trial, VERDICT_SKIPPED, "%s", why_not);
-}
+#define SIGNATURE_BYTES 8
+#define EXTENT_SLACK_BYTES 4096
 
 /* Shows `content` as a mount would. The buffer past a short file's head holds `filler`. */
 static VfsMatch recognise(Trial *trial, const VfsFileDevice *device, Span content, Span filler)
@@ -156,29 +63,30 @@ static bool try_probing(Trial *trial, const Specimen *specimen)
     return true;
 }
 
-/* NULL if the device is no archive, or refuses the first `size` bytes of the file. */
-static VfsLayer *open_specimen(const Trial *trial, const Specimen *specimen, size_t size)
+/* Only the device knows its signature, so `probe` and `create` are held against each other. */
+static bool try_signatures(Trial *trial, const Specimen *specimen)
 {
-    const VfsHost *host = trial->host;
-    char devices[2 * VFS_MAX_NAME_BYTES];
-    VfsLayer *layer = NULL;
-    (void)snprintf(devices, sizeof devices, "%s:" SPECIMEN, specimen->device.name);
-    served.content = (Span){specimen->bytes, size};
-    trial_note_progress(trial);
-    if (specimen->is_archive)
-        (void)host->open_tree(host, devices, "file", &layer);
-    return layer;
-}
-
-static VfsStatus read_start(const Trial *trial, VfsLayer *layer, const char *path, size_t size,
-                            size_t *got)
-{
-    VfsHandle *file = NULL;
-    VfsStatus status = trial->host->open(layer, path, VFS_READ, &file);
-    if (status == VFS_OK)
-        status = trial->host->read(file, 0, trial->buffer, size, got);
-    trial->host->close(file);
-    return status;
+    const VfsFileDevice *device = &specimen->device;
+    Span own = {specimen->bytes, specimen->size};
+    if (!specimen->is_archive || recognise(trial, device, own, own) != VFS_MATCH_CERTAIN)
+        return false;
+    for (size_t at = 0; at < SIGNATURE_BYTES && at < own.size && goes_on(trial); at++) {
+        VfsLayer *layer = NULL;
+        specimen->bytes[at] ^= 0x55;
+        VfsMatch match = recognise(trial, device, own, own);
+        VfsStatus status = mount_specimen(trial, specimen, own.size, &layer);
+        trial->host->release_layer(layer);
+        specimen->bytes[at] ^= 0x55;
+        if (match == VFS_MATCH_CERTAIN && status == VFS_ERROR_FORMAT)
+            decide(trial, VERDICT_BROKEN,
+                   "with byte %zu changed, `probe` is sure of a file that `create` calls another "
+                   "format",
+                   at);
+        if (match == VFS_MATCH_NONE && status == VFS_OK)
+            decide(trial, VERDICT_BROKEN,
+                   "with byte %zu changed, `create` mounts a file that `probe` does not know", at);
+    }
+    return true;
 }
 
 static void locate_subject(Trial *trial, const Specimen *specimen, VfsLayer *layer,
@@ -197,6 +105,12 @@ static void locate_subject(Trial *trial, const Specimen *specimen, VfsLayer *lay
     served.read_bytes = served.watched_read_bytes = 0;
     if (read_start(trial, layer, path, BUFFER_BYTES, &got) != VFS_OK || got == 0)
         return;
+    uint64_t most = served.read_bytes > got ? served.read_bytes : got;
+    bool is_too_large = got < BUFFER_BYTES && extent.size / 2 > most + EXTENT_SLACK_BYTES;
+    if (served.read_bytes > 0 && (extent.size == 0 || is_too_large))
+        decide(trial, VERDICT_BROKEN,
+               "`locate` gives %s a size of %" PRIu64 ", but reading it takes %" PRIu64 " bytes",
+               path, extent.size, (uint64_t)served.read_bytes);
     uint64_t needed = served.read_bytes < got ? served.read_bytes : got;
     if (extent.size < needed)
         needed = extent.size;
@@ -216,71 +130,14 @@ static bool try_locating(Trial *trial, const Specimen *specimen)
     VfsExtent extent;
     if (specimen->device.locate(layer, trial->prefix, &extent) != VFS_ERROR_NOT_FOUND)
         decide(trial, VERDICT_BROKEN, "`locate` does not say that a missing file is not found");
-    for (size_t i = 0; i < trial->subject_count && goes_on(trial); i++)
-        locate_subject(trial, specimen, layer, trial->subjects[i].path);
     trial->host->release_layer(layer);
-    return true;
-}
-
-/* Marks the subjects that the specimen holds, since a stack may have several archives. */
-static bool find_members(Trial *trial, const Specimen *specimen, bool *is_member)
-{
-    VfsLayer *layer = open_specimen(trial, specimen, specimen->size);
-    for (size_t i = 0; layer && i < trial->subject_count; i++) {
-        size_t got = 0;
-        const Subject *subject = &trial->subjects[i];
-        is_member[i] = read_start(trial, layer, subject->path, BUFFER_BYTES, &got) == VFS_OK &&
-                       spans_are_equal((Span){trial->buffer, got}, subject->content);
-    }
-    trial->host->release_layer(layer);
-    return layer != NULL;
-}
-
-static bool try_cutting(Trial *trial, const Specimen *specimen)
-{
-    bool is_member[MAX_SUBJECTS] = {0};
-    if (!find_members(trial, specimen, is_member))
-        return false;
-    size_t whole = specimen->size;
-    const size_t sizes[] = {whole - 1, whole - whole / 8, whole / 2, whole / 8, 20, 5};
-    for (size_t i = 0; i < COUNT(sizes) && goes_on(trial); i++) {
-        VfsLayer *layer = sizes[i] < whole ? open_specimen(trial, specimen, sizes[i]) : NULL;
-        for (size_t k = 0; layer && k < trial->subject_count; k++) {
-            const Subject *subject = &trial->subjects[k];
-            size_t got = 0;
-            if (is_member[k] &&
-                read_start(trial, layer, subject->path, BUFFER_BYTES, &got) == VFS_OK &&
-                !spans_are_equal((Span){trial->buffer, got}, subject->content))
-                decide(trial, VERDICT_BROKEN,
-                       "cut to %zu bytes, the archive gives a wrong %s and no error", sizes[i],
-                       subject->path);
-        }
-        trial->host->release_layer(layer);
-    }
-    return true;
-}
-
-/* A format with no checksums may give any bytes, so only a crash or a hang breaks this. */
-static bool try_damaging(Trial *trial, const Specimen *specimen)
-{
-    for (size_t i = 0; i < DAMAGE_COUNT && specimen->is_archive; i++) {
-        size_t reach = vfs_part_size(specimen->size, 0, i % 4 < 2 ? 32 : HEAD_BYTES);
-        size_t distance = (size_t)(trial_random(trial) % reach);
-        uint8_t *byte = &specimen->bytes[i % 2 ? specimen->size - 1 - distance : distance];
-        uint8_t sound = *byte;
-        *byte = i % 3 ? 0xFF : 0;
-        VfsLayer *layer = open_specimen(trial, specimen, specimen->size);
-        VfsListing listing = {0};
-        size_t got = 0;
+    for (size_t i = 0; i < trial->subject_count && goes_on(trial); i++) {
+        layer = open_specimen(trial, specimen, specimen->size); /* a used one has cached bytes */
         if (layer)
-            (void)trial->host->list(layer, "", &listing);
-        trial->host->free_listing(&listing);
-        for (size_t k = 0; layer && k < trial->subject_count; k += 1 + k / 4)
-            (void)read_start(trial, layer, trial->subjects[k].path, DAMAGED_READ_BYTES, &got);
+            locate_subject(trial, specimen, layer, trial->subjects[i].path);
         trial->host->release_layer(layer);
-        *byte = sound;
     }
-    return specimen->is_archive;
+    return true;
 }
 
 static void check_probing(Trial *trial)
@@ -293,14 +150,9 @@ static void check_locating(Trial *trial)
     on_each_specimen(trial, try_locating, "no archive with `locate` opens by itself");
 }
 
-static void check_cutting(Trial *trial)
+static void check_signatures(Trial *trial)
 {
-    on_each_specimen(trial, try_cutting, "no archive opens by itself");
-}
-
-static void check_damaging(Trial *trial)
-{
-    on_each_specimen(trial, try_damaging, "it has no archive");
+    on_each_specimen(trial, try_signatures, "no archive is sure of a signature");
 }
 
 const Rule format_rules[] = {
@@ -310,10 +162,10 @@ const Rule format_rules[] = {
      check_probing},
     {"`locate` says where a file is read from",
      "Give offsets in the container, or VFS_ERROR_NOT_FOUND.", check_locating},
-    {"an archive that is cut short gives errors, not wrong files",
-     "A short read of the container is VFS_ERROR_DAMAGED, which vfs_read_exactly returns.",
-     check_cutting},
-    {"a damaged archive does no harm",
-     "Check each count, offset and size from the file before you use it.", check_damaging},
+    {"`create` and `probe` agree on the signature",
+     "Compare all of it in both, since a mount that names the device does not probe. `create` "
+     "returns VFS_ERROR_FORMAT for a wrong signature, and VFS_ERROR_DAMAGED for what is wrong "
+     "after it.",
+     check_signatures},
     {0},
 };

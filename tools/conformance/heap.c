@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #define LIVE 0x4C495645U
+#define MAX_PERIODS 128
 #define NEW_BYTE 0xCD
 #define FREED_BYTE 0xDD
 #define MOST_SPOILT_BYTES ((size_t)16 << 10) /* of a block, since large ones are slow to fill */
@@ -15,6 +16,7 @@ typedef union Header {
     struct {
         size_t size;
         uint32_t mark;
+        uint32_t period; /* in which it was allocated */
     };
     max_align_t alignment;
 } Header;
@@ -24,6 +26,27 @@ static atomic_size_t block_count;
 static atomic_size_t byte_count;
 static atomic_size_t overrun_block_bytes; /* of the last block that was overrun */
 static atomic_bool has_bad_release;
+
+/* Each rule is a period, so that a leak can be traced to one. */
+static struct {
+    const char *name;
+    atomic_size_t block_count;
+} periods[MAX_PERIODS] = {{.name = "the plugins are loaded"}};
+static atomic_uint present_period;
+
+void heap_begin_period(const char *name)
+{
+    if (present_period + 1 < MAX_PERIODS)
+        periods[++present_period].name = name;
+}
+
+static const char *first_period_with_blocks(void)
+{
+    size_t period = 0;
+    while (period < present_period && periods[period].block_count == 0)
+        period++;
+    return periods[period].name;
+}
 
 /* NULL if it is no block of ours, or no longer. */
 static Header *checked_header(void *memory)
@@ -54,7 +77,11 @@ void *heap_reallocate(void *context, void *memory, size_t size)
     if (size > old_size)
         memset(bytes + old_size, NEW_BYTE, vfs_part_size(size, old_size, MOST_SPOILT_BYTES));
     memcpy(bytes + size, guard, sizeof guard);
-    block_count += !memory;
+    if (!memory) {
+        header->period = present_period;
+        periods[header->period].block_count++;
+        block_count++;
+    }
     byte_count += size - old_size;
     return bytes;
 }
@@ -68,6 +95,7 @@ void heap_release(void *context, void *memory)
     if (!header)
         return;
     block_count--;
+    periods[header->period].block_count--;
     byte_count -= header->size;
     spoil(header, FREED_BYTE, sizeof *header + vfs_part_size(header->size, 0, MOST_SPOILT_BYTES));
     free(header);
@@ -86,14 +114,16 @@ static void check_balance(Trial *trial)
         decide(trial, VERDICT_BROKEN, "something wrote past the end of a block of %zu bytes",
                (size_t)overrun_block_bytes);
     if (block_count > 0)
-        decide(trial, VERDICT_BROKEN, "%zu bytes in %zu block%s leaked", (size_t)byte_count,
-               (size_t)block_count, plural(block_count));
+        decide(trial, VERDICT_BROKEN,
+               "%zu bytes in %zu block%s leaked, the first of them allocated during \"%s\"",
+               (size_t)byte_count, (size_t)block_count, plural(block_count),
+               first_period_with_blocks());
 }
 
 const Rule balanced_heap = {
     "all memory is given back, once and intact",
-    "`close` and `destroy` free what the state holds, also after a failed `open` or `create`. "
-    "Close "
-    "each file and free each listing that the host gave you. Check `handle_bytes` and "
+    "For a leak, look at the slots that the named rule calls. `close` and `destroy` free what the "
+    "state holds, also after a failed `open` or `create`. Close each file and free each listing "
+    "that the host gave you. Check `handle_bytes` and "
     "`layer_bytes`.",
     check_balance};

@@ -118,6 +118,17 @@ static bool is_taken(const Trial *trial, const char *path)
     return status == VFS_ERROR_EXISTS;
 }
 
+static void check_folder_case(Trial *trial)
+{
+    if (!goes_on(trial) || !save_under(trial, trial_path(trial, "Dir/file"), old_bytes(trial)))
+        return;
+    must_fail(trial, try_listing(trial, trial_path(trial, "dir")), VFS_ERROR_NOT_FOUND,
+              "listing a folder by its name in another case");
+    step_new_file(trial, "dir/other");
+    step_expect_count(trial, trial_path(trial, "dir"), 1);
+    step_expect_count(trial, trial_path(trial, "Dir"), 1);
+}
+
 static void check_case(Trial *trial)
 {
     const char *mixed = step_new_file(trial, "Save");
@@ -142,9 +153,15 @@ static void check_case(Trial *trial)
         return;
     step_remove(trial, lower);
     step_expect(trial, mixed, old_bytes(trial));
-    if (goes_on(trial) && save_under(trial, trial_path(trial, "Dir/file"), old_bytes(trial)))
-        must_fail(trial, try_listing(trial, trial_path(trial, "dir")), VFS_ERROR_NOT_FOUND,
-                  "listing a folder by its name in another case");
+    if (goes_on(trial))
+        must_fail(trial, vfs_remove(trial->vfs, trial->devices, lower), VFS_ERROR_NOT_FOUND,
+                  "removing a file by its name in another case");
+    check_folder_case(trial);
+    if (!goes_on(trial) || is_declined(vfs_rename(trial->vfs, trial->devices, mixed, lower)))
+        return;
+    if (try_opening(trial, mixed, VFS_READ) == VFS_OK)
+        decide(trial, VERDICT_BROKEN, "a rename that changes only the case left the old name");
+    step_expect(trial, lower, old_bytes(trial));
 }
 
 const Rule listing_rules[] = {

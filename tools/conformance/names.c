@@ -8,6 +8,8 @@
 #define NS_PER_SECOND 1000000000
 /* Any present time that is counted in a larger unit lies below this, early in 1970. */
 #define EARLIEST_NS ((int64_t)10000000 * NS_PER_SECOND)
+#define YEAR_2002_SECONDS 1009843200
+#define YEAR_2100_SECONDS 4102444800
 
 typedef void EntryCheck(Trial *trial, const char *path, VfsKind kind);
 
@@ -71,7 +73,8 @@ static void check_file_as_folder(Trial *trial, const char *path)
     must_refuse(trial, try_listing(trial, path), "listing a file");
     if (!join_path(path, "x", below))
         return;
-    must_refuse(trial, try_opening(trial, below, VFS_READ), "opening a path under a file");
+    must_fail(trial, try_opening(trial, below, VFS_READ), VFS_ERROR_NOT_FOUND,
+              "opening a path under a file");
     must_refuse(trial, vfs_stat(trial->vfs, trial->devices, below, &stat),
                 "vfs_stat on a path under a file");
 }
@@ -144,6 +147,20 @@ static void check_similar_names(Trial *trial)
     }
 }
 
+/* Whole seconds early in 1970 are real times, such as the 1 of a reproducible build, unless they
+ * give a date of our age when they are taken for milliseconds or microseconds. */
+static bool is_in_larger_unit(int64_t time)
+{
+    if (time <= 0 || time >= EARLIEST_NS)
+        return false;
+    if (time % NS_PER_SECOND != 0)
+        return true;
+    for (int64_t per_second = 1000; per_second < NS_PER_SECOND; per_second *= 1000)
+        if (time / per_second > YEAR_2002_SECONDS && time / per_second < YEAR_2100_SECONDS)
+            return true;
+    return false;
+}
+
 static void check_stats(Trial *trial)
 {
     VfsStat stats[MAX_SUBJECTS];
@@ -151,7 +168,7 @@ static void check_stats(Trial *trial)
         const Subject *subject = &trial->subjects[i];
         stats[i] = step_stat(trial, subject->path);
         int64_t time_ns = stats[i].modified_ns;
-        if (time_ns > 0 && time_ns < EARLIEST_NS && time_ns % NS_PER_SECOND != 0)
+        if (is_in_larger_unit(time_ns))
             decide(trial, VERDICT_BROKEN, "%s has the time %" PRId64 ", in too large a unit",
                    subject->path, time_ns);
         for (size_t k = 0; k < i && stats[i].identity != 0; k++)

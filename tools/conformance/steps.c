@@ -2,6 +2,10 @@
 #include "trial.h"
 #include "vfs_hash.h"
 
+#include <time.h>
+
+#define PAUSE_NS 5000000
+
 VfsFile *step_open(Trial *trial, const char *path, unsigned mode)
 {
     VfsFile *file = NULL;
@@ -163,6 +167,11 @@ void step_expect_count(Trial *trial, const char *folder, size_t count)
         decide(trial, VERDICT_BROKEN, "the listing of \"%s\" has %zu of the test's names, not %zu",
                folder, ours, count);
     vfs_listing_free(&listing);
+}
+
+void step_pause(void)
+{
+    nanosleep(&(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
 }
 
 VfsStatus try_opening(const Trial *trial, const char *path, unsigned mode)

@@ -30,6 +30,7 @@ void trial_begin_rule(Trial *trial, const char *name)
 {
     static char crash_words[1024];
     trial->verdict = VERDICT_KEPT;
+    heap_begin_period(name);
     trial->seed = 1; /* so that a rule does the same when it is tried alone */
     (void)snprintf(trial->rule_prefix, sizeof trial->rule_prefix, "%s%02u", trial->prefix,
                    trial->rule_count++);

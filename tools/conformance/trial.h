@@ -74,10 +74,10 @@ typedef struct Rule {
 } Rule;
 
 /* Each ends with a NULL name. These use the subjects, and write only if the stack is writable. */
-extern const Rule reading_rules[], name_rules[], format_rules[], failure_rules[];
+extern const Rule reading_rules[], name_rules[], format_rules[], damage_rules[], failure_rules[];
 /* These make files of their own. */
 extern const Rule writing_rules[], folder_rules[], listing_rules[], version_rules[], thread_rules[],
-    watching_rules[], model_rules[];
+    watching_rules[], watcher_rules[], model_rules[];
 extern const Rule codec_rules[];
 /* Nothing is written to a stack that breaks this one. */
 extern const Rule unused_names;
@@ -157,6 +157,7 @@ void step_expect_folder(Trial *trial, const char *path);
 void step_expect_listed(Trial *trial, const char *path, VfsKind kind); /* 0 for not at all */
 /* In the root, only the names of this rule count. */
 void step_expect_count(Trial *trial, const char *folder, size_t count);
+void step_pause(void); /* of a few milliseconds, between tries */
 /* These two judge nothing. A file that opens is closed, and so committed. */
 VfsStatus try_opening(const Trial *trial, const char *path, unsigned mode);
 VfsStatus try_listing(const Trial *trial, const char *path);
@@ -180,6 +181,11 @@ void descent_close(const Trial *trial, Descent *descent);
 /* Whether the stack may open this file by a name in another letter case. */
 bool may_ignore_case(Trial *trial, const char *path);
 
+/* watching.c */
+/* The source of this file, and its watch. NULL, with the rule skipped, if it has none. */
+VfsLayer *find_watched_source(Trial *trial, const char *path, VfsExtension *out);
+double report_deadline(const Trial *trial); /* for a change that is made now */
+
 /* threads.c: runs `job` on THREAD_COUNT threads that start together, with their numbers. */
 typedef VfsStatus ThreadFunction(const Trial *trial, const void *context, size_t number);
 void step_on_threads(Trial *trial, ThreadFunction *job, const void *context);
@@ -188,6 +194,7 @@ void step_on_threads(Trial *trial, ThreadFunction *job, const void *context);
 void *heap_reallocate(void *context, void *memory, size_t size);
 void heap_release(void *context, void *memory);
 size_t heap_block_count(void);
+void heap_begin_period(const char *name); /* a leak's report names the period of its block */
 extern atomic_long heap_countdown;
 
 /* A countdown that is set to N makes the Nth call fail, and is positive until then. */

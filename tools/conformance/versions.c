@@ -5,6 +5,7 @@
 #include <time.h>
 
 #define NS_PER_SECOND 1000000000
+#define MOST_REWRITES 20
 #define CLOCK_SLACK_SECONDS (2 * 24 * 3600) /* a server's clock may be in another zone */
 
 /* Fails if the path has the version `*last`, which then becomes the present one. */
@@ -50,8 +51,34 @@ static void check_file_versions(Trial *trial)
         expect_new_version(trial, path, &version, "an append");
 }
 
+static void check_root_version(Trial *trial)
+{
+    uint64_t version = step_stat(trial, "").version;
+    const char *added = step_new_file(trial, "added");
+    expect_new_version(trial, "", &version, "a file was added to the root");
+    step_remove(trial, added);
+    expect_new_version(trial, "", &version, "a file was removed from the root");
+}
+
+static void check_versions_across_folders(Trial *trial)
+{
+    const char *from = trial_path(trial, "d");
+    const char *to = trial_path(trial, "d/in");
+    const char *path = step_new_file(trial, "d/leaving");
+    uint64_t from_version = step_stat(trial, from).version;
+    step_new_file(trial, "d/in/first");
+    expect_new_version(trial, from, &from_version, "a write made a folder in the folder");
+    uint64_t to_version = step_stat(trial, to).version;
+    const char *moved = trial_path(trial, "d/in/arrived");
+    if (!goes_on(trial) || vfs_rename(trial->vfs, trial->devices, path, moved) != VFS_OK)
+        return;
+    expect_new_version(trial, from, &from_version, "a file was moved out of the folder");
+    expect_new_version(trial, to, &to_version, "a file was moved into the folder");
+}
+
 static void check_folder_versions(Trial *trial)
 {
+    check_root_version(trial);
     const char *folder = trial_path(trial, "d");
     step_new_file(trial, "d/first");
     uint64_t version = step_stat(trial, folder).version;
@@ -64,6 +91,21 @@ static void check_folder_versions(Trial *trial)
     }
     step_remove(trial, added);
     expect_new_version(trial, folder, &version, "a file was removed from the folder");
+    check_versions_across_folders(trial);
+}
+
+/* A clock ticks in steps, so one rewrite may keep the time. Whole seconds are not waited for. */
+static void expect_later_time(Trial *trial, const char *path, int64_t first_ns)
+{
+    if (first_ns % NS_PER_SECOND == 0)
+        return;
+    for (int i = 0; i < MOST_REWRITES && goes_on(trial); i++) {
+        if (step_stat(trial, path).modified_ns > first_ns)
+            return;
+        step_pause();
+        step_save(trial, path, new_bytes(trial));
+    }
+    decide(trial, VERDICT_BROKEN, "the time stayed the same when the file was replaced");
 }
 
 static void check_times(Trial *trial)
@@ -82,6 +124,7 @@ static void check_times(Trial *trial)
     step_save(trial, path, new_bytes(trial));
     if (step_stat(trial, path).modified_ns < first_ns)
         decide(trial, VERDICT_BROKEN, "the time went back when the file was replaced");
+    expect_later_time(trial, path, first_ns);
 }
 
 static void check_fresh_sizes(Trial *trial)

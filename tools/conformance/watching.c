@@ -2,9 +2,6 @@
 #include "trial.h"
 #include "vfs_watch.h"
 
-#include <time.h>
-
-#define PAUSE_NS 5000000
 #define SHARE_OF_TIMEOUT 0.05 /* how long a report may take */
 #define MOST_REPEATS 20
 #define WATCH_COUNT 2
@@ -14,31 +11,38 @@ typedef struct Watches {
     VfsWatch *each[WATCH_COUNT];
 } Watches;
 
+double report_deadline(const Trial *trial)
+{
+    return seconds_now() + trial->timeout_seconds * SHARE_OF_TIMEOUT;
+}
+
 /* A watch gives the source's paths, so they have to be the stack's too. */
-static bool can_watch(Trial *trial, const char *path)
+VfsLayer *find_watched_source(Trial *trial, const char *path, VfsExtension *out)
 {
     Descent descent;
-    bool can = false;
+    VfsLayer *source = NULL;
     if (descent_open(trial, path, &descent)) {
-        VfsLayer *source = descent.handles[descent.count - 1]->layer;
+        source = descent.handles[descent.count - 1]->layer;
         while (source->below)
             source = source->below;
-        VfsExtension extension = {0};
         VfsStat stat;
-        can = trial->host->stat(source, path, VFS_STAT_STORED, &stat) == VFS_OK &&
-              vfs_extension(trial->vfs, source->name, VFS_WATCH_EXTENSION, VFS_WATCH_VERSION,
-                            &extension) == VFS_OK;
-        vfs_extension_release(&extension);
+        if (trial->host->stat(source, path, VFS_STAT_STORED, &stat) != VFS_OK ||
+            vfs_extension(trial->vfs, source->name, VFS_WATCH_EXTENSION, VFS_WATCH_VERSION, out) !=
+                VFS_OK)
+            source = NULL;
     }
     descent_close(trial, &descent);
-    return can;
+    if (!source)
+        decide(trial, VERDICT_SKIPPED, "its source does not report changes to these paths");
+    return source;
 }
 
 static Watches start_watching(Trial *trial, const char *some_file)
 {
     Watches watches = {0};
-    if (!can_watch(trial, some_file))
-        decide(trial, VERDICT_SKIPPED, "its source does not report changes to these paths");
+    VfsExtension extension = {0};
+    find_watched_source(trial, some_file, &extension);
+    vfs_extension_release(&extension);
     for (size_t i = 0; i < WATCH_COUNT && goes_on(trial); i++)
         may_decline(trial, vfs_watch(trial->vfs, trial->devices, &watches.each[i]), "vfs_watch");
     return watches;
@@ -48,7 +52,7 @@ static Watches start_watching(Trial *trial, const char *some_file)
 static void await_paths(Trial *trial, VfsWatch *watch, const char *first, const char *second,
                         const char *change)
 {
-    double deadline = seconds_now() + trial->timeout_seconds * SHARE_OF_TIMEOUT;
+    double deadline = report_deadline(trial);
     while (goes_on(trial)) {
         bool is_last_try = seconds_now() > deadline;
         VfsListing changes;
@@ -63,7 +67,7 @@ static void await_paths(Trial *trial, VfsWatch *watch, const char *first, const 
         if (is_last_try)
             decide(trial, VERDICT_BROKEN, "%s was not reported after %s", first ? first : second,
                    change);
-        nanosleep(&(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
+        step_pause();
     }
 }
 
@@ -111,6 +115,7 @@ static void check_files(Trial *trial)
     expect_reported(trial, &watches, path, NULL, "it was removed");
     step_rename(trial, added, path);
     expect_reported(trial, &watches, added, path, "a rename");
+    step_save(trial, path, new_bytes(trial)); /* never polled, so the close has to free it */
     stop_watching(&watches);
     step_save(trial, path, old_bytes(trial)); /* must not reach a watcher that is gone */
 }

@@ -107,6 +107,15 @@ static void check_creating_only(Trial *trial)
     step_overtake(trial, path, new_bytes(trial));
     step_close_refused(trial, file, VFS_ERROR_EXISTS, "creating a file that came after the open");
     step_expect(trial, path, new_bytes(trial));
+
+    Span nothing = trial_sample(trial, 0, 0);
+    path = trial_path(trial, "empty");
+    file = step_open(trial, path, VFS_WRITE | VFS_CREATE_ONLY);
+    step_write(trial, file, old_bytes(trial));
+    step_overtake(trial, path, nothing);
+    step_close_refused(trial, file, VFS_ERROR_EXISTS,
+                       "creating a file over an empty one that came after the open");
+    step_expect(trial, path, nothing);
 }
 
 static void check_overtaking(Trial *trial)
