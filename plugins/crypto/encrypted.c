@@ -349,6 +349,8 @@ static VfsStatus crypto_wrap(VfsHandle *file, uint64_t offset, const void *bytes
     uint64_t first = (offset + CHUNK_BYTES - 1) / CHUNK_BYTES;
     Cipher *cipher = NULL;
     VfsStatus status = borrow(file, &cipher);
+    if (!cipher)
+        return status;
     for (; first < end && status == VFS_OK; first += RUN_CHUNKS) {
         size_t count = vfs_part_size(end, first, RUN_CHUNKS);
         for (size_t i = 0; i < count && status == VFS_OK; i++) {
@@ -362,8 +364,7 @@ static VfsStatus crypto_wrap(VfsHandle *file, uint64_t offset, const void *bytes
             status = found(context, HEADER_BYTES + first * SEALED_BYTES, cipher->sealed,
                            count * SEALED_BYTES);
     }
-    if (cipher)
-        give_back(file, cipher);
+    give_back(file, cipher);
     return status;
 }
 

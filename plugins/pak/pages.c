@@ -9,12 +9,6 @@
 #define BUSY_MISSES 16
 #define MOST_EXPECTED_BYTES ((size_t)16 << 20)
 
-VfsStatus index_malformed(const Pak *pak, const char *what)
-{
-    return vfs_fail(pak->host, VFS_ERROR_DAMAGED, "the index of %s has a malformed %s", pak->name,
-                    what);
-}
-
 VfsStatus pak_read_bytes(const Pak *pak, uint64_t offset, void *buffer, size_t size)
 {
     VfsStatus status = vfs_read_exactly(pak->container, pak->origin + offset, buffer, size);

@@ -101,6 +101,12 @@ static inline bool pak_has_names(const Pak *pak)
     return !(pak->trailer.flags & PAK_HAS_NO_NAMES);
 }
 
+static inline VfsStatus index_malformed(const Pak *pak, const char *what)
+{
+    return vfs_fail(pak->host, VFS_ERROR_DAMAGED, "the index of %s has a malformed %s", pak->name,
+                    what);
+}
+
 static inline Coding coding_of(PakBlock block, size_t raw_bytes)
 {
     return (Coding){.block = block, .raw_bytes = raw_bytes, .coded_bytes = raw_bytes};
@@ -118,7 +124,6 @@ VfsStatus index_open(Pak *pak, VfsHandle *container, const char *name);
 void index_close(Pak *pak);
 /* Reads exactly `size` bytes, at an offset from the header. */
 VfsStatus pak_read_bytes(const Pak *pak, uint64_t offset, void *buffer, size_t size);
-VfsStatus index_malformed(const Pak *pak, const char *what);
 /* Reads and checks a page of this index or an earlier one. `out` holds a page and a checksum. */
 VfsStatus index_read_page(const Pak *pak, const PakTrailer *trailer, uint64_t page, uint8_t *out);
 VfsStatus index_load_page(const Pak *pak, uint64_t page, const uint8_t **out);
