@@ -39,7 +39,8 @@ tests_modules_too_new_la_LDFLAGS = $(TEST_MODULE_LDFLAGS)
 if !WINDOWS
 check_LTLIBRARIES += tests/modules/generic_disk.la
 tests_modules_generic_disk_la_SOURCES = \
-    $(disk_sources) $(disk_posix_sources) plugins/disk/kernel_generic.c
+    $(disk_sources) $(disk_posix_sources) $(disk_watch_sources) \
+    plugins/disk/kernel_generic.c plugins/disk/watch_generic.c
 tests_modules_generic_disk_la_LIBADD = $(plugins_disk_la_LIBADD)
 tests_modules_generic_disk_la_LDFLAGS = $(TEST_MODULE_LDFLAGS)
 endif
@@ -123,6 +124,7 @@ tests_run_tests_SOURCES += \
     %D%/tools/serve_net.c %D%/tools/serve_read.c %D%/tools/serve_secrets.c \
     %D%/tools/serve_support.c %D%/tools/serve_write.c %D%/tools/shell.c %D%/tools/test_device.c
 tests_run_tests_SOURCES += %D%/plugins/archive_rar.c %D%/tools/json.c %D%/tools/operands.c
+tests_run_tests_SOURCES += %D%/plugins/disk_scan.c
 tests_run_tests_SOURCES += %D%/tools/diff.c %D%/tools/patches.c
 tests_run_tests_SOURCES += %D%/plugins/rar_builder.c %D%/plugins/rar_builder.h
 tests_run_tests_SOURCES += \

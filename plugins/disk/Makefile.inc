@@ -1,7 +1,8 @@
 disk_sources = \
     %D%/attributes.c %D%/disk.c %D%/disk.h %D%/edit.c %D%/folder.c %D%/names.c %D%/read.c \
     %D%/spill.c
-disk_watch_sources = %D%/watch.c %D%/watch.h %D%/watch_examine.c %D%/watch_nodes.c
+disk_watch_sources = \
+    %D%/watch.c %D%/watch.h %D%/watch_examine.c %D%/watch_nodes.c %D%/watch_scan.c
 disk_posix_sources = \
     %D%/posix.h %D%/posix_access.c %D%/posix_commit.c %D%/posix_edit.c %D%/posix_folder.c \
     %D%/posix_path.c %D%/posix_pool.c %D%/posix_read.c %D%/posix_rename.c %D%/posix_root.c \
@@ -23,6 +24,6 @@ if HAVE_LINUX_KERNEL
 plugins_disk_la_SOURCES += $(disk_watch_sources) \
     %D%/kernel_linux.c %D%/kernel_linux_xattr.c %D%/watch_folders.c %D%/watch_linux.c
 else
-plugins_disk_la_SOURCES += %D%/kernel_generic.c
+plugins_disk_la_SOURCES += $(disk_watch_sources) %D%/kernel_generic.c %D%/watch_generic.c
 endif
 endif

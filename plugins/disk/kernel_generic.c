@@ -2,10 +2,7 @@
  * lacks one. */
 #include "posix.h"
 
-const VfsExtensionOffer disk_extensions[] = {
-    {VFS_SPILL_EXTENSION, VFS_SPILL_VERSION, &disk_spill},
-    {0},
-};
+#include <time.h>
 
 static int absent(void)
 {
@@ -33,7 +30,9 @@ int kernel_copy_descriptor(int from, int onto)
 
 int64_t kernel_tick(void)
 {
-    return absent();
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)nanoseconds(now);
 }
 
 int kernel_create_unnamed(Shared *shared, int folder, mode_t mode)

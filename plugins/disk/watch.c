@@ -16,6 +16,7 @@ static VfsStatus watch_poll(void *state, VfsChangeFunction *changed, void *conte
 {
     Watcher *watcher = state;
     VfsStatus status = events_read(watcher);
+    scan_give_turns(watcher);
     end_holds(watcher, &watcher->held_briefly);
     end_holds(watcher, &watcher->held_long);
     while (status == VFS_OK && watcher->ready.first)

@@ -45,6 +45,7 @@ typedef struct Watch {
     void *tag;
     struct Listener *listener; /* on Windows, where its events come from */
     bool is_deep;
+    bool is_scanned;   /* since no events come for it */
     bool is_quiet;     /* while it takes stock of what is there at first */
     size_t root_bytes; /* of `path` */
     char path[];       /* on the host, absolute, with no `/` at its end */
@@ -101,6 +102,8 @@ typedef struct Watcher {
     Queue ready;
     Queue held_briefly; /* new files that may or may not have a writer */
     Queue held_long;    /* files that have one */
+    Queue scanned;      /* the nodes of scanned watches that await their turn */
+    int64_t scanned_until_ns;
     bool reports_at_once;
 } Watcher;
 
@@ -141,6 +144,14 @@ typedef struct Sight {
 } Sight;
 
 uint64_t summary_of(const Sight *sight); /* watch_examine.c: for a node's `summary` */
+
+/* watch_scan.c. A platform calls scan_start, from node_look or node_listen, for a watch that it can
+ * get no events for. From then on node_listen and node_hold_if_unfinished are not asked about it.
+ */
+VfsStatus scan_start(const Watcher *watcher, Watch *watch);
+void scan_await_turn(Watcher *watcher, Node *node);
+void scan_give_turns(Watcher *watcher);
+bool scan_hold_if_changing(Watcher *watcher, Node *node, const Sight *sight);
 
 /* ---- Each platform implements the rest ---- */
 

@@ -39,9 +39,11 @@ static VfsStatus suspect_entry(void *context, const char *name, VfsKind kind)
     if (!name_is_watched(name))
         return VFS_OK;
     Node *child = node_child(watcher, parent->node, name);
-    if (child)
+    if (!child)
+        return VFS_ERROR_NO_MEMORY;
+    if (!child->queue || !child->watch->is_scanned) /* or else its turn will come */
         node_suspect(watcher, child, DOUBT_EVENTS_LOST);
-    return child ? VFS_OK : VFS_ERROR_NO_MEMORY;
+    return VFS_OK;
 }
 
 static VfsStatus suspect_entries(Watcher *watcher, Node *node, const Sight *sight)
@@ -54,6 +56,14 @@ static VfsStatus suspect_entries(Watcher *watcher, Node *node, const Sight *sigh
     return has_changed ? VFS_OK : status;
 }
 
+static VfsStatus listen_or_scan(Watcher *watcher, Node *node, const Sight *sight, int *number)
+{
+    VfsStatus status = node->watch->is_scanned ? VFS_OK : node_listen(watcher, node, sight, number);
+    if (node->watch->is_scanned)
+        *number = (int)(file_identity(&sight->attributes) % INT32_MAX) + 1;
+    return status;
+}
+
 /* A folder is watched before it is listed, so each name is in the listing or has an event. */
 static VfsStatus update_children(Watcher *watcher, Node *node, const Sight *sight)
 {
@@ -61,8 +71,9 @@ static VfsStatus update_children(Watcher *watcher, Node *node, const Sight *sigh
     int number = 0;
     VfsStatus status = VFS_OK;
     if (sight->kind == VFS_KIND_FOLDER && (node->watch->is_deep || node->parent == watcher->tops))
-        status = node_listen(watcher, node, sight, &number);
-    if (status != VFS_OK || (number == old_number && node->doubt == DOUBT_SLIGHT))
+        status = listen_or_scan(watcher, node, sight, &number);
+    if (status != VFS_OK ||
+        (number == old_number && node->doubt == DOUBT_SLIGHT && !node->watch->is_scanned))
         return status;
     if (number != old_number) {
         node->folder_number = number;
@@ -71,7 +82,9 @@ static VfsStatus update_children(Watcher *watcher, Node *node, const Sight *sigh
             hook_set(watcher, &node->by_content, key_of(KEY_FOLDER, (uint64_t)number, ""), node);
         folder_release(watcher, old_number);
     }
-    for (Node *child = node->first_child; child; child = child->next_sibling) {
+    bool children_await_turns = node->watch->is_scanned && number == old_number;
+    for (Node *child = node->first_child; child && !children_await_turns;
+         child = child->next_sibling) {
         if (number != old_number)
             child->activity = ACTIVITY_NONE; /* that was in the other folder */
         node_suspect(watcher, child, DOUBT_EVENTS_LOST);
@@ -152,6 +165,13 @@ static void forget_if_gone(Watcher *watcher, Node *node)
     }
 }
 
+static bool hold_if_unfinished(Watcher *watcher, Node *node, const Sight *sight)
+{
+    if (node->watch->is_scanned)
+        return scan_hold_if_changing(watcher, node, sight);
+    return !watcher->reports_at_once && node_hold_if_unfinished(watcher, node, sight);
+}
+
 VfsStatus node_examine(Watcher *watcher, Node *node, VfsChangeFunction *changed, void *context)
 {
     if (node->activity == ACTIVITY_WRITING && !watcher->reports_at_once) {
@@ -164,8 +184,7 @@ VfsStatus node_examine(Watcher *watcher, Node *node, VfsChangeFunction *changed,
         status = VFS_ERROR_NO_MEMORY;
     if (status == VFS_OK)
         status = update_children(watcher, node, &sight);
-    if (status == VFS_OK && !watcher->reports_at_once &&
-        node_hold_if_unfinished(watcher, node, &sight))
+    if (status == VFS_OK && hold_if_unfinished(watcher, node, &sight))
         return VFS_OK;
     if (status == VFS_OK)
         status = report(watcher, node, &sight, changed, context);
@@ -178,6 +197,9 @@ VfsStatus node_examine(Watcher *watcher, Node *node, VfsChangeFunction *changed,
     node->activity = ACTIVITY_NONE;
     node->held_state = 0;
     queue_move(node, NULL);
+    if (node->watch->is_scanned &&
+        (node->kind != VFS_KIND_DELETED || node->parent == watcher->tops))
+        scan_await_turn(watcher, node);
     forget_if_gone(watcher, node);
     return VFS_OK;
 }
