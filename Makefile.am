@@ -1,4 +1,5 @@
 # One build for the whole tree. Each folder and plugin adds to these in its Makefile.inc.
+# CMake reads the lists of files from those too: see cmake/autotools.cmake.
 ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -I$(srcdir)/sdk
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -fno-plt $(WARNING_CFLAGS)
@@ -6,16 +7,20 @@ AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -fno-plt $(WARNING_CFLAGS)
 # Plugins all land in one folder, plugins/.libs, so that the tests can name it in a vfs.conf.
 PLUGIN_LDFLAGS = -module -avoid-version -shared -no-undefined $(MODULE_LDFLAGS)
 
+modules =
 plugin_LTLIBRARIES =
 check_LTLIBRARIES =
 noinst_LTLIBRARIES =
 noinst_PROGRAMS =
 include_HEADERS =
 CLEANFILES =
-EXTRA_DIST = LICENSE README.md CHANGELOG.md dev docs
+EXTRA_DIST = LICENSE README.md CHANGELOG.md dev docs CMakeLists.txt cmake
 
-pkgconfig_DATA = vfs.pc
+pkgconfig_DATA =
+if SHARED
+pkgconfig_DATA += vfs.pc
 sysconf_DATA = etc/vfs.conf
+endif
 dist_man_MANS = docs/man/vfs.1 docs/man/vfs.conf.5
 
 completiondir = $(datadir)/bash-completion/completions
@@ -51,6 +56,10 @@ include tools/Makefile.inc
 include tests/Makefile.inc
 include bench/Makefile.inc
 include examples/Makefile.inc
+
+if SHARED
+plugin_LTLIBRARIES += $(modules)
+endif
 
 # For ./dev lint and ./dev fuzz.
 .PHONY: everything fuzzer print-lint-flags

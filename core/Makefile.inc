@@ -1,5 +1,8 @@
 include_HEADERS += include/vfs.h include/vfs_async.h include/vfs_io.h
+if SHARED
 lib_LTLIBRARIES = libvfs.la
+noinst_LTLIBRARIES += %D%/libcore.la
+endif
 
 libvfs_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/include -I$(srcdir)/%D% -DVFS_API=VFS_EXPORT \
     -DVFS_CONFIG_FILE='"$(sysconfdir)/vfs.conf"' -DVFS_PLUGIN_FOLDER='"$(plugindir)"'
@@ -9,7 +12,6 @@ libvfs_la_LIBADD = %D%/libcore.la
 libvfs_la_SOURCES = %D%/builtins.c $(async_sources) $(compose_sources) $(tree_sources)
 
 # All of the core but its list of built-ins, so that a test can link it alone.
-noinst_LTLIBRARIES += %D%/libcore.la
 core_libcore_la_CPPFLAGS = $(libvfs_la_CPPFLAGS)
 core_libcore_la_CFLAGS = $(libvfs_la_CFLAGS)
 core_libcore_la_LIBADD = $(DL_LIBS)

@@ -4,7 +4,9 @@ exampledir = $(pkgdatadir)/examples
 dist_example_DATA = %D%/font.c %D%/show.c %D%/sound.c %D%/stream.c %D%/texture.c %D%/viewer.c
 
 # The tests and the benchmark run it.
+if SHARED
 noinst_PROGRAMS += examples/stream
+endif
 examples_stream_SOURCES = %D%/stream.c
 examples_stream_CPPFLAGS = $(CLIENT_CPPFLAGS)
 examples_stream_LDADD = libvfs.la

@@ -13,7 +13,7 @@ AC_DEFUN([VFS_PLATFORM], [
         plugindir='${libdir}/vfs'
         RESIDENT_LDFLAGS=-Wl,-z,nodelete
         saved_LIBS=$LIBS
-        AC_SEARCH_LIBS([dlopen], [dl], [], [AC_MSG_ERROR([libvfs needs dlopen])])
+        AC_SEARCH_LIBS([dlopen], [dl], [], [has_dlopen=no])
         DL_LIBS=$LIBS
         LIBS=$saved_LIBS
         AC_SEARCH_LIBS([iconv_open], [iconv], [], [AC_MSG_ERROR([the zip plugin needs iconv])])

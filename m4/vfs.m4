@@ -56,12 +56,20 @@ AC_DEFUN([VFS_CHECK_LTO], [
     AC_SUBST([LTO_CFLAGS])
 ])
 
-# --with-static=disk,pak also builds libvfs-static.a with those plugins in it.
+# --with-static=disk,pak also builds libvfs-static.a with those plugins in it. With
+# --disable-shared, or where there is no dlopen, it is the only library that is built.
 AC_DEFUN([VFS_STATIC_LIBRARY], [
     AC_ARG_WITH([static],
         [AS_HELP_STRING([--with-static=PLUGINS],
             [also build a static library with these plugins in it, as in disk,pak,zstd; default: all])],
         [], [with_static=no])
+    builds_shared=$enable_shared
+    AS_IF([test "$has_dlopen" = no], [builds_shared=no])
+    AS_IF([test "$builds_shared$with_static" = nono],
+        [AC_MSG_ERROR([with no shared libraries or no dlopen, libvfs needs --with-static])])
+    AC_SUBST([builds_shared])
+    AM_CONDITIONAL([SHARED], [test "$builds_shared" = yes])
+
     AS_CASE([$with_static],
         [no], [STATIC_PLUGINS=],
         [yes], [STATIC_PLUGINS=$built_plugins],
@@ -69,10 +77,11 @@ AC_DEFUN([VFS_STATIC_LIBRARY], [
     for plugin in $STATIC_PLUGINS; do
         AS_CASE([" $built_plugins "], [*" $plugin "*], [],
             [AC_MSG_ERROR([--with-static names $plugin, but the plugins built are: $built_plugins])])
+        STATIC_STAMPS="$STATIC_STAMPS static/$plugin.stamp"
+        STATIC_LIBADD="$STATIC_LIBADD \$(plugins_${plugin}_la_LIBADD)"
     done
-    AC_CHECK_TOOL([OBJCOPY], [objcopy])
-    AS_IF([test -n "$STATIC_PLUGINS" && test -z "$OBJCOPY" -o "$is_windows" = yes],
-        [AC_MSG_ERROR([--with-static needs objcopy and an ELF toolchain])])
+    AC_SUBST([STATIC_STAMPS])
+    AC_SUBST([STATIC_LIBADD])
     AC_SUBST([STATIC_PLUGINS])
     AM_CONDITIONAL([BUILD_STATIC], [test -n "$STATIC_PLUGINS"])
 ])

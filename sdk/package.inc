@@ -3,6 +3,7 @@ pkgconfig_DATA += %D%/vfs-sdk.pc
 
 cmakedir = $(libdir)/cmake/vfs
 cmake_DATA = %D%/cmake/vfsConfig.cmake %D%/cmake/vfsConfigVersion.cmake
+dist_cmake_DATA = %D%/cmake/vfsFunctions.cmake %D%/cmake/vfsPack.cmake
 EXTRA_DIST += %D%/cmake/vfsConfig.cmake.in
 CLEANFILES += %D%/cmake/vfsConfig.cmake
 
@@ -10,7 +11,8 @@ CLEANFILES += %D%/cmake/vfsConfig.cmake
 %D%/cmake/vfsConfig.cmake: %D%/cmake/vfsConfig.cmake.in Makefile
 	$(AM_V_GEN)sed -e 's|[@]includedir@|$(includedir)|' -e 's|[@]libdir@|$(libdir)|' \
 	    -e 's|[@]bindir@|$(bindir)|' -e 's|[@]plugindir@|$(plugindir)|' \
-	    -e 's|[@]ICONV_LIBS@|$(ICONV_LIBS)|' \
+	    -e 's|[@]ICONV_LIBS@|$(ICONV_LIBS)|' -e 's|[@]builds_shared@|$(builds_shared)|' \
+	    -e "s|[@]STATIC_LIBS@|$$(echo $(STATIC_LIBS))|" \
 	    $(srcdir)/%D%/cmake/vfsConfig.cmake.in >$@
 
 templatedir = $(pkgdatadir)/template

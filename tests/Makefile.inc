@@ -55,7 +55,7 @@ check_PROGRAMS += tests/run-tests
 TESTS = tests/run-tests
 else
 check-local:
-	@echo "The tests need CUnit. Install it, and run configure again." >&2; exit 1
+	@echo "The tests need CUnit and the shared library. See what configure said." >&2; exit 1
 endif
 
 tests_run_tests_CPPFLAGS = $(TEST_CPPFLAGS)
@@ -89,6 +89,7 @@ tests_run_tests_SOURCES = \
     %D%/support/library.c %D%/support/main.c %D%/support/model.c %D%/support/platform.h \
     %D%/support/runner.h %D%/support/test.h %D%/support/tree_model.c plugins/pak/v1/md5.c
 
+EXTRA_DIST += %D%/cmake
 EXTRA_DIST += %D%/formats %D%/package.sh %D%/parts.sh %D%/sdk/abi.awk %D%/sdk/abi.txt \
     %D%/sdk/adapters.cpp %D%/sdk/blocks.awk %D%/sdk/links.awk %D%/sdk/members.awk %D%/sdk/game.h
 

@@ -4,7 +4,14 @@ CLIENT_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/include -I$(srcdir)/plugins/update 
 
 bin_PROGRAMS = tools/vfs
 tools_vfs_CPPFLAGS = $(CLIENT_CPPFLAGS)
+if SHARED
 tools_vfs_LDADD = libvfs.la
+tools_vfs_DEPENDENCIES = libvfs.la
+else
+tools_vfs_CPPFLAGS += -DVFS_API=
+tools_vfs_LDADD = libvfs-static.a $(STATIC_PLUGIN_LIBS)
+tools_vfs_DEPENDENCIES = libvfs-static.a
+endif
 tools_vfs_SOURCES = \
     %D%/add.c %D%/cat.c %D%/check.c %D%/commands.c %D%/compact.c %D%/conflicts.c \
     %D%/extract.c %D%/extract.h \

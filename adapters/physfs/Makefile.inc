@@ -1,8 +1,10 @@
 if BUILD_PHYSFS
 # A folder of its own, so that only the games that are pointed at it load it.
 physfsexecdir = $(libdir)/vfs-physfs
+if SHARED
 physfsexec_LTLIBRARIES = %D%/libphysfs.la
 pkgconfig_DATA += %D%/vfs-physfs.pc
+endif
 
 adapters_physfs_libphysfs_la_CPPFLAGS = $(CLIENT_CPPFLAGS) $(PHYSFS_CFLAGS) $(UTF8PROC_CFLAGS)
 adapters_physfs_libphysfs_la_LDFLAGS = -no-undefined
@@ -19,7 +21,9 @@ adapters_physfs_libphysfs_la_SOURCES += %D%/windows_host.c
 adapters_physfs_libphysfs_la_LDFLAGS += -avoid-version -bindir $(physfsexecdir) -Wc,-static-libgcc
 
 # PhysicsFS's DLL is libphysfs.dll when MinGW builds it, and physfs.dll when Microsoft's compiler does.
+if SHARED
 physfsexec_DATA = %D%/physfs.dll
+endif
 CLEANFILES += %D%/physfs.dll
 %D%/physfs.dll: %D%/libphysfs.la
 	$(AM_V_GEN)cp %D%/.libs/libphysfs.dll $@
@@ -31,14 +35,13 @@ endif
 if BUILD_STATIC
 static_DATA += libvfs-physfs-static.a
 pkgconfig_DATA += %D%/vfs-physfs-static.pc
-CLEANFILES += libvfs-physfs-static.a physfs-one-file.o
+CLEANFILES += libvfs-physfs-static.a
 
-# As in core/static.inc, no inner name may clash with a game's.
-libvfs-physfs-static.a: %D%/libphysfs.la
-	$(AM_V_GEN)$(LINK_AS_ONE) $(adapters_physfs_libphysfs_la_CPPFLAGS) -DDROP_IN_IS_STATIC -o physfs-one-file.o \
-	    $$(printf '$(srcdir)/%s\n' $(adapters_physfs_libphysfs_la_SOURCES) | grep '\.c$$')
-	$(AM_V_at)$(OBJCOPY) -w -G 'PHYSFS_*' physfs-one-file.o
-	$(AM_V_at)$(AR) rcs $@ physfs-one-file.o
+libvfs-physfs-static.a: $(adapters_physfs_libphysfs_la_SOURCES) $(include_HEADERS) Makefile
+	$(AM_V_GEN)$(MAKE) -s static-objects name=physfs part=adapters_physfs_libphysfs_la \
+	    defines='-DDROP_IN_IS_STATIC -DVFS_API='
+	$(AM_V_at)rm -f $@
+	$(AM_V_at)$(AR) rcs $@ static/physfs/*.o
 endif
 
 # libtool links it again as it installs it, so libvfs has to be there first. The variable keeps

@@ -1,5 +1,5 @@
 if BUILD_ARCHIVE
-plugin_LTLIBRARIES += plugins/archive.la
+modules += plugins/archive.la
 plugins_archive_la_LDFLAGS = $(PLUGIN_LDFLAGS)
 plugins_archive_la_CPPFLAGS = $(AM_CPPFLAGS) $(ARCHIVE_CFLAGS)
 plugins_archive_la_LIBADD = \

@@ -1,5 +1,5 @@
 if BUILD_BZIP2
-plugin_LTLIBRARIES += plugins/bzip2.la
+modules += plugins/bzip2.la
 plugins_bzip2_la_LDFLAGS = $(PLUGIN_LDFLAGS)
 plugins_bzip2_la_CPPFLAGS = $(AM_CPPFLAGS) $(BZIP2_CFLAGS)
 plugins_bzip2_la_LIBADD = sdk/libstream.la $(BZIP2_LIBS)

@@ -1,5 +1,5 @@
 if BUILD_CRYPTO
-plugin_LTLIBRARIES += plugins/crypto.la
+modules += plugins/crypto.la
 # libgcrypt leaks when it is unloaded, so this module never is.
 plugins_crypto_la_LDFLAGS = $(PLUGIN_LDFLAGS) $(RESIDENT_LDFLAGS)
 plugins_crypto_la_CPPFLAGS = $(AM_CPPFLAGS) $(CRYPTO_CFLAGS)

@@ -8,7 +8,7 @@ disk_posix_sources = \
     %D%/posix_path.c %D%/posix_pool.c %D%/posix_read.c %D%/posix_rename.c %D%/posix_root.c \
     %D%/posix_temporary.c %D%/posix_types.h %D%/posix_write.c
 
-plugin_LTLIBRARIES += plugins/disk.la
+modules += plugins/disk.la
 plugins_disk_la_CFLAGS = $(AM_CFLAGS) $(LTO_CFLAGS)
 plugins_disk_la_LDFLAGS = $(PLUGIN_LDFLAGS)
 plugins_disk_la_LIBADD = sdk/libtemporary.la

@@ -1,5 +1,5 @@
 if BUILD_DEFLATE
-plugin_LTLIBRARIES += plugins/gzip.la
+modules += plugins/gzip.la
 plugins_gzip_la_LDFLAGS = $(PLUGIN_LDFLAGS)
 plugins_gzip_la_CPPFLAGS = $(AM_CPPFLAGS) $(DEFLATE_CFLAGS)
 plugins_gzip_la_LIBADD = sdk/libstream.la $(DEFLATE_LIBS)

@@ -1,5 +1,5 @@
 if BUILD_LZ4
-plugin_LTLIBRARIES += plugins/lz4.la
+modules += plugins/lz4.la
 plugins_lz4_la_LDFLAGS = $(PLUGIN_LDFLAGS)
 plugins_lz4_la_CPPFLAGS = $(AM_CPPFLAGS) $(LZ4_CFLAGS)
 plugins_lz4_la_LIBADD = sdk/libstream.la $(LZ4_LIBS)

@@ -1,5 +1,5 @@
 if BUILD_LZMA
-plugin_LTLIBRARIES += plugins/lzma.la
+modules += plugins/lzma.la
 plugins_lzma_la_LDFLAGS = $(PLUGIN_LDFLAGS)
 plugins_lzma_la_CPPFLAGS = $(AM_CPPFLAGS) $(LZMA_CFLAGS)
 plugins_lzma_la_LIBADD = sdk/libstream.la $(LZMA_LIBS)

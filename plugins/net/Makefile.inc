@@ -1,5 +1,5 @@
 if BUILD_NET
-plugin_LTLIBRARIES += plugins/net.la
+modules += plugins/net.la
 # libcurl's TLS and resolver libraries cannot be unloaded safely, so this module never is.
 plugins_net_la_LDFLAGS = $(PLUGIN_LDFLAGS) $(RESIDENT_LDFLAGS)
 plugins_net_la_CPPFLAGS = $(AM_CPPFLAGS) $(NET_CFLAGS)

@@ -1,5 +1,5 @@
 if BUILD_NOCASE
-plugin_LTLIBRARIES += plugins/nocase.la
+modules += plugins/nocase.la
 plugins_nocase_la_LDFLAGS = $(PLUGIN_LDFLAGS)
 plugins_nocase_la_CPPFLAGS = $(AM_CPPFLAGS) $(NOCASE_CFLAGS)
 plugins_nocase_la_CFLAGS = $(AM_CFLAGS) $(LTO_CFLAGS)

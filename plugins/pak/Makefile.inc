@@ -1,5 +1,5 @@
 if BUILD_PAK
-plugin_LTLIBRARIES += plugins/pak.la
+modules += plugins/pak.la
 plugins_pak_la_LDFLAGS = $(PLUGIN_LDFLAGS)
 plugins_pak_la_CPPFLAGS = $(AM_CPPFLAGS) $(PAK_CFLAGS)
 plugins_pak_la_CFLAGS = $(AM_CFLAGS) $(LTO_CFLAGS)

@@ -1,5 +1,5 @@
 if BUILD_SERVE
-plugin_LTLIBRARIES += plugins/serve.la
+modules += plugins/serve.la
 # libmicrohttpd and GnuTLS set up process-wide state when loaded, so this module is never unloaded.
 plugins_serve_la_LDFLAGS = $(PLUGIN_LDFLAGS) -Wl,-z,nodelete
 plugins_serve_la_CPPFLAGS = $(AM_CPPFLAGS) $(SERVE_CFLAGS)

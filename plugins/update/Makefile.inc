@@ -1,5 +1,5 @@
 if BUILD_UPDATE
-plugin_LTLIBRARIES += plugins/update.la
+modules += plugins/update.la
 plugins_update_la_LDFLAGS = $(PLUGIN_LDFLAGS)
 plugins_update_la_CPPFLAGS = $(AM_CPPFLAGS) $(UPDATE_CFLAGS)
 plugins_update_la_LIBADD = $(UPDATE_LIBS)

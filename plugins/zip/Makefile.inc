@@ -1,4 +1,4 @@
-plugin_LTLIBRARIES += plugins/zip.la
+modules += plugins/zip.la
 plugins_zip_la_LDFLAGS = $(PLUGIN_LDFLAGS)
 plugins_zip_la_CFLAGS = $(AM_CFLAGS) $(LTO_CFLAGS)
 plugins_zip_la_LIBADD = sdk/libencoding.la sdk/libcatalog.la

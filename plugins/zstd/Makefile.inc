@@ -1,5 +1,5 @@
 if BUILD_ZSTD
-plugin_LTLIBRARIES += plugins/zstd.la
+modules += plugins/zstd.la
 plugins_zstd_la_LDFLAGS = $(PLUGIN_LDFLAGS)
 plugins_zstd_la_CPPFLAGS = $(AM_CPPFLAGS) $(ZSTD_CFLAGS)
 plugins_zstd_la_LIBADD = sdk/libstream.la $(ZSTD_LIBS)

@@ -1,0 +1,38 @@
+# The install rules. They give the layout of `make install`.
+include(CMakePackageConfigHelpers)
+
+set(package_destination "${CMAKE_INSTALL_LIBDIR}/cmake/vfs")
+install(TARGETS vfs vfs_sdk vfs_command EXPORT vfsTargets)
+install(EXPORT vfsTargets NAMESPACE vfs:: DESTINATION "${package_destination}")
+install(FILES ${am_include_HEADERS} TYPE INCLUDE)
+install(FILES docs/man/vfs.1 DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
+install(FILES docs/man/vfs.conf.5 DESTINATION "${CMAKE_INSTALL_MANDIR}/man5")
+
+configure_package_config_file(cmake/vfsConfig.cmake.in package/vfsConfig.cmake
+  INSTALL_DESTINATION "${package_destination}" PATH_VARS plugindir NO_CHECK_REQUIRED_COMPONENTS_MACRO)
+configure_file(sdk/cmake/vfsConfigVersion.cmake.in package/vfsConfigVersion.cmake @ONLY)
+install(DIRECTORY "${PROJECT_BINARY_DIR}/package/" DESTINATION "${package_destination}")
+install(FILES sdk/cmake/vfsFunctions.cmake sdk/cmake/vfsPack.cmake DESTINATION "${package_destination}")
+
+function(vfs_install_pkg_config)
+  set(prefix "${CMAKE_INSTALL_PREFIX}")
+  set(exec_prefix "${CMAKE_INSTALL_PREFIX}")
+  set(libdir "${CMAKE_INSTALL_FULL_LIBDIR}")
+  set(includedir "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
+  set(datarootdir "${CMAKE_INSTALL_FULL_DATAROOTDIR}")
+  get_filename_component(plugindir "${plugindir}" ABSOLUTE BASE_DIR "${prefix}")
+  set(ICONV_LIBS "${iconv_libraries}")
+  configure_file(vfs.pc.in pkgconfig/vfs.pc @ONLY)
+  configure_file(sdk/vfs-sdk.pc.in pkgconfig/vfs-sdk.pc @ONLY)
+  install(DIRECTORY "${PROJECT_BINARY_DIR}/pkgconfig" DESTINATION "${CMAKE_INSTALL_LIBDIR}")
+endfunction()
+
+if(BUILD_SHARED_LIBS)
+  list(TRANSFORM plugins PREPEND vfs_plugin_ OUTPUT_VARIABLE plugin_targets)
+  install(TARGETS ${plugin_targets} DESTINATION "${plugindir}")
+  install(FILES "$<TARGET_FILE_DIR:vfs>/vfs.conf" DESTINATION "${config_destination}")
+  vfs_install_pkg_config()
+  if(NOT DEFINED CMAKE_INSTALL_RPATH)
+    set_target_properties(vfs_command PROPERTIES INSTALL_RPATH "${CMAKE_INSTALL_FULL_LIBDIR}")
+  endif()
+endif()
