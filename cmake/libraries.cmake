@@ -34,8 +34,20 @@ function(vfs_is_too_old module least_version out)
   endif()
 endfunction()
 
+# The folder in which a target finds its own header. Some, like zstd 1.5.4's, do not pass it on.
+function(vfs_find_own_headers target header out)
+  set(${out} "" PARENT_SCOPE)
+  get_target_property(folders ${target} INCLUDE_DIRECTORIES)
+  foreach(folder IN LISTS folders)
+    if(EXISTS "${folder}/${header}")
+      set(${out} "${folder}" PARENT_SCOPE)
+      return()
+    endif()
+  endforeach()
+endfunction()
+
 # Takes a need such as "libzstd >= 1.4". Sets `library` to a target or a file, or to nothing if there
-# is none, and `headers` to the folder of a file's headers. The game's own target comes first.
+# is none, and `headers` to the folder of its headers. The game's own target comes first.
 function(vfs_find_library need library headers)
   string(REGEX MATCH "^([^ ]+)( >= )?(.*)" need "${need}")
   set(module ${CMAKE_MATCH_1})
@@ -50,6 +62,8 @@ function(vfs_find_library need library headers)
   foreach(target IN LISTS known_TARGETS)
     if(TARGET ${target})
       set(${library} ${target} PARENT_SCOPE)
+      vfs_find_own_headers(${target} ${known_HEADER} folder)
+      set(${headers} "${folder}" PARENT_SCOPE)
       return()
     endif()
   endforeach()

@@ -41,5 +41,6 @@ function(vfs_add_pak target folder pak)
       -P "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/vfsPack.cmake"
     BYPRODUCTS "${pak}"
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
+    COMMENT "Looking for changes in ${folder}"
     VERBATIM)
 endfunction()

@@ -3,13 +3,13 @@
 cmake_minimum_required(VERSION 3.20)
 project(game C)
 
-# Stands for an xxHash that the game builds itself.
+# Stands for an xxHash that the game builds itself. Like zstd's, it does not pass its include folder on.
 if(XXHASH_HEADER)
   configure_file(${XXHASH_HEADER} xxhash/xxhash.h COPYONLY)
   file(CONFIGURE OUTPUT xxhash.c
     CONTENT "#define XXH_STATIC_LINKING_ONLY\n#define XXH_IMPLEMENTATION\n#include <xxhash.h>\n")
   add_library(xxhash STATIC ${PROJECT_BINARY_DIR}/xxhash.c)
-  target_include_directories(xxhash PUBLIC ${PROJECT_BINARY_DIR}/xxhash)
+  target_include_directories(xxhash PRIVATE ${PROJECT_BINARY_DIR}/xxhash)
   set_target_properties(xxhash PROPERTIES POSITION_INDEPENDENT_CODE ON)
 endif()
 
