@@ -264,6 +264,9 @@ static bool set_connection(Exchange *exchange)
         (void)SET(CAPATH, (char *)NULL); /* not every TLS library has such a folder */
     }
     /* libcurl quietly sends a request again if a kept connection dies under it. */
+    /* Windows would refuse a certificate whose list of revocations is out of reach, as a proxy's
+     * is. A libcurl without TLS does not know the option. */
+    (void)SET(SSL_OPTIONS, (long)CURLSSLOPT_REVOKE_BEST_EFFORT);
     return is_set && SET(FRESH_CONNECT, (long)exchange->is_unrepeatable) &&
            (!server || !url_is_loopback(server) || SET(PROXY, "")) &&
            SET(PROTOCOLS_STR, "http,https") && SET(NOSIGNAL, 1L) &&
