@@ -232,6 +232,17 @@ static DWORD check_leads_elsewhere(const Place *link, const Place *to)
     return error_means_absent(error) ? 0 : error;
 }
 
+static bool may_add_folder(const Place *place)
+{
+    wchar_t path[VFS_WIDE_PATH_UNITS];
+    HANDLE folder = NULL;
+    DWORD error = place_sibling(place, "", "", path);
+    if (error == 0)
+        error = wide_open(path, FILE_ADD_SUBDIRECTORY, 0, &folder);
+    descriptor_close(&folder);
+    return error == 0;
+}
+
 static DWORD move(void *context)
 {
     Change *change = context;
@@ -253,9 +264,14 @@ static DWORD move(void *context)
     HANDLE file = NULL;
     if (error == 0)
         error = place_open(from, DELETE, &file);
-    if (error == 0)
-        error = respells ? place_respell(&change->to, file) : place_fill(&to, file);
+    if (error != 0)
+        return error;
+    error = respells ? place_respell(&change->to, file) : place_fill(&to, file);
     descriptor_close(&file);
+    /* With the rights at both ends, this means that a file inside is open, as by a scanner. */
+    if (error == ERROR_ACCESS_DENIED && (from->flags & FILE_ATTRIBUTE_DIRECTORY) &&
+        may_add_folder(&to))
+        return ERROR_SHARING_VIOLATION;
     return error;
 }
 

@@ -99,21 +99,30 @@ DWORD place_open(const Place *place, DWORD access, HANDLE *out)
     return wide_open(place->path, access, FILE_FLAG_OPEN_REPARSE_POINT, out);
 }
 
+/* Windows refuses to delete a file that is mapped, but will do so when its last reader closes it.
+ */
+static void delete_on_last_close(const wchar_t *path)
+{
+    HANDLE file = NULL;
+    (void)wide_open(path, DELETE, FILE_FLAG_OPEN_REPARSE_POINT | FILE_FLAG_DELETE_ON_CLOSE, &file);
+    descriptor_close(&file);
+}
+
 /* Frees the file's name at once, though readers have it open. */
 static DWORD discard(const Place *place, HANDLE file)
 {
+    wchar_t path[VFS_WIDE_PATH_UNITS];
     DWORD error = ERROR_ALREADY_EXISTS;
     for (int writer = 0; writer < MAX_WRITERS && error == ERROR_ALREADY_EXISTS; writer++) {
         char name[TEMPORARY_NAME_BYTES];
-        wchar_t path[VFS_WIDE_PATH_UNITS];
         temporary_name(place->name, writer, name);
         if ((error = place_sibling(place, "", name, path)) == 0)
             error = file_rename(file, path, 0);
         if (error == ERROR_ACCESS_DENIED || error == ERROR_DELETE_PENDING)
             error = ERROR_ALREADY_EXISTS; /* by one that was discarded earlier */
     }
-    if (error == 0)
-        (void)file_delete(file); /* or the next writer will, once it is no longer mapped */
+    if (error == 0 && file_delete(file) != 0)
+        delete_on_last_close(path);
     return error == ERROR_ALREADY_EXISTS ? ERROR_ACCESS_DENIED : error;
 }
 
@@ -210,17 +219,33 @@ DWORD place_respell(const Place *place, HANDLE file)
     return error ? error : file_rename(file, wanted, 0);
 }
 
-DWORD place_empty(const Place *place)
+static DWORD remove_entry(const Place *place)
 {
     bool is_file = !(place->flags & FILE_ATTRIBUTE_DIRECTORY);
-    if (is_file && (place->flags & FILE_ATTRIBUTE_READONLY))
-        return ERROR_ACCESS_DENIED;
     if (place->is_link && !is_file) /* Wine would open, and remove, what it leads to */
         return error_unless(RemoveDirectoryW(place->path));
     HANDLE file = NULL;
     DWORD error = place_open(place, DELETE, &file);
-    if (error == 0 && (error = file_unlink(file)) != 0 && error != ERROR_DIR_NOT_EMPTY)
+    if (error != 0)
+        return error;
+    error = file_unlink(file);
+    if (error != 0 && error != ERROR_DIR_NOT_EMPTY)
         error = is_file ? discard(place, file) : file_delete(file);
     descriptor_close(&file);
+    return error;
+}
+
+DWORD place_empty(const Place *place)
+{
+    if (!(place->flags & FILE_ATTRIBUTE_READONLY))
+        return remove_entry(place);
+    if (!(place->flags & FILE_ATTRIBUTE_DIRECTORY))
+        return ERROR_ACCESS_DENIED;
+    /* On a folder the mark is no protection: Explorer and OneDrive set it to give one an icon. */
+    if (!SetFileAttributesW(place->path, place->flags & ~(DWORD)FILE_ATTRIBUTE_READONLY))
+        return error_unless(false);
+    DWORD error = remove_entry(place);
+    if (error != 0)
+        (void)SetFileAttributesW(place->path, place->flags);
     return error;
 }

@@ -7,6 +7,7 @@
 #include "windows_disk.h"
 
 #define MAX_ATTEMPTS 8
+#define NT_DELETE_PENDING 0xC0000056 /* STATUS_DELETE_PENDING */
 
 const char *name_rule_broken(const char *name, size_t name_bytes)
 {
@@ -47,12 +48,24 @@ static DWORD widen(const Disk *disk, const char *path, wchar_t *out)
     return 0;
 }
 
+/* Windows reports a file that awaits its deletion as denied. Only the kernel's status differs. */
+static bool was_delete_pending(void)
+{
+    typedef DWORD WINAPI StatusFunction(void);
+    FARPROC found = GetProcAddress(GetModuleHandleW(L"ntdll.dll"), "RtlGetLastNtStatus");
+    StatusFunction *last_status = (StatusFunction *)(void (*)(void))found;
+    return last_status && last_status() == NT_DELETE_PENDING;
+}
+
 DWORD wide_open(const wchar_t *path, DWORD access, DWORD flags, HANDLE *out)
 {
     *out = CreateFileW(path, access, SHARE_ALL, NULL, OPEN_EXISTING,
                        flags | FILE_FLAG_BACKUP_SEMANTICS, NULL);
     *out = is_handle(*out) ? *out : NULL;
-    return error_unless(*out);
+    DWORD error = error_unless(*out);
+    if (error == ERROR_ACCESS_DENIED && was_delete_pending())
+        return ERROR_DELETE_PENDING;
+    return error;
 }
 
 DWORD own_path(HANDLE file, wchar_t *out)
@@ -98,6 +111,39 @@ static DWORD check_names(const Disk *disk, wchar_t *path, bool *has_link)
     return 0;
 }
 
+/* Whether the root followed by `rest` has no link in it, and yet leads to `own`. */
+static bool leads_there_without_link(const Disk *disk, const wchar_t *rest, const wchar_t *own)
+{
+    wchar_t path[VFS_WIDE_PATH_UNITS];
+    size_t root_units = wcslen(disk->pin->path);
+    if (root_units + wcslen(rest) >= VFS_WIDE_PATH_UNITS)
+        return false;
+    wmemcpy(path, disk->pin->path, root_units);
+    wmemcpy(path + root_units, rest, wcslen(rest) + 1);
+    bool has_link = false;
+    if (check_names(disk, path, &has_link) != 0 || has_link)
+        return false;
+    HANDLE file = NULL;
+    DWORD error = wide_open(path, 0, 0, &file);
+    if (error == 0)
+        error = own_path(file, path);
+    descriptor_close(&file);
+    return error == 0 && wcscmp(path, own) == 0;
+}
+
+/* Windows keeps what a Store package writes to AppData in a tree of the same names elsewhere, and
+ * shows the two as one. */
+static bool is_redirected(const Disk *disk, const wchar_t *own)
+{
+    const wchar_t *root_name = wcsrchr(disk->pin->path, L'\\');
+    for (const wchar_t *at = wcsstr(own, root_name); at; at = wcsstr(at + 1, root_name)) {
+        const wchar_t *rest = at + wcslen(root_name);
+        if (rest[0] == L'\\' && leads_there_without_link(disk, rest, own))
+            return true;
+    }
+    return false;
+}
+
 /* The root may itself have become a link. */
 static DWORD check_inside(const Disk *disk, const wchar_t *own)
 {
@@ -111,7 +157,7 @@ static DWORD check_inside(const Disk *disk, const wchar_t *own)
     descriptor_close(&folder);
     size_t units = error == 0 ? wcslen(root) : 0;
     if (error == 0 && (wcsncmp(own, root, units) != 0 || (own[units] && own[units] != L'\\')))
-        return OUR_ERROR_LEADS_OUT;
+        return is_redirected(disk, own) ? 0 : OUR_ERROR_LEADS_OUT;
     return error;
 }
 
@@ -185,6 +231,8 @@ DWORD path_open(const Disk *disk, const char *path, DWORD access, DWORD flags, H
     Opening opening = {disk, path, access, flags, out};
     *out = NULL;
     DWORD error = open_checked(&opening, path);
+    if (error == ERROR_SHARING_VIOLATION) /* a scanner may soon let go, so try for a while */
+        return names_locked(disk, open_here_or_aside, &opening);
     if (error != ERROR_FILE_NOT_FOUND || !path[0])
         return error;
     /* No save is between its steps here, but a crash may have left one so on another system. */

@@ -8,9 +8,10 @@
 #define RECHECK_NS (NS_PER_SECOND / 10)
 #define RECHECKS_PER_PERIOD 50 /* past this many watches, each is looked at less often */
 #define MAX_HOLD_NS ((int64_t)5 * NS_PER_SECOND)
+/* Not attributes, which backup programs change: such an event looks like that of a write. */
 #define WANTED_EVENTS                                                                              \
     (FILE_NOTIFY_CHANGE_FILE_NAME | FILE_NOTIFY_CHANGE_DIR_NAME | FILE_NOTIFY_CHANGE_SIZE |        \
-     FILE_NOTIFY_CHANGE_LAST_WRITE | FILE_NOTIFY_CHANGE_ATTRIBUTES)
+     FILE_NOTIFY_CHANGE_LAST_WRITE)
 
 typedef struct Listener {
     HANDLE folder;
@@ -67,7 +68,7 @@ static DWORD ask(const Watch *watch)
     return error_unless(listener->is_asking);
 }
 
-static VfsStatus listener_start(Watch *watch, const Sight *sight)
+static VfsStatus listener_start(const Watcher *watcher, Watch *watch, const Sight *sight)
 {
     Listener *listener = watch->listener =
         vfs_allocate_zeroed(watch->disk->host, 1, sizeof *listener);
@@ -82,6 +83,8 @@ static VfsStatus listener_start(Watch *watch, const Sight *sight)
     if (error == 0 && (error = ask(watch)) == 0)
         return VFS_OK;
     listener_free(watch);
+    if (error_means_unsupported(error))
+        return scan_start(watcher, watch);
     if (error_means_absent(error) || error == ERROR_ACCESS_DENIED)
         return VFS_OK;
     return vfs_fail(watch->disk->host, VFS_ERROR_IO, "cannot watch %s: %s", sight->path,
@@ -92,7 +95,7 @@ VfsStatus node_listen(Watcher *watcher, Node *node, const Sight *sight, int *num
 {
     VfsStatus status = VFS_OK;
     if (node->parent == watcher->tops && !node->watch->listener) {
-        status = listener_start(node->watch, sight);
+        status = listener_start(watcher, node->watch, sight);
         node->doubt = DOUBT_EVENTS_LOST;
     }
     /* Two folders with one number would only be examined for each other's events. */
@@ -128,14 +131,15 @@ VfsStatus node_look(Watcher *watcher, Node *node, Sight *sight, bool *exists)
     return trouble_in(status);
 }
 
-/* Windows has no event for a close, but refuses an open that would keep out a writer it has. */
+/* Windows has no event for a close, but refuses an open that would keep out a writer it has.
+ * The oplock makes a writer that comes during this open wait for it, where it would else fail. */
 static bool has_writer(const Sight *sight)
 {
     wchar_t wide[VFS_WIDE_PATH_UNITS];
     if (!vfs_path_to_windows(sight->path, wide))
         return false;
     HANDLE file = CreateFileW(wide, FILE_READ_DATA, FILE_SHARE_READ | FILE_SHARE_DELETE, NULL,
-                              OPEN_EXISTING, 0, NULL);
+                              OPEN_EXISTING, FILE_FLAG_OPEN_REQUIRING_OPLOCK, NULL);
     if (!is_handle(file))
         return GetLastError() == ERROR_SHARING_VIOLATION;
     CloseHandle(file);
