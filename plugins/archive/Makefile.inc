@@ -17,4 +17,9 @@ plugins_archive_la_SOURCES = \
     %D%/rar/decoder.c %D%/rar/headers.c %D%/rar/rar.h %D%/rar/scan.c %D%/rar/version4.c \
     %D%/rar/version5.c %D%/rar/blake2.c %D%/rar/blake2.h \
     %D%/tar/headers.c %D%/tar/reader.c %D%/tar/reader.h %D%/tar/scan.c
+if WINDOWS
+plugins_archive_la_SOURCES += %D%/tar/windows_charset.c
+else
+plugins_archive_la_SOURCES += %D%/tar/posix_charset.c
+endif
 endif

@@ -5,6 +5,7 @@
 #define NS_PER_SECOND 1000000000
 #define TICKS_PER_SECOND 10000000
 #define SECONDS_FROM_1601_TO_1970 11644473600
+#define DAYS_BEFORE_1970 719468 /* from March of the year 0 */
 
 static VfsStatus scan(Contents *contents, const char *location)
 {
@@ -168,6 +169,17 @@ int64_t time_in_ns(int64_t seconds, int64_t nanoseconds)
     if (seconds <= INT64_MIN / NS_PER_SECOND || seconds >= INT64_MAX / NS_PER_SECOND)
         return 0;
     return seconds * NS_PER_SECOND + nanoseconds;
+}
+
+int64_t utc_seconds(const struct tm *time)
+{
+    /* Years are counted from March, so that a leap day is the last of its year. */
+    int64_t months = ((int64_t)time->tm_year + 1900) * 12 + time->tm_mon - 2;
+    int64_t year = months / 12;
+    int64_t days_before_year = year * 365 + year / 4 - year / 100 + year / 400;
+    int64_t days_before_month = (months % 12 * 153 + 2) / 5; /* each five months have 153 */
+    int64_t days = days_before_year + days_before_month + time->tm_mday - 1 - DAYS_BEFORE_1970;
+    return ((days * 24 + time->tm_hour) * 60 + time->tm_min) * 60 + time->tm_sec;
 }
 
 int64_t windows_time_in_ns(uint64_t ticks)

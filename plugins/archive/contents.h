@@ -6,6 +6,8 @@
 #include "names.h"
 #include "unpack.h"
 
+#include <time.h>
+
 /* A stretch of a file that lies in the source as it is. What no piece covers is zeroes. */
 typedef struct Piece {
     uint64_t offset; /* in the file */
@@ -73,6 +75,8 @@ void contents_keep_targets_packed(Contents *contents);
 /* A time for an Item. 0 if it is out of range. */
 int64_t time_in_ns(int64_t seconds, int64_t nanoseconds);
 int64_t windows_time_in_ns(uint64_t ticks);
+/* As timegm, which Windows lacks, for the years from 1900 on. */
+int64_t utc_seconds(const struct tm *time);
 
 /* Each adds all the entries of one format. */
 VfsStatus tar_scan(Contents *contents);

@@ -30,7 +30,7 @@ from_conda_forge() {
     fi
     CONDA_OVERRIDE_WIN=10 micromamba create --yes --prefix "$out/conda" --platform win-64 \
         --override-channels --channel conda-forge \
-        liblzma-devel zstd lz4-c libdeflate bzip2 libcurl expat
+        liblzma-devel zstd lz4-c libdeflate bzip2 libcurl expat libarchive
     cp -r "$out/conda/Library/include/." "$out/include"
     cp "$out"/conda/Library/bin/*.dll "$out/bin"
     rm -f "$out"/bin/{api-ms-*,ucrtbase.dll} "$out"/include/{zlib,zconf}.h
@@ -41,6 +41,7 @@ from_conda_forge() {
     describe_conda libbz2 bzip2 libbz2
     describe_conda libcurl libcurl libcurl
     describe_conda expat expat libexpat
+    describe_conda libarchive libarchive archive
 }
 
 from_debian_packages() {

@@ -57,7 +57,7 @@ static int64_t time_in_zone(struct tm time, uint8_t zone)
     int64_t steps = zone < 128 ? zone : zone - 256;
     if (steps < -48 || steps > 52)
         steps = 0;
-    return time_in_ns(timegm(&time) - steps * SECONDS_PER_ZONE_STEP, 0);
+    return time_in_ns(utc_seconds(&time) - steps * SECONDS_PER_ZONE_STEP, 0);
 }
 
 int64_t time_from_short_form(const uint8_t bytes[7])

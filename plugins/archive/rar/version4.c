@@ -120,7 +120,7 @@ static int64_t dos_time_in_ns(uint32_t time)
                        .tm_hour = (int)(time >> 11 & 31),
                        .tm_min = (int)(time >> 5 & 63),
                        .tm_sec = (int)(time & 31) * 2};
-    return time_in_ns(timegm(&parts), 0);
+    return time_in_ns(utc_seconds(&parts), 0);
 }
 
 /* ---- Headers ---- */

@@ -71,14 +71,10 @@ VfsStatus reader_open(const Source *source, Reader **out)
     Reader *reader = *out = vfs_allocate(source->host, sizeof *reader + MOST_WINDOW_BYTES);
     if (!reader)
         return VFS_ERROR_NO_MEMORY;
-    /* libarchive converts names to the thread's character set. They fail to convert to ASCII and so
-     * stay as stored, where UTF-8 would compose them. */
-    *reader = (Reader){.source = source,
-                       .library = archive_read_new(),
-                       .locale = newlocale(LC_CTYPE_MASK, "C", NULL),
-                       .window_bytes = LEAST_WINDOW_BYTES};
-    if (!reader->library || !reader->locale ||
-        archive_read_support_format_tar(reader->library) != ARCHIVE_OK)
+    *reader = (Reader){
+        .source = source, .library = archive_read_new(), .window_bytes = LEAST_WINDOW_BYTES};
+    if (!reader->library || archive_read_support_format_tar(reader->library) != ARCHIVE_OK ||
+        !charset_start(reader))
         return VFS_ERROR_NO_MEMORY;
     return judge(reader, archive_read_open2(reader->library, reader, NULL, on_read, on_skip, NULL));
 }
@@ -88,8 +84,7 @@ void reader_close(Reader *reader)
     if (!reader)
         return;
     archive_read_free(reader->library);
-    if (reader->locale)
-        freelocale(reader->locale);
+    charset_stop(reader);
     reader->source->host->release(reader->source->host, reader);
 }
 
@@ -99,9 +94,7 @@ VfsStatus reader_next(Reader *reader)
     if (status != VFS_OK)
         return status;
     reader->header_offset = reader_offset(reader);
-    locale_t previous = uselocale(reader->locale);
-    int result = archive_read_next_header(reader->library, &reader->entry);
-    uselocale(previous);
+    int result = charset_read_header(reader);
     if (result == ARCHIVE_EOF) {
         reader->entry = NULL;
         return reader->source_status;

@@ -6,7 +6,6 @@
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <locale.h>
 
 typedef struct Reader {
     const Source *source;
@@ -18,7 +17,7 @@ typedef struct Reader {
     uint64_t position;
     bool has_met_end;
     VfsStatus source_status; /* of a read that failed under libarchive */
-    locale_t locale; /* "C", which the thread adopts for a while; the process's is never changed */
+    void *locale;            /* for posix_charset.c */
     size_t window_bytes;
     uint8_t buffer[];
 } Reader;
@@ -32,6 +31,21 @@ VfsStatus reader_next(Reader *reader);
 VfsStatus reader_skip(Reader *reader);
 /* How far libarchive has got in the source. */
 uint64_t reader_offset(const Reader *reader);
+
+/* posix_charset.c and windows_charset.c keep libarchive from converting names to the program's
+ * character set. */
+bool charset_start(Reader *reader);
+void charset_stop(Reader *reader);
+int charset_read_header(Reader *reader); /* gives libarchive's result */
+
+/* Each is NULL if the entry has none. */
+typedef struct EntryNames {
+    const char *path;
+    const char *hard_link;
+    const char *symbolic_link;
+} EntryNames;
+
+EntryNames charset_names(struct archive_entry *entry);
 
 /* headers.c. Whether the entry at `offset` has well-formed headers, its extended ones included. */
 VfsStatus headers_are_sound(const Source *source, uint64_t offset, bool *out);

@@ -57,14 +57,15 @@ static VfsStatus add_entry(Scan *scan)
     /* The catalog does not count what it skips or replaces. */
     if (scan->reader->entry_count > VFS_CATALOG_MAX_ENTRIES)
         return vfs_catalog_too_many(contents->host);
-    scan->path = archive_entry_pathname(entry);
+    EntryNames names = charset_names(entry);
+    scan->path = names.path;
     /* In pax a hard link may bring the bytes along. */
-    const char *target = archive_entry_hardlink(entry);
+    const char *target = names.hard_link;
     if (target && archive_entry_size(entry) == 0)
         return contents_add_hard_link(contents, scan->path, target);
     switch (archive_entry_filetype(entry)) {
     case AE_IFLNK:
-        target = archive_entry_symlink(entry);
+        target = names.symbolic_link;
         return contents_add_link(contents, scan->path, target ? target : "", 0);
     case AE_IFDIR: return add_item(scan, VFS_KIND_FOLDER);
     case AE_IFREG: return add_item(scan, VFS_KIND_FILE);
