@@ -26,6 +26,7 @@ TEST(each_header_compiles_alone_as_c99_and_as_cpp)
         return;
     SHELL("for header in $PREFIX/include/vfs*.h; do"
           "  flags=$(pkg-config --cflags vfs sdl2 freetype2 | sed 's/-I\\/usr/-isystem \\/usr/g');"
+          "  [[ $header != *sdl3.h ]] || continue;" /* ./dev test-sdl3 has that library */
           "  [[ $header != *stdio.h ]] || flags+=' -D_GNU_SOURCE';"
           "  printf '#include <%s>\\nint unit;\\n' ${header##*/} >alone.c;"
           "  cc -std=c99" STRICT "-fsyntax-only $flags alone.c &&"
