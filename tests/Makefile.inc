@@ -98,12 +98,17 @@ installcheck-local: $(check_PROGRAMS)
 
 EXTRA_DIST += %D%/hosts.sh
 EXTRA_DIST += %D%/sdk/outside.sh
+EXTRA_DIST += %D%/sdk/sdl3.cpp
 EXTRA_DIST += %D%/windows
+tests_run_tests_SOURCES += \
+    %D%/plugins/archive_rar.c %D%/plugins/archive_support.c %D%/plugins/rar_builder.c \
+    %D%/plugins/rar_builder.h
 if WINDOWS
 TEST_CPPFLAGS += -I$(srcdir)/%D%/windows/posix
 tests_run_tests_SOURCES += \
     %D%/support/windows_host.c %D%/support/windows_runner.c %D%/support/windows_test.h \
     %D%/support/windows_web.c %D%/windows/command.c %D%/windows/forced.c %D%/windows/paths.c \
+    %D%/windows/forced_sharing.c %D%/windows/forcing.c %D%/windows/forcing.h \
     %D%/windows/watch.c %D%/windows/writing.c
 else
 # These need sockets, a shell or POSIX files from their first line.
@@ -124,10 +129,9 @@ tests_run_tests_SOURCES += \
     %D%/tools/extract.c %D%/tools/interruption.c %D%/tools/serve.h %D%/tools/serve_access.c \
     %D%/tools/serve_net.c %D%/tools/serve_read.c %D%/tools/serve_secrets.c \
     %D%/tools/serve_support.c %D%/tools/serve_write.c %D%/tools/shell.c %D%/tools/test_device.c
-tests_run_tests_SOURCES += %D%/plugins/archive_rar.c %D%/tools/json.c %D%/tools/operands.c
+tests_run_tests_SOURCES += %D%/tools/json.c %D%/tools/operands.c
 tests_run_tests_SOURCES += %D%/plugins/disk_scan.c
 tests_run_tests_SOURCES += %D%/tools/diff.c %D%/tools/patches.c
-tests_run_tests_SOURCES += %D%/plugins/rar_builder.c %D%/plugins/rar_builder.h
 tests_run_tests_SOURCES += \
     %D%/sdk/claims.c %D%/sdk/costly_seeks.c %D%/sdk/forwarded_watch.c %D%/sdk/zip_method.c
 check_LTLIBRARIES += tests/modules/runs.la

@@ -1,35 +1,10 @@
 /* What Wine never does by itself. Each test makes a call of the disk plugin answer as Windows does.
  */
 #include "../plugins/idtech_builder.h"
-#include "windows_test.h"
+#include "forcing.h"
+#include "web.h"
 
-typedef void AnyFunction(void);
-
-/* Points the plugin's import of `name` at `stand_in`, for as long as the plugin is loaded. */
-static void force(const char *name, AnyFunction *stand_in)
-{
-    char *base = (char *)GetModuleHandleW(L"disk.vfs.dll");
-    CHECK(base);
-    const IMAGE_NT_HEADERS *headers = (void *)(base + ((IMAGE_DOS_HEADER *)(void *)base)->e_lfanew);
-    DWORD imports =
-        headers->OptionalHeader.DataDirectory[IMAGE_DIRECTORY_ENTRY_IMPORT].VirtualAddress;
-    for (IMAGE_IMPORT_DESCRIPTOR *library = (void *)(base + imports); library->Name; library++) {
-        const IMAGE_THUNK_DATA *names = (void *)(base + library->OriginalFirstThunk);
-        AnyFunction **slots = (void *)(base + library->FirstThunk);
-        for (size_t i = 0; names[i].u1.AddressOfData; i++) {
-            const char *imported = base + names[i].u1.AddressOfData + sizeof(WORD);
-            if (IMAGE_SNAP_BY_ORDINAL(names[i].u1.Ordinal) || strcmp(imported, name) != 0)
-                continue;
-            DWORD protection = 0;
-            CHECK(VirtualProtect(&slots[i], sizeof *slots, PAGE_READWRITE, &protection));
-            slots[i] = stand_in;
-            return;
-        }
-    }
-    test_fail(__FILE__, __LINE__, "the plugin does not import %s", name);
-}
-
-#define FORCE(name, stand_in) force(#name, (AnyFunction *)(stand_in))
+#include <curl/curl.h>
 
 static DWORD forced_error;
 
@@ -73,6 +48,27 @@ TEST(controlled_folder_access_is_named_and_is_never_not_found)
     FAILS(save(vfs, "disk", "saves/slot", "new"), DENIED, "Controlled Folder Access");
     FAILS(vfs_make_folder(vfs, "disk", "saves"), DENIED, "Controlled Folder Access");
     CHECK_TEXT(load(vfs, "disk", "Folder/File"), "inside");
+}
+
+static HANDLE WINAPI protect_upper(const wchar_t *path, DWORD access, DWORD sharing,
+                                   SECURITY_ATTRIBUTES *rights, DWORD action, DWORD flags,
+                                   HANDLE model)
+{
+    if (wcsstr(path, L"\\upper\\"))
+        return refuse_new_files(path, access, sharing, rights, action, flags, model);
+    return CreateFileW(path, access, sharing, rights, action, flags, model);
+}
+
+TEST(a_save_that_is_refused_does_not_go_to_a_lower_mount)
+{
+    Vfs *vfs = start_disk();
+    CHECK(put_folder("upper"));
+    OK(vfs_mount(vfs, "root", &(VfsMountOptions){.writable = true}, NULL));
+    OK(vfs_mount(vfs, "upper", &(VfsMountOptions){.writable = true}, NULL));
+    forced_error = ERROR_FILE_NOT_FOUND;
+    FORCE(CreateFileW, protect_upper);
+    FAILS(save(vfs, "tree", "slot", "new"), DENIED, "Controlled Folder Access");
+    CHECK_TEXT(names_in("root"), "Folder\n");
 }
 
 TEST(a_name_that_a_share_refuses_is_named)
@@ -212,4 +208,91 @@ TEST(an_archive_that_is_overwritten_is_an_error_but_one_that_is_renamed_is_not)
     CHECK_TEXT(load(vfs, "tree", "a"), idtech_content(0));
     overwrite("moved.wad", other.data, other.size);
     CHECK_MENTIONS(load(vfs, "tree", "b"), "overwritten");
+}
+
+static bool is_marked = true;
+
+static HANDLE WINAPI find_marked(const wchar_t *path, FINDEX_INFO_LEVELS level, void *out,
+                                 FINDEX_SEARCH_OPS search, void *filter, DWORD flags)
+{
+    WIN32_FIND_DATAW *entry = out;
+    HANDLE result = FindFirstFileExW(path, level, out, search, filter, flags);
+    if ((intptr_t)result != -1 && is_marked && wcscmp(entry->cFileName, L"Folder") == 0)
+        entry->dwFileAttributes |= FILE_ATTRIBUTE_READONLY;
+    return result;
+}
+
+static BOOL WINAPI set_mark(const wchar_t *path, DWORD flags)
+{
+    (void)path;
+    is_marked = flags & FILE_ATTRIBUTE_READONLY;
+    return TRUE;
+}
+
+static BOOL WINAPI keep_marked(HANDLE file, FILE_INFO_BY_HANDLE_CLASS kind, void *request,
+                               DWORD size)
+{
+    return is_marked ? refuse() : SetFileInformationByHandle(file, kind, request, size);
+}
+
+TEST(a_folder_marked_read_only_is_removed_or_else_keeps_its_mark)
+{
+    Vfs *vfs = start_disk();
+    forced_error = ERROR_ACCESS_DENIED;
+    FORCE(FindFirstFileExW, find_marked);
+    FORCE(SetFileAttributesW, set_mark);
+    FORCE(SetFileInformationByHandle, keep_marked);
+    FAILS(vfs_remove(vfs, "disk", "Folder"), NOT_EMPTY, "");
+    CHECK(is_marked);
+    CHECK(remove("root/Folder/File") == 0);
+    OK(vfs_remove(vfs, "disk", "Folder"));
+    CHECK_TEXT(names_in("root"), "");
+}
+
+/* As in a Store package, whose new files lie in "package" but are seen in "root". */
+static HANDLE WINAPI redirect(const wchar_t *path, DWORD access, DWORD sharing,
+                              SECURITY_ATTRIBUTES *rights, DWORD action, DWORD flags, HANDLE model)
+{
+    if (wcscmp(path, wide_path("root/Folder/File")) == 0)
+        path = wide_path("package/root/Folder/File");
+    return CreateFileW(path, access, sharing, rights, action, flags, model);
+}
+
+TEST(a_file_that_windows_redirects_is_inside_but_a_link_to_such_a_place_leads_out)
+{
+    Vfs *vfs = start_disk();
+    VfsFile *file = NULL;
+    put_text("package/root/Folder/File", "redirected");
+    put_folder_link("root/link", "package/root/Folder");
+    FAILS(vfs_open(vfs, "disk", "link/File", VFS_READ, &file), BAD_PATH, "leads out");
+    FORCE(CreateFileW, redirect);
+    CHECK_TEXT(load(vfs, "disk", "Folder/File"), "redirected");
+}
+
+/* It takes further arguments, which on x64 are passed just as these are. */
+typedef CURLcode OptionFunction(CURL *easy, CURLoption option, intptr_t value);
+
+static OptionFunction *set_curl_option;
+static long tls_options;
+
+static CURLcode note_tls_options(CURL *easy, CURLoption option, intptr_t value)
+{
+    if (option == CURLOPT_SSL_OPTIONS)
+        tls_options = (long)value;
+    return set_curl_option(easy, option, value);
+}
+
+TEST(https_does_not_need_the_list_of_revocations_to_be_in_reach)
+{
+    NEEDS("net");
+    if (nginx_lack())
+        test_abandon(nginx_lack());
+    Vfs *vfs = start("");
+    const char *url = serve_with_nginx(WEBDAV);
+    put_text("files/a", "served");
+    CHECK_TEXT(load(vfs, "net", text("%s/a", url)), "served"); /* which loads the DLL */
+    set_curl_option = (OptionFunction *)force(L"net.vfs.dll", "curl_easy_setopt",
+                                              (AnyFunction *)note_tls_options);
+    CHECK_TEXT(load(vfs, "net", text("%s/a", url)), "served");
+    CHECK_EQUAL(tls_options, CURLSSLOPT_REVOKE_BEST_EFFORT);
 }

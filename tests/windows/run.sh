@@ -12,7 +12,7 @@ target=x86_64-w64-mingw32
 libraries=$folder/libraries
 build=$folder/build
 programs=$folder/install/bin
-plugins=(disk memory debug pak zip idtech zstd lz4 lzma gzip bzip2 crypto nocase net update)
+plugins=(disk memory debug pak zip idtech zstd lz4 lzma gzip bzip2 crypto nocase net archive update)
 jobs=$(getconf _NPROCESSORS_ONLN)
 work=$(mktemp -d)
 nginx_process=
@@ -96,6 +96,27 @@ check_dlls() {
         fail "libvfs-0.dll must export the public API alone"
 }
 
+# Prints the DLLs that the file needs, also through others, and that are not part of Windows.
+needs_of() {
+    local name
+    for name in $($target-objdump -p "$1" | sed -n 's/.*DLL Name: \(.*\)/\L\1/p'); do
+        [ -f "$libraries/bin/$name" ] || continue
+        echo "$name"
+        needs_of "$libraries/bin/$name"
+    done
+}
+
+# Wine has its own vcruntime140.dll, so running would not show that it is missing.
+check_documented_needs() {
+    local file name row
+    for file in "$programs"/{libvfs-0.dll,vfs.exe,plugins/*.dll,../lib/vfs-physfs/physfs.dll}; do
+        row=$(grep "^|[^|]*\`${file##*/}\`" "$sources/docs/windows.md" || true)
+        for name in $(needs_of "$file" | sed 's/^\(icu[a-z]*\)[0-9]*/\1*/' | sort -u); do
+            [[ $row == *"\`$name\`"* ]] || fail "docs/windows.md must say that ${file##*/} needs $name"
+        done
+    done
+}
+
 run_suites() {
     say "Testing under Wine"
     TMPDIR=$work VFS_TEST_ONLY=$only VFS_TEST_STRIDE=${VFS_TEST_STRIDE:-97} \
@@ -149,6 +170,18 @@ exchange_with_linux() {
     done
 }
 
+read_archives() {
+    say "Reading 7z, tar and ISO"
+    local archive
+    (cd game && 7zz a -bso0 -bsp0 ../game.7z .)
+    tar -cf pax.tar -C game --format pax .
+    tar -czf gnu.tar.gz -C game --format gnu .
+    bsdtar -cf game.iso -C game --format iso9660 .
+    for archive in game.7z pax.tar gnu.tar.gz game.iso; do
+        extracts_the_game windows_vfs -m $archive
+    done
+}
+
 # Serves the current folder at `url`. nginx writes its process id once it listens, and ends if the port is taken.
 start_nginx() {
     local port
@@ -185,6 +218,17 @@ use_a_server() {
     cmp uploaded linux.zip
 }
 
+publish_and_update() {
+    say "Publishing and updating"
+    windows_vfs -q publish game site
+    windows_vfs -q update "$url/site" data
+    extracts_the_game windows_vfs -m 'data/*.vfs'
+    echo "a new line" >>game/code/create.c
+    "$linux_vfs" -q publish game site
+    windows_vfs -q update "$url/site" data
+    extracts_the_game windows_vfs -m 'data/*.vfs'
+}
+
 play_on_the_drop_in() {
     say "Playing on the drop-in PhysicsFS"
     local drop_in=$folder/install/lib/vfs-physfs
@@ -211,6 +255,7 @@ analyse() {
 install
 cross_build
 check_dlls
+check_documented_needs
 cd "$work"
 start_nginx
 run_suites
@@ -218,6 +263,8 @@ run_suites
 cp -r "$programs" "moved é"
 make_game
 exchange_with_linux
+read_archives
 use_a_server
+publish_and_update
 play_on_the_drop_in
 analyse

@@ -1,4 +1,4 @@
-#include "windows_test.h"
+#include "forcing.h"
 
 static VfsWatch *watch_of(Vfs *vfs, const char *devices)
 {
@@ -63,6 +63,59 @@ TEST(a_file_is_reported_once_its_writer_has_closed_it)
     CHECK(!strstr(changes_until(watch, "later"), "slow"));
     CHECK(fclose(file) == 0);
     changes_until(watch, "slow");
+}
+
+static int exclusive_opens;
+static int opens_without_oplock;
+
+static HANDLE WINAPI count_exclusive_opens(const wchar_t *path, DWORD access, DWORD sharing,
+                                           SECURITY_ATTRIBUTES *rights, DWORD action, DWORD flags,
+                                           HANDLE model)
+{
+    if (!(sharing & FILE_SHARE_WRITE)) {
+        exclusive_opens++;
+        opens_without_oplock += !(flags & FILE_FLAG_OPEN_REQUIRING_OPLOCK);
+    }
+    return CreateFileW(path, access, sharing, rights, action, flags, model);
+}
+
+TEST(a_watch_asks_windows_to_make_a_writer_wait_and_not_fail)
+{
+    Vfs *vfs = start_disk();
+    VfsWatch *watch = watch_of(vfs, "disk");
+    FORCE(CreateFileW, count_exclusive_opens);
+    put_text("root/Folder/File", "edited");
+    changes_until(watch, "Folder/File");
+    CHECK(exclusive_opens > 0);
+    CHECK_EQUAL(opens_without_oplock, 0);
+}
+
+TEST(a_change_of_attributes_is_not_reported)
+{
+    Vfs *vfs = start_disk();
+    VfsWatch *watch = watch_of(vfs, "disk");
+    CHECK(SetFileAttributesW(wide_path("root/Folder/File"), FILE_ATTRIBUTE_NORMAL));
+    put_text("root/last", "");
+    CHECK_TEXT(changes_until(watch, "last"), " last ");
+}
+
+static BOOL WINAPI give_no_events(void)
+{
+    SetLastError(ERROR_INVALID_FUNCTION);
+    return FALSE;
+}
+
+TEST(a_file_system_that_gives_no_events_is_polled)
+{
+    Vfs *vfs = start_disk();
+    FORCE(ReadDirectoryChangesW, give_no_events);
+    VfsWatch *watch = watch_of(vfs, "disk");
+    put_text("root/Folder/File", "edited by hand");
+    changes_until(watch, "Folder/File");
+    put_text("root/new/deep/file", "");
+    changes_until(watch, "new/deep/file");
+    remove_tree("root/Folder");
+    changes_until(watch, "-Folder/File");
 }
 
 TEST(a_watched_folder_may_be_missing_replaced_and_removed)
