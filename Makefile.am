@@ -2,7 +2,7 @@
 # CMake reads the lists of files from those too: see cmake/autotools.cmake.
 ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -I$(srcdir)/sdk
-AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -fno-plt $(WARNING_CFLAGS)
+AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(PLT_CFLAGS) $(WARNING_CFLAGS)
 
 # Plugins all land in one folder, plugins/.libs, so that the tests can name it in a vfs.conf.
 PLUGIN_LDFLAGS = -module -avoid-version -shared -no-undefined $(MODULE_LDFLAGS)

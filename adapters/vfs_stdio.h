@@ -60,14 +60,20 @@ static inline ssize_t vfs_stdio_write(void *context, const char *buffer, size_t 
     return vfs_stdio_succeeds(vfs_write(file, buffer, size)) ? (ssize_t)size : 0;
 }
 
-static inline int vfs_stdio_seek(void *context, off64_t *offset, int whence)
+#if defined(__GLIBC__) || defined(__FreeBSD__)
+typedef off64_t VfsStdioOffset;
+#else
+typedef off_t VfsStdioOffset;
+#endif
+
+static inline int vfs_stdio_seek(void *context, VfsStdioOffset *offset, int whence)
 {
     VfsStdioCookie *cookie = (VfsStdioCookie *)context;
     if (whence != SEEK_CUR || *offset != 0) /* ftell asks so */
         cookie->fill_bytes = VFS_STDIO_FIRST_FILL_BYTES;
     if (!vfs_stdio_succeeds(vfs_seek(cookie->file, *offset, whence)))
         return -1;
-    *offset = (off64_t)vfs_tell(cookie->file);
+    *offset = (VfsStdioOffset)vfs_tell(cookie->file);
     return 0;
 }
 

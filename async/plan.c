@@ -53,7 +53,7 @@ static VfsStatus locate_some(void *context, size_t index, unsigned worker)
         if (item->request->is_cancelled)
             continue;
         if (asked->operation == VFS_OP_READ) {
-            if (asked->offset <= INT64_MAX && asked->size <= INT64_MAX)
+            if (asked->offset <= INT64_MAX && asked->size <= PTRDIFF_MAX)
                 *item = (BatchItem){item->request, file_handle(asked->file), asked->offset,
                                     asked->size, NULL};
             continue;

@@ -10,6 +10,13 @@ include_directories(BEFORE sdk)
 add_compile_definitions(PACKAGE_VERSION="${PACKAGE_VERSION}"
   _GNU_SOURCE _DARWIN_C_SOURCE _FILE_OFFSET_BITS=64)
 
+# m4/time.m4 says why.
+include(CheckTypeSize)
+check_type_size(time_t VFS_TIME_BYTES)
+if(VFS_TIME_BYTES EQUAL 4 AND NOT WIN32)
+  add_compile_definitions(_TIME_BITS=64 LIBRARIES_HAVE_NARROW_TIME)
+endif()
+
 # Emscripten has threads only if the whole program is compiled with -pthread.
 set(thread_libraries "")
 if(NOT EMSCRIPTEN)

@@ -248,6 +248,19 @@ typedef struct VfsMemoryArchive {
 VFS_API VfsStatus vfs_mount_memory(Vfs *vfs, const VfsMemoryArchive *archive,
                                    const VfsMountOptions *options, VfsMount **out);
 
+typedef struct VfsDescriptorArchive {
+    size_t struct_size;
+    const char *name;    /* for messages */
+    intptr_t descriptor; /* of a file that is open for reading; on Windows, a HANDLE */
+    uint64_t offset;     /* of the archive in that file */
+    uint64_t size;       /* of the archive, whose bytes must not change */
+} VfsDescriptorArchive;
+
+/* The same for an archive that is part of an open file, which is how Android hands over an asset.
+ * The mount has its own copy of the descriptor, so the caller may close theirs at once. */
+VFS_API VfsStatus vfs_mount_descriptor(Vfs *vfs, const VfsDescriptorArchive *archive,
+                                       const VfsMountOptions *options, VfsMount **out);
+
 /* Files that are open in the mount stay usable. */
 VFS_API VfsStatus vfs_unmount(Vfs *vfs, VfsMount *mount);
 

@@ -11,7 +11,9 @@ AC_DEFUN([VFS_PLATFORM], [
         plugindir='${bindir}/plugins'
     ], [
         plugindir='${libdir}/vfs'
-        RESIDENT_LDFLAGS=-Wl,-z,nodelete
+        AS_CASE([$host_os],
+            [darwin*], [MODULE_LDFLAGS='-shrext .dylib'], [RESIDENT_LDFLAGS=-Wl,-z,nodelete])
+        VFS_WIDE_TIME
         saved_LIBS=$LIBS
         AC_SEARCH_LIBS([dlopen], [dl], [], [has_dlopen=no])
         DL_LIBS=$LIBS
@@ -20,6 +22,8 @@ AC_DEFUN([VFS_PLATFORM], [
         ICONV_LIBS=$LIBS
         LIBS=$saved_LIBS
     ])
+    AS_CASE([$host_os], [darwin*], [], [PLT_CFLAGS=-fno-plt])
+    AC_SUBST([PLT_CFLAGS])
     AC_SUBST([plugindir])
     AC_SUBST([DL_LIBS])
     AC_SUBST([ICONV_LIBS])

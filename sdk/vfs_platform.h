@@ -1,6 +1,18 @@
-/* How each compiler and platform marks a shared symbol and a printf-like function. */
+/* What libvfs asks of the compiler beyond standard C, as each compiler spells it. */
 #ifndef VFS_PLATFORM_H
 #define VFS_PLATFORM_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* What the name of a plugin's file ends in. */
+#if defined(_WIN32)
+#define VFS_MODULE_SUFFIX ".vfs.dll"
+#elif defined(__APPLE__)
+#define VFS_MODULE_SUFFIX ".dylib"
+#else
+#define VFS_MODULE_SUFFIX ".so"
+#endif
 
 #if defined(_WIN32)
 #define VFS_EXPORT __declspec(dllexport)
@@ -21,5 +33,40 @@
 #else
 #define VFS_PRINTF(text, arguments)
 #endif
+
+/* Microsoft's compiler assumes that any types may alias. */
+#if defined(__GNUC__) || defined(__clang__)
+#define VFS_NOINLINE __attribute__((noinline))
+#define VFS_MAY_ALIAS __attribute__((may_alias))
+#define VFS_PREFETCH(address) __builtin_prefetch(address)
+#elif defined(_MSC_VER)
+#define VFS_NOINLINE __declspec(noinline)
+#define VFS_MAY_ALIAS
+#define VFS_PREFETCH(address) ((void)(address))
+#else
+#define VFS_NOINLINE
+#define VFS_MAY_ALIAS
+#define VFS_PREFETCH(address) ((void)(address))
+#endif
+
+/* As much of `size` as one read or write may ask for. macOS refuses 2 GiB, and Windows 4. */
+static inline size_t vfs_transfer_size(size_t size)
+{
+    const size_t most = (size_t)1 << 30;
+    return size < most ? size : most;
+}
+
+/* Counts from 0. `bits` must not be 0. */
+static inline size_t vfs_lowest_set_bit(uint64_t bits)
+{
+#ifdef __GNUC__
+    return (size_t)__builtin_ctzll(bits);
+#else
+    size_t index = 0;
+    while ((bits >> index & 1) == 0)
+        index++;
+    return index;
+#endif
+}
 
 #endif

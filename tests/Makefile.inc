@@ -64,7 +64,7 @@ tests_run_tests_SOURCES = \
     %D%/core/includes.c %D%/core/options.c %D%/core/variables.c \
     %D%/core/async.c %D%/core/config.c %D%/core/file.c %D%/core/host_paths.c \
     %D%/core/layer_model.c %D%/core/layer_model.h %D%/core/layers.c %D%/core/loads.c \
-    %D%/core/mods.c \
+    %D%/core/descriptors.c %D%/core/mods.c \
     %D%/core/nesting.c %D%/core/random_mounts.c %D%/core/registry.c %D%/core/text.c \
     %D%/core/tree.c %D%/core/versions.c %D%/core/watch.c %D%/plugins/archive_builder.c \
     %D%/plugins/archive_builder.h %D%/plugins/catalog.c %D%/plugins/crypto.c \
@@ -96,7 +96,7 @@ EXTRA_DIST += %D%/formats %D%/package.sh %D%/parts.sh %D%/sdk/abi.awk %D%/sdk/ab
 installcheck-local: $(check_PROGRAMS)
 	VFS_TEST_PREFIX=$(prefix) VFS_TEST_ONLY=sdk/installed tests/run-tests
 
-EXTRA_DIST += %D%/hosts.sh
+EXTRA_DIST += %D%/hosts.sh %D%/platforms
 EXTRA_DIST += %D%/sdk/outside.sh
 EXTRA_DIST += %D%/sdk/sdl3.cpp
 EXTRA_DIST += %D%/windows
@@ -130,7 +130,7 @@ tests_run_tests_SOURCES += \
     %D%/tools/serve_net.c %D%/tools/serve_read.c %D%/tools/serve_secrets.c \
     %D%/tools/serve_support.c %D%/tools/serve_write.c %D%/tools/shell.c %D%/tools/test_device.c
 tests_run_tests_SOURCES += %D%/tools/json.c %D%/tools/operands.c
-tests_run_tests_SOURCES += %D%/plugins/disk_scan.c
+tests_run_tests_SOURCES += %D%/platforms/wide.c %D%/plugins/disk_scan.c
 tests_run_tests_SOURCES += %D%/tools/diff.c %D%/tools/patches.c
 tests_run_tests_SOURCES += \
     %D%/sdk/claims.c %D%/sdk/costly_seeks.c %D%/sdk/forwarded_watch.c %D%/sdk/zip_method.c

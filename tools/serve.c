@@ -1,23 +1,26 @@
 #include "tool.h"
 #include "vfs_serve.h"
 
-#include <semaphore.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
-static sem_t stop_requests;
+/* A signal ends a pause, unless it comes just before it or goes to another thread. */
+#define PAUSE_NS 100000000
+
+static atomic_bool must_stop;
 
 static void request_stop(int signal_number)
 {
     (void)signal(signal_number, SIG_DFL);
-    sem_post(&stop_requests); /* NOLINT(bugprone-signal-handler,cert-sig30-c): POSIX allows it */
+    must_stop = true;
 }
 
 /* A second signal ends the process at once, should a device never answer. */
 static void catch_signals(void)
 {
-    sem_init(&stop_requests, 0, 0);
     (void)signal(SIGINT, request_stop);
     (void)signal(SIGTERM, request_stop);
     platform_survive_closed_pipes(); /* `vfs serve 2>&1 | head -1` goes on serving */
@@ -41,8 +44,8 @@ static int serve(const Invocation *call, const VfsServeOptions *options)
     say("Serving for %s; Ctrl-C stops", options->writable ? "reading and writing" : "reading");
     puts(server.url); /* last, since a script that reads it may send requests at once */
     if (fflush(stdout) == 0)
-        while (sem_wait(&stop_requests) != 0)
-            continue;
+        while (!must_stop)
+            nanosleep(&(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
     vfs_server_stop(&server);
     return EXIT_SUCCESS;
 }

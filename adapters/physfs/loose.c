@@ -61,7 +61,7 @@ bool loose_has_more(const PHYSFS_Io *io)
 }
 
 /* Kept out of line, or every small read would pay for its registers. */
-__attribute__((noinline)) static int64_t read_unheld(Loose *loose, void *buffer, size_t size)
+VFS_NOINLINE static int64_t read_unheld(Loose *loose, void *buffer, size_t size)
 {
     if (loose->seen_writes != writes_so_far() && loose_length(&loose->io) < 0)
         return -1;

@@ -58,7 +58,7 @@ static int64_t read_memory(const Stream *stream, void *buffer, size_t size)
 }
 
 /* Kept out of line, or every small read would pay for its registers. */
-__attribute__((noinline)) static int64_t read_slowly(Stream *stream, void *buffer, size_t size)
+VFS_NOINLINE static int64_t read_slowly(Stream *stream, void *buffer, size_t size)
 {
     int64_t got = stream->file ? pages_read(&stream->pages, stream->position, buffer, size)
                                : read_memory(stream, buffer, size);

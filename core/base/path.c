@@ -42,7 +42,7 @@ static bool is_plainly_clean(const char *path, size_t length)
 }
 
 /* Out of line, so that a clean path does not pay for its registers. */
-NOINLINE static VfsStatus rebuild(const char *path, size_t length, char *out)
+VFS_NOINLINE static VfsStatus rebuild(const char *path, size_t length, char *out)
 {
     if (!vfs_path_clean(path, length, out, &length))
         return fail(VFS_ERROR_BAD_PATH, "\"..\" leads out of the root");

@@ -8,7 +8,7 @@ VfsStatus call_begin(Call *call, Vfs *vfs, const char *devices, const char *path
     call->typed_path = path;
     if (!vfs || !path)
         return VFS_ERROR_ARGUMENT;
-    PREFETCH(path); /* a cache miss that can pass while the stack is found */
+    VFS_PREFETCH(path); /* a cache miss that can pass while the stack is found */
     if (!devices)
         call->top = vfs->default_layer;
     if (!call->top) {

@@ -191,7 +191,7 @@ static VfsStatus end_read(const VfsFile *file, VfsStatus status, size_t size, si
 }
 
 /* Kept out of line, or vfs_read would pay for its registers on every call. */
-NOINLINE static VfsStatus read_slowly(VfsFile *file, void *buffer, size_t size, size_t *got)
+VFS_NOINLINE static VfsStatus read_slowly(VfsFile *file, void *buffer, size_t size, size_t *got)
 {
     uint64_t cursor = vfs_tell(file);
     size_t done = 0;

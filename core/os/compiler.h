@@ -1,4 +1,4 @@
-/* What the library asks of the compiler beyond standard C. */
+/* How the library keeps its inner names to itself. */
 #ifndef VFS_CORE_COMPILER_H
 #define VFS_CORE_COMPILER_H
 
@@ -9,9 +9,5 @@
 #else
 #define INTERNAL
 #endif
-
-#define NOINLINE __attribute__((noinline))
-#define PREFETCH(address) __builtin_prefetch(address)
-#define LOWEST_SET_BIT(bits) ((size_t)__builtin_ctzll(bits))
 
 #endif

@@ -35,7 +35,9 @@ void os_condition_init(OsCondition *condition)
 {
     pthread_condattr_t attributes;
     pthread_condattr_init(&attributes);
+#ifndef __APPLE__ /* which waits for a length of time, on no clock */
     pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+#endif
     pthread_cond_init(&condition->native, &attributes);
     pthread_condattr_destroy(&attributes);
 }
@@ -51,9 +53,14 @@ void os_condition_wait(OsCondition *condition, OsMutex *mutex, uint32_t timeout_
         pthread_cond_wait(&condition->native, &mutex->native);
         return;
     }
+#ifdef __APPLE__
+    struct timespec wait = {timeout_ms / 1000, (long)(timeout_ms % 1000) * 1000000};
+    pthread_cond_timedwait_relative_np(&condition->native, &mutex->native, &wait);
+#else
     uint64_t until_ns = os_now_ns() + (uint64_t)timeout_ms * 1000000;
     struct timespec until = {(time_t)(until_ns / 1000000000), (long)(until_ns % 1000000000)};
     pthread_cond_timedwait(&condition->native, &mutex->native, &until);
+#endif
 }
 
 uint64_t os_now_ns(void)

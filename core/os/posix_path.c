@@ -1,5 +1,6 @@
 #include "os.h"
 #include "vfs_host_path.h"
+#include "vfs_program.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -30,7 +31,12 @@ static bool folder_from_variable(const char *variable, const char *subfolder, ch
 bool os_user_folder(UserFolder folder, char *out)
 {
     static const char *const variables[] = {"XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME"};
+#ifdef __APPLE__
+    static const char *const in_home[] = {"/Library/Application Support", "/Library/Caches",
+                                          "/Library/Application Support"};
+#else
     static const char *const in_home[] = {"/.local/share", "/.cache", "/.config"};
+#endif
     if (folder_from_variable(variables[folder], "", out) ||
         folder_from_variable("HOME", in_home[folder], out))
         return true;
@@ -41,11 +47,5 @@ bool os_user_folder(UserFolder folder, char *out)
 
 bool os_program_file(char *out)
 {
-    ssize_t size = readlink("/proc/self/exe", out, VFS_MAX_PATH_BYTES);
-    if (size > 0 && size < VFS_MAX_PATH_BYTES) {
-        out[size] = '\0';
-        return true;
-    }
-    (void)snprintf(out, VFS_MAX_PATH_BYTES, "/proc/self/exe is missing, or its path is too long");
-    return false;
+    return vfs_program_file(out);
 }

@@ -3,7 +3,6 @@
 
 #include <pthread.h>
 
-#define OS_MODULE_SUFFIX ".so"
 #define OS_NAMES_HOLD_BACKSLASHES true
 
 typedef struct VfsLock {

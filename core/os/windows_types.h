@@ -3,7 +3,6 @@
 #define VFS_CORE_WINDOWS_TYPES_H
 
 /* Windows knows a DLL by its name alone, so a plugin "zstd.dll" would stand in for the library. */
-#define OS_MODULE_SUFFIX ".vfs.dll"
 #define OS_NAMES_HOLD_BACKSLASHES false
 
 typedef struct VfsLock {

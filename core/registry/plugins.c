@@ -97,8 +97,8 @@ static VfsStatus find_file(const Vfs *vfs, const Plugin *plugin, char *out)
     for (const PluginFolder *folder = vfs->plugin_folders; folder; folder = folder->next) {
         const char *stems[] = {plugin->file, plugin->name.text};
         for (size_t i = 0; i < 2; i++) {
-            int bytes =
-                snprintf(out, VFS_MAX_PATH_BYTES, "%s/%s" OS_MODULE_SUFFIX, folder->path, stems[i]);
+            int bytes = snprintf(out, VFS_MAX_PATH_BYTES, "%s/%s" VFS_MODULE_SUFFIX, folder->path,
+                                 stems[i]);
             if (bytes < VFS_MAX_PATH_BYTES && os_path_exists(out))
                 return VFS_OK;
         }
@@ -106,7 +106,7 @@ static VfsStatus find_file(const Vfs *vfs, const Plugin *plugin, char *out)
         (void)snprintf(searched + used, sizeof searched - used, "%s%s", used ? " or " : "",
                        folder->path);
     }
-    return fail(VFS_ERROR_NOT_FOUND, "there is no %s" OS_MODULE_SUFFIX " in %s", plugin->file,
+    return fail(VFS_ERROR_NOT_FOUND, "there is no %s" VFS_MODULE_SUFFIX " in %s", plugin->file,
                 searched);
 }
 

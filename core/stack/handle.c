@@ -7,7 +7,7 @@
 #define HINTS ((uint32_t)(VFS_STAYS_OPEN | VFS_EXACT_RANGES))
 
 /* A flush opens the file again, perhaps after the program has changed its current folder. */
-NOINLINE static char *copy_anchored(const Layer *layer, const char *path)
+VFS_NOINLINE static char *copy_anchored(const Layer *layer, const char *path)
 {
     char anchored[VFS_MAX_PATH_BYTES];
     bool is_relative =

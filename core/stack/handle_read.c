@@ -84,7 +84,7 @@ VfsStatus handle_read(VfsHandle *file, uint64_t offset, void *buffer, size_t siz
     /* No file reaches this far, so devices can add an offset and a size without a check. */
     if (offset > INT64_MAX)
         return VFS_OK;
-    if (size > INT64_MAX)
+    if (size > PTRDIFF_MAX)
         return VFS_ERROR_ARGUMENT;
 
     if (file->is_remote && file->layer->below && size > file->block_bytes)

@@ -1,5 +1,6 @@
 #include "posix.h"
 
+#include <linux/fs.h>
 #include <linux/openat2.h>
 #include <stdio.h>
 #include <string.h>
@@ -69,7 +70,11 @@ int kernel_give_name(int descriptor, int folder, const char *name)
 
 int kernel_rename_if_free(int folder, const char *from, int to_folder, const char *to)
 {
+#ifdef __GLIBC__
     int result = renameat2(folder, from, to_folder, to, RENAME_NOREPLACE);
+#else
+    int result = (int)syscall(SYS_renameat2, folder, from, to_folder, to, RENAME_NOREPLACE);
+#endif
     if (result != 0 && errno == EINVAL) /* this file system lacks the flag */
         errno = ENOSYS;
     return result;
@@ -90,7 +95,7 @@ ssize_t kernel_copy_memory(const void *from, void *to, size_t size)
 /* One call fetches no more than the drive's largest request, so it takes several. */
 int kernel_start_reading(int descriptor, uint64_t offset, uint64_t size)
 {
-    const uint64_t step = 256 << 10;
+    const size_t step = 256 << 10;
     errno = 0;
     for (uint64_t done = 0; done < size && errno == 0; done += step)
         errno = posix_fadvise(descriptor, (off_t)(offset + done),

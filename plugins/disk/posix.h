@@ -12,6 +12,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#ifdef __APPLE__
+#define st_mtim st_mtimespec
+#define st_ctim st_ctimespec
+#endif
+
 static inline bool is_same_file(const struct stat *one, const struct stat *other)
 {
     return one->st_dev == other->st_dev && one->st_ino == other->st_ino;
@@ -41,9 +46,23 @@ static inline ssize_t descriptor_read(int descriptor, uint64_t offset, void *buf
 {
     ssize_t count;
     do
-        count = pread(descriptor, buffer, size, (off_t)offset);
+        count = pread(descriptor, buffer, vfs_transfer_size(size), (off_t)offset);
     while (was_interrupted(count));
     return count;
+}
+
+/* On macOS, fsync leaves the bytes in the drive's own cache. Shares and some other file systems
+ * lack the call that empties it. Any other failure of that call is a failure to save. */
+static inline int sync_once(int descriptor)
+{
+#ifdef F_FULLFSYNC
+    int result = fcntl(descriptor, F_FULLFSYNC);
+    if (result != -1)
+        return 0;
+    if (errno != ENOTSUP && errno != ENOTTY && errno != EINVAL)
+        return -1;
+#endif
+    return fsync(descriptor);
 }
 
 /* Returns an errno value, or 0. */
@@ -51,7 +70,7 @@ static inline int descriptor_sync(int descriptor)
 {
     int result;
     do
-        result = fsync(descriptor);
+        result = sync_once(descriptor);
     while (was_interrupted(result));
     return result == 0 ? 0 : errno;
 }

@@ -7,7 +7,7 @@
 static mode_t narrow_for_another_group(mode_t mode)
 {
     mode_t common = (mode >> 3) & mode & S_IRWXO;
-    return (mode & S_IRWXU) | common << 3 | common;
+    return (mode_t)((mode & S_IRWXU) | common << 3 | common);
 }
 
 /* FAT has no modes and only root may give a file away, so a refusal does not stop the save. */

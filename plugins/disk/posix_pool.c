@@ -83,7 +83,7 @@ static Pooled *take_idle(Pool *pool)
     return NULL;
 }
 
-static void shrink(const Disk *disk, rlim_t wanted_count)
+static void shrink(const Disk *disk, uint64_t wanted_count)
 {
     Pool *pool = &disk->shared->pool;
     for (;;) {
@@ -121,7 +121,7 @@ static void admit(const Disk *disk, Pooled *file, int descriptor)
     if (!is_first)
         close(descriptor);
     else if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        shrink(disk, limit.rlim_cur / 4);
+        shrink(disk, (uint64_t)limit.rlim_cur / 4);
 }
 
 VfsStatus pool_join(VfsHandle *handle, const char *path, const struct stat *attributes)

@@ -181,7 +181,7 @@ VfsStatus file_map(VfsHandle *file)
 
 uint64_t file_identity(const struct stat *attributes)
 {
-    return vfs_hash_mix(vfs_hash_mix(1, attributes->st_dev), attributes->st_ino);
+    return vfs_hash_mix(vfs_hash_mix(1, (uint64_t)attributes->st_dev), attributes->st_ino);
 }
 
 Facts file_facts(const struct stat *attributes)

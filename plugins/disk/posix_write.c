@@ -152,8 +152,8 @@ VfsStatus file_write(VfsHandle *file, uint64_t offset, const void *buffer, size_
 {
     DiskFile *state = file->state;
     for (size_t done = 0; done < size;) {
-        ssize_t count = pwrite(state->descriptor, (const char *)buffer + done, size - done,
-                               (off_t)(offset + done));
+        ssize_t count = pwrite(state->descriptor, (const char *)buffer + done,
+                               vfs_transfer_size(size - done), (off_t)(offset + done));
         if (count <= 0 && !was_interrupted(count))
             return host_error(file->layer->state, count == 0 ? ENOSPC : errno, NULL);
         done += count > 0 ? (size_t)count : 0;

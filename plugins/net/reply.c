@@ -1,5 +1,9 @@
 /* What a reply's status and headers mean (RFC 9110). None of the server's text reaches a message.
  */
+#ifdef LIBRARIES_HAVE_NARROW_TIME
+#undef _TIME_BITS /* curl_getdate gives the time_t that it was built with */
+#endif
+
 #include "http.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 if BUILD_SERVE
 modules += plugins/serve.la
 # libmicrohttpd and GnuTLS set up process-wide state when loaded, so this module is never unloaded.
-plugins_serve_la_LDFLAGS = $(PLUGIN_LDFLAGS) -Wl,-z,nodelete
+plugins_serve_la_LDFLAGS = $(PLUGIN_LDFLAGS) $(RESIDENT_LDFLAGS)
 plugins_serve_la_CPPFLAGS = $(AM_CPPFLAGS) $(SERVE_CFLAGS)
 plugins_serve_la_LIBADD = $(SERVE_LIBS)
 plugins_serve_la_SOURCES = \

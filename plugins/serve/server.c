@@ -1,5 +1,6 @@
 /* The plugin, and starting and stopping a server. */
 #include "serve.h"
+#include "vfs_resident.h"
 #include "vfs_wall_clock.h"
 
 #include <stdio.h>
@@ -219,6 +220,7 @@ static const VfsFileDevice device = {
 
 static VfsStatus start(VfsPlugin *plugin)
 {
+    vfs_stay_resident();
     return plugin->host->add_device(plugin, &device);
 }
 

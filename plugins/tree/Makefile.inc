@@ -8,3 +8,9 @@ tree_sources = \
     %D%/path_list.c %D%/pattern.c %D%/search.c %D%/sections.c %D%/sources.c %D%/survey.c \
     %D%/tree.c %D%/tree.h %D%/unmounted.c %D%/verify.c %D%/watch.c %D%/watch.h %D%/watch_folders.c \
     %D%/mount_list.c %D%/strays.c %D%/target.c %D%/subfolder.c %D%/which.c
+tree_sources += %D%/descriptor.h %D%/mount_descriptor.c
+if WINDOWS
+tree_sources += %D%/windows_descriptor.c
+else
+tree_sources += %D%/posix_descriptor.c
+endif

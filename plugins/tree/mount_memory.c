@@ -55,23 +55,23 @@ static const VfsFileDevice buffer_device = {
 static void release_buffer(VfsPlugin *plugin)
 {
     Buffer *buffer = plugin->context;
-    if (buffer && buffer->is_mounted && buffer->archive.release)
+    if (buffer->is_mounted && buffer->archive.release)
         buffer->archive.release(buffer->archive.context);
     memory_free(host_vfs(plugin->host), buffer);
 }
 
 /* The module is in no registry, and lives exactly as long as its layer. */
-static VfsStatus start_source(Vfs *vfs, const VfsMemoryArchive *archive, Layer **out)
+VfsStatus source_start_private(Vfs *vfs, const VfsFileDevice *device, size_t context_bytes,
+                               void (*stop)(VfsPlugin *plugin), Layer **out)
 {
     Module *module = NULL;
-    VfsStatus status = module_of_device(vfs, &buffer_device, NULL, &module);
+    VfsStatus status = module_of_device(vfs, device, NULL, &module);
     if (status != VFS_OK)
         return status;
-    Buffer *buffer = module->plugin.context = memory_zeroed(vfs, sizeof *buffer);
-    module->plugin.stop = release_buffer;
+    module->plugin.context = memory_zeroed(vfs, context_bytes);
     status = VFS_ERROR_NO_MEMORY;
-    if (buffer) {
-        vfs_copy_sized(&buffer->archive, sizeof *archive, archive, archive->struct_size);
+    if (module->plugin.context) {
+        module->plugin.stop = stop;
         status = layer_new_of(vfs, module->devices, out);
     }
     module_release(module);
@@ -89,11 +89,15 @@ VfsStatus vfs_mount_memory(Vfs *vfs, const VfsMemoryArchive *archive,
     MatchRequest request = {.location =
                                 archive->name && archive->name[0] ? archive->name : "memory"};
     VfsStatus status =
-        error_finish(start_source(vfs, archive, &request.source), "cannot mount", NULL);
-    if (status == VFS_OK)
+        source_start_private(vfs, &buffer_device, sizeof(Buffer), release_buffer, &request.source);
+    if (status == VFS_OK) {
+        Buffer *buffer = request.source->public.plugin->context;
+        vfs_copy_sized(&buffer->archive, sizeof *archive, archive, archive->struct_size);
         status = mount_add(vfs, &request, options, out);
-    if (status == VFS_OK)
-        ((Buffer *)request.source->public.plugin->context)->is_mounted = true;
+        buffer->is_mounted = status == VFS_OK;
+    } else {
+        status = error_finish(status, "cannot mount", NULL);
+    }
     layer_release(request.source);
     return status;
 }

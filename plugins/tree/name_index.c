@@ -149,7 +149,7 @@ static NameIndex *arrange(Vfs *vfs, const Overlay *overlay, const MatchKeys *con
     return index;
 }
 
-NOINLINE static NameIndex *build_index(Vfs *vfs, const Overlay *overlay)
+VFS_NOINLINE static NameIndex *build_index(Vfs *vfs, const Overlay *overlay)
 {
     const MatchKeys **keys = memory_zeroed(vfs, overlay->member_count * sizeof(MatchKeys *));
     if (!keys)

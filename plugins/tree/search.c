@@ -211,7 +211,7 @@ static inline bool next_place(const Overlay *overlay, const Candidates *candidat
             rank += 64 - rank % 64;
             continue;
         }
-        rank += LOWEST_SET_BIT(bits);
+        rank += vfs_lowest_set_bit(bits);
         if (place_find(overlay, rank++, path, out))
             return true;
     }

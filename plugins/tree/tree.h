@@ -269,6 +269,10 @@ INTERNAL VfsStatus mount_open(Tree *tree, VfsMount *mount, const MatchRequest *r
 /* Does all of a public call that mounts. */
 INTERNAL VfsStatus mount_add(Vfs *vfs, const MatchRequest *request, const VfsMountOptions *options,
                              VfsMount **out);
+/* mount_memory.c: a source for one mount alone. Its plugin's context starts as zeroes, and `stop`
+ * frees it. The caller releases `*out`, also after a failure. */
+INTERNAL VfsStatus source_start_private(Vfs *vfs, const VfsFileDevice *device, size_t context_bytes,
+                                        void (*stop)(VfsPlugin *plugin), Layer **out);
 /* Opens a set's source again, in the overlay of `layer`. */
 INTERNAL VfsStatus mount_refresh(Layer *layer, const MatchSet *set, const PathList *touched);
 

@@ -10,6 +10,8 @@ function(vfs_add_plugin name)
     PREFIX "" C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden)
   if(WIN32)
     set_target_properties(${name} PROPERTIES SUFFIX ".vfs.dll")
+  elseif(APPLE)
+    set_target_properties(${name} PROPERTIES SUFFIX ".dylib")
   endif()
 endfunction()
 

@@ -66,8 +66,7 @@ void vfs_catalog_free_links(VfsCatalog *catalog)
 }
 
 /* Not inlined, to keep its buffer out of the recursion. */
-__attribute__((noinline)) static VfsStatus fetch_target(const VfsCatalog *catalog,
-                                                        VfsCatalogLink *link)
+VFS_NOINLINE static VfsStatus fetch_target(const VfsCatalog *catalog, VfsCatalogLink *link)
 {
     char target[VFS_MAX_PATH_BYTES];
     size_t bytes = 0;
@@ -96,7 +95,7 @@ static VfsStatus give_up(Walk *walk, const char *problem)
     return VFS_ERROR_NOT_FOUND;
 }
 
-__attribute__((noinline)) static VfsStatus descend(Walk *walk, const char *name, size_t name_bytes)
+VFS_NOINLINE static VfsStatus descend(Walk *walk, const char *name, size_t name_bytes)
 {
     const VfsCatalogEntry *folder = reached(walk);
     char path[VFS_MAX_PATH_BYTES];
@@ -178,8 +177,8 @@ static VfsStatus walk_from_root(Walk *walk, const VfsCatalog *catalog, const cha
     return walk_names(walk, path, false);
 }
 
-__attribute__((noinline)) static VfsStatus
-resolve_by_walking(const VfsCatalog *catalog, const char *path, const VfsCatalogEntry **out)
+VFS_NOINLINE static VfsStatus resolve_by_walking(const VfsCatalog *catalog, const char *path,
+                                                 const VfsCatalogEntry **out)
 {
     Walk walk;
     VfsStatus status = walk_from_root(&walk, catalog, path);
@@ -228,9 +227,8 @@ static const char *problem_entering(const Walk *walk)
     return NULL;
 }
 
-__attribute__((noinline)) static VfsStatus list_link(const VfsCatalog *catalog, const char *folder,
-                                                     const char *name, size_t name_bytes,
-                                                     VfsListBuilder *out)
+VFS_NOINLINE static VfsStatus list_link(const VfsCatalog *catalog, const char *folder,
+                                        const char *name, size_t name_bytes, VfsListBuilder *out)
 {
     Walk walk;
     VfsStatus status = walk_from_root(&walk, catalog, folder);

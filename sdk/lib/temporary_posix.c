@@ -52,8 +52,8 @@ void vfs_temporary_close(VfsTemporary *file)
 int vfs_temporary_write(const VfsTemporary *file, uint64_t offset, const void *bytes, size_t size)
 {
     for (size_t done = 0; done < size;) {
-        ssize_t part = pwrite(file->descriptor, (const char *)bytes + done, size - done,
-                              (off_t)(offset + done));
+        ssize_t part = pwrite(file->descriptor, (const char *)bytes + done,
+                              vfs_transfer_size(size - done), (off_t)(offset + done));
         if (part > 0)
             done += (size_t)part;
         else if (part == 0 || errno != EINTR)
@@ -65,8 +65,8 @@ int vfs_temporary_write(const VfsTemporary *file, uint64_t offset, const void *b
 int vfs_temporary_read(const VfsTemporary *file, uint64_t offset, void *buffer, size_t size)
 {
     for (size_t done = 0; done < size;) {
-        ssize_t part =
-            pread(file->descriptor, (char *)buffer + done, size - done, (off_t)(offset + done));
+        ssize_t part = pread(file->descriptor, (char *)buffer + done,
+                             vfs_transfer_size(size - done), (off_t)(offset + done));
         if (part > 0)
             done += (size_t)part;
         else if (part == 0 || errno != EINTR)

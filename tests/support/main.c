@@ -1,4 +1,4 @@
-/* Runs the registered tests: all of them, or those whose names contain $VFS_TEST_ONLY.
+/* Runs the registered tests: all of them, or those whose names contain a word of $VFS_TEST_ONLY.
  *
  * Each has a process of its own, so a crash or a sanitizer's report fails that test alone, and none
  * inherits another's threads, limits or memory. $VFS_TEST_JOBS run at a time. */
@@ -153,6 +153,20 @@ static long job_count(void)
     return count > 0 ? count : 1;
 }
 
+static bool is_chosen(const Test *test, const char *words)
+{
+    if (!words || !words[0])
+        return true;
+    while (words[0]) {
+        size_t word_bytes = strcspn(words, " ");
+        const char *word = text("%.*s", (int)word_bytes, words);
+        if (word_bytes > 0 && (strstr(test->name, word) || strstr(test->suite, word)))
+            return true;
+        words += word_bytes + strspn(words + word_bytes, " ");
+    }
+    return false;
+}
+
 int main(int argc, char **argv)
 {
     const char *only = getenv("VFS_TEST_ONLY");
@@ -163,7 +177,7 @@ int main(int argc, char **argv)
     long jobs = job_count();
     long running = 0;
     for (Test *test = tests; test < tests + test_count; test++) {
-        if (only && !strstr(test->name, only) && !strstr(test->suite, only))
+        if (!is_chosen(test, only))
             continue;
         start_test(test, root);
         if (++running == jobs) {

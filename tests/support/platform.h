@@ -2,11 +2,13 @@
 #ifndef VFS_TEST_PLATFORM_H
 #define VFS_TEST_PLATFORM_H
 
+#include "vfs_platform.h"
+
 #include <stdbool.h>
-#include <stddef.h>
+
+#define MODULE_SUFFIX VFS_MODULE_SUFFIX
 
 #ifdef _WIN32
-#define MODULE_SUFFIX ".vfs.dll"
 #define NEEDS_POSIX(what) test_abandon(what)
 #define malloc_usable_size _msize
 #define symlink(target, path) ((void)(target), (void)(path), test_abandon("symbolic links"))
@@ -15,7 +17,6 @@
 
 void *memmem(const void *bytes, size_t size, const void *part, size_t part_bytes);
 #else
-#define MODULE_SUFFIX ".so"
 #define NEEDS_POSIX(what) ((void)0)
 #endif
 

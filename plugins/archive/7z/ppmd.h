@@ -16,7 +16,7 @@
 #define PPMD_MOST_UNITS 128
 
 /* A unit holds one type after another, and is looked at without knowing which. */
-#define PPMD_IN_ARENA __attribute__((may_alias))
+#define PPMD_IN_ARENA VFS_MAY_ALIAS
 
 typedef uint32_t PpmdRef; /* an offset in the arena, or 0 for none */
 

@@ -1,4 +1,8 @@
 /* Turns the entries that libarchive finds in a tar into a catalog. */
+#ifdef LIBRARIES_HAVE_NARROW_TIME
+#undef _TIME_BITS /* archive_entry_mtime gives the time_t that it was built with */
+#endif
+
 #include "../contents.h"
 #include "reader.h"
 
