@@ -124,10 +124,16 @@ TEST(a_pak_or_sums_swapped_for_another_is_refused)
     copy_to(pak_in("other", "full"), pak);
     check_refused(vfs, VFS_ERROR_DAMAGED, "the site's release-000002", 1);
     copy_to("pak", pak);
-    flip_byte(pak, 100);
+    /* The player has the other blocks, and does not fetch them. */
+    Bytes sound = get_bytes(pak);
+    Bytes label = game_model(2)->entries[2].content;
+    const uint8_t *new_block = memmem(sound.data, sound.size, label.data, label.size);
+    CHECK(new_block);
+    flip_byte(pak, (size_t)(new_block - sound.data));
     check_refused(vfs, VFS_ERROR_DAMAGED, "the site's release-000002", 1);
     copy_to("pak", pak);
     update(vfs);
+    CHECK(holds(vfs, "disk", pak_in(GAME, "000002"), sound));
     CHECK_EQUAL(version_in(vfs, GAME), 2);
 }
 
