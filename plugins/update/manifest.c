@@ -184,6 +184,9 @@ uint64_t release_in_name(const char *name)
 FileName name_with(const char *before, const char *name, const char *after)
 {
     FileName joined;
-    (void)snprintf(joined.text, sizeof joined.text, "%s%s%s", before, name, after);
+    int length = snprintf(joined.text, sizeof joined.text, "%s%s%s", before, name, after);
+    /* Every name of ours fits, and one that is cut short could be another file's. */
+    if (length >= (int)sizeof joined.text)
+        joined.text[0] = '\0';
     return joined;
 }
