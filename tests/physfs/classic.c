@@ -3,6 +3,10 @@
 #include "../plugins/classic_builder.h"
 #include "library.h"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
+
 /* Leaves out what cannot be mounted or read. */
 static const char *contents_of(Bytes archive, const char *type)
 {
@@ -36,7 +40,13 @@ TEST(the_archives_of_classic_games_read_as_in_physicsfs)
     load_libraries("");
     check_all_types();
     use_real();
+#ifdef __SANITIZE_ADDRESS__
+    __lsan_disable(); /* PhysicsFS 3.0.2 leaks a little for each of these types */
+#endif
     check_all_types();
+#ifdef __SANITIZE_ADDRESS__
+    __lsan_enable();
+#endif
 }
 
 TEST(a_classic_archive_that_is_cut_gives_only_whole_files)
