@@ -2,6 +2,7 @@
 #include "vfs_hash.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -82,6 +83,8 @@ uint64_t file_bytes(const char *path)
 double time_child(void (*work)(const void *argument), const void *argument, double *peak_mb)
 {
     (void)fflush(stdout);
+    /* Memory that an earlier part freed would count towards the child's peak. */
+    malloc_trim(0);
     double start = now_ms();
     pid_t child = fork();
     if (child == 0) {
