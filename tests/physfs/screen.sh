@@ -37,10 +37,13 @@ start_game() {
     run=$1
     local library_path=$2
     shift 2
+    # The game gets no network. Root needs no user namespace for that, and in a chroot can have none.
+    local isolation=(--net)
+    [ "$(id -u)" -eq 0 ] || isolation+=(--map-current-user)
     # Block Attack ignores HOME when root runs it, but heeds XDG_DATA_HOME.
     env -i DISPLAY="$DISPLAY" PATH="$PATH:/usr/games" LD_LIBRARY_PATH="$library_path" \
         HOME="$home" XDG_DATA_HOME="$home/.local/share" SDL_AUDIODRIVER=dummy ALSOFT_DRIVERS=null \
-        nice unshare --map-current-user --net "$@" >"$run.log" 2>&1 &
+        nice unshare "${isolation[@]}" "$@" >"$run.log" 2>&1 &
     game_pid=$!
 }
 
