@@ -37,7 +37,7 @@ start_game() {
     run=$1
     local library_path=$2
     shift 2
-    # The game gets no network. Root needs no user namespace for that, and in a chroot can have none.
+    # Root needs no user namespace for that, and in a chroot can have none.
     local isolation=(--net)
     [ "$(id -u)" -eq 0 ] || isolation+=(--map-current-user)
     # Block Attack ignores HOME when root runs it, but heeds XDG_DATA_HOME.
