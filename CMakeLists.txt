@@ -1,4 +1,4 @@
-# For those who embed or package libvfs: see docs/cmake.md. The version, the plugins and every list
+# For those who embed or package libvfs: see docs/guides/cmake.md. The version, the plugins and every list
 # of files are read from configure.ac and the Makefile.inc files, so none is repeated here.
 cmake_minimum_required(VERSION 3.20...3.25)
 

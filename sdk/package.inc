@@ -34,20 +34,20 @@ dist_sqliteexample_DATA = %D%/examples/sqlite/Makefile %D%/examples/sqlite/sqlit
 
 # The manual is installed with its links to headers and examples pointing to the installed ones.
 manualdir = $(pkgdatadir)/docs
+manual_pages = *.md */*.md pictures/*.svg
 install-data-local: install-manual
 uninstall-local: uninstall-manual
 .PHONY: install-manual uninstall-manual
 
 # Links stay relative, so that the installed tree can be moved.
 install-manual:
-	$(MKDIR_P) "$(DESTDIR)$(manualdir)/plugins"
-	$(INSTALL_DATA) $(srcdir)/docs/*.svg "$(DESTDIR)$(manualdir)"
 	headers='$(includedir)'; shared='$(pkgdatadir)'; up=; \
 	while test "$${headers#"$$shared"/}" = "$$headers" && test "$${shared%/*}" != "$$shared"; do \
 	    shared=$${shared%/*}; up=../$$up; \
 	done; \
 	headers=$$up$${headers#"$$shared"/}; \
-	for page in $$(cd $(srcdir)/docs && echo *.md plugins/*.md); do \
+	for page in $$(cd $(srcdir)/docs && echo $(manual_pages)); do \
+	    $(MKDIR_P) "$(DESTDIR)$(manualdir)/$$(dirname $$page)" && \
 	    sed -E -e 's#\]\(((\.\./)+)sdk/examples/#](\1examples/devices/#g' \
 	        -e 's#\]\(((\.\./)+)(sdk|include|adapters)/#](\1'"$$headers"'/#g' \
 	        $(srcdir)/docs/$$page >"$(DESTDIR)$(manualdir)/$$page" && \
@@ -55,6 +55,6 @@ install-manual:
 	done
 
 uninstall-manual:
-	for page in $$(cd $(srcdir)/docs && echo *.svg *.md plugins/*.md); do \
+	for page in $$(cd $(srcdir)/docs && echo $(manual_pages)); do \
 	    rm -f "$(DESTDIR)$(manualdir)/$$page"; \
 	done

@@ -7,7 +7,7 @@
  * Paths reach a device normalised: relative, separated by single `/`, free of `.` and `..`, and
  * empty for the root. Strings that a slot receives last until it returns.
  *
- * The manual has a section for each name here. It starts at plugins.md, in the folder that
+ * The manual has a section for each name here. It starts at plugins/README.md, in the folder that
  * `pkg-config --variable=docdir vfs-sdk` prints. */
 #ifndef VFS_PLUGIN_H
 #define VFS_PLUGIN_H

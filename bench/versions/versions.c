@@ -25,7 +25,7 @@ void list_pairs(Pairs *pairs, const char *work_folder)
         (void)snprintf(pair->work, NAME_BYTES, "%s/%s", work_folder, name);
     }
     if (!list || fclose(list) != 0 || pairs->count == 0)
-        die("no pair of versions is listed; see VFS_BENCH_PAIRS in docs/benchmark.md");
+        die("no pair of versions is listed; see VFS_BENCH_PAIRS in docs/internals/benchmark.md");
 }
 
 void pair_choose(const Pair *pair)

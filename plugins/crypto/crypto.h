@@ -1,4 +1,5 @@
-/* The plugin "crypto": the devices "crypto" and "signed". docs/crypto.md has their formats. */
+/* The plugin "crypto": the devices "crypto" and "signed". docs/devices/crypto.md has their formats.
+ */
 #ifndef VFS_CRYPTO_PLUGIN_H
 #define VFS_CRYPTO_PLUGIN_H
 

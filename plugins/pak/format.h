@@ -1,4 +1,4 @@
-/* The records of a pak, to and from bytes. docs/pak-format.md is the specification.
+/* The records of a pak, to and from bytes. docs/formats/pak.md is the specification.
  *
  *   header | blocks of data | index | trailer
  *

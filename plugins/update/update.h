@@ -1,4 +1,4 @@
-/* Publishing and updating. docs/site-format.md specifies the files.
+/* Publishing and updating. docs/formats/site.md specifies the files.
  *
  *   site      a folder of static files: a manifest, and paks whose bytes never change
  *   release   one publication, numbered from 1. A rollback is a new release of an old version.

@@ -1,5 +1,6 @@
 /* Publishing a game to a folder of static files, and updating a player's copy from there. Both live
- * in the plugin "update", which `vfs` must have, along with "pak". docs/updates.md is the guide. */
+ * in the plugin "update", which `vfs` must have, along with "pak". docs/guides/updates.md is the
+ * guide. */
 #ifndef VFS_UPDATE_H
 #define VFS_UPDATE_H
 

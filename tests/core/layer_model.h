@@ -1,4 +1,5 @@
-/* Mounts as plain arrays, and the rules of docs/mods.md and docs/nocase.md applied to them. */
+/* Mounts as plain arrays, and the rules of docs/guides/mods.md and docs/devices/nocase.md applied
+ * to them. */
 #ifndef VFS_LAYER_MODEL_H
 #define VFS_LAYER_MODEL_H
 

@@ -28,7 +28,7 @@ static bool is_missing(Vfs *vfs, const char *devices, const char *path)
     return vfs_stat(vfs, devices, path, &stat) == VFS_ERROR_NOT_FOUND;
 }
 
-/* What docs/writing.md allows of a failed edit in place. */
+/* What docs/guides/saves.md allows of a failed edit in place. */
 static bool is_partly_edited(unsigned mode, Bytes old)
 {
     if (!exists(OUT "/saves/" SLOT))

@@ -139,6 +139,7 @@ TEST(the_manuals_table_has_exactly_these_rows)
     for (const Limit *limit = limits; limit; limit = limit->next)
         rows = text("%s| %s | %s \n", rows, limit->what, limit->figure);
     put_text("tested", rows);
-    SHELL("diff <(sort -u tested) <(grep '^| ' " SOURCE_FOLDER "/docs/limits.md | tail -n +2 |"
+    SHELL("diff <(sort -u tested) <(grep '^| ' " SOURCE_FOLDER
+          "/docs/reference/limits.md | tail -n +2 |"
           " cut -d'|' -f1-3 | sort)");
 }

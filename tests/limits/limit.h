@@ -1,4 +1,4 @@
-/* The rows of docs/limits.md, each with the input that passes its limit. */
+/* The rows of docs/reference/limits.md, each with the input that passes its limit. */
 #ifndef VFS_TEST_LIMIT_H
 #define VFS_TEST_LIMIT_H
 

@@ -1,5 +1,5 @@
-/* Finds the parts of a version 3 pak in any bytes at all. It follows docs/pak-format.md, and shares
- * no code with the plugin. The tests' reader and their forgeries both build on it. */
+/* Finds the parts of a version 3 pak in any bytes at all. It follows docs/formats/pak.md, and
+ * shares no code with the plugin. The tests' reader and their forgeries both build on it. */
 #ifndef VFS_TEST_PAK_LAYOUT_H
 #define VFS_TEST_PAK_LAYOUT_H
 

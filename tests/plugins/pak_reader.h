@@ -1,4 +1,4 @@
-/* A second reader of version 3 paks and patches, written from docs/pak-format.md alone. It reads a
+/* A second reader of version 3 paks and patches, written from docs/formats/pak.md alone. It reads a
  * sound pak whole, and fails the test wherever the pak is not as that page says. Only the codecs
  * come from libvfs. */
 #ifndef VFS_TEST_PAK_READER_H

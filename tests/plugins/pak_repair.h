@@ -1,5 +1,5 @@
-/* Forges paks of versions 2 and 3. It follows docs/pak-format.md and docs/pak-v2.md, and shares no
- * code with the plugin. */
+/* Forges paks of versions 2 and 3. It follows docs/formats/pak.md and docs/formats/pak-v2.md, and
+ * shares no code with the plugin. */
 #ifndef VFS_TEST_PAK_REPAIR_H
 #define VFS_TEST_PAK_REPAIR_H
 

@@ -24,7 +24,7 @@ TEST(the_tutorial_works_as_written)
 {
     if (!use_installed("cc --version"))
         return;
-    follow("tutorial.md", "stamp.c");
+    follow("plugins/tutorial.md", "stamp.c");
     SHELL("sed -i '/.size = stamp_size/d' stamp.c && eval $(grep '^cc -shared' steps.sh)");
     CHECK_MENTIONS(shell("vfs -c vfs.conf test-device stamp:memory").out, "FAILED|`size` slot");
 }
@@ -34,7 +34,7 @@ TEST(every_block_of_c_and_cpp_compiles)
     if (!use_installed("c++ --version"))
         return;
     SHELL("awk -f $SOURCES/tests/sdk/blocks.awk $SOURCES/README.md $SOURCES/docs/*.md"
-          "  $SOURCES/docs/plugins/*.md &&"
+          "  $SOURCES/docs/*/*.md &&"
           " flags=\"-fsyntax-only -Wall -Wno-unused -Werror $(pkg-config --cflags vfs)\" &&"
           " cc $flags -include $SOURCES/tests/sdk/game.h block*.c && c++ $flags block*.cpp");
 }
@@ -46,18 +46,18 @@ static const char *broken_links(const char *folder, const char *pages)
 
 TEST(every_link_between_pages_has_its_target)
 {
-    CHECK_TEXT(broken_links(SOURCE_FOLDER, "README.md docs/*.md docs/plugins/*.md"), "");
+    CHECK_TEXT(broken_links(SOURCE_FOLDER, "README.md docs/*.md docs/*/*.md"), "");
 }
 
 TEST(the_installed_manual_leads_to_the_installed_headers_and_examples)
 {
     if (!use_installed("pkg-config vfs-sdk"))
         return;
-    CHECK_MENTIONS(SHELL("cat $(pkg-config --variable=docdir vfs-sdk)/plugins.md"),
+    CHECK_MENTIONS(SHELL("cat $(pkg-config --variable=docdir vfs-sdk)/plugins/README.md"),
                    "# Writing a plugin");
     CHECK_TEXT(shell("grep -rF '](/' $(pkg-config --variable=docdir vfs-sdk)").out, "");
     CHECK_TEXT(broken_links("$(pkg-config --variable=docdir vfs-sdk)",
-                            "plugins.md sdk-helpers.md plugins/kinds.md"),
+                            "plugins/README.md plugins/helpers.md plugins/kinds.md"),
                "");
 }
 
@@ -85,7 +85,7 @@ TEST(every_constant_of_the_plugin_header_is_in_the_manual)
     CHECK_TEXT(SHELL("cd " SOURCE_FOLDER " &&"
                      " names=$(grep -oP '^    \\KVFS_[A-Z_]+(?=,| =| +/|$)' sdk/vfs_plugin.h) &&"
                      " for name in $names; do"
-                     "  grep -qw $name docs/plugins.md docs/plugins/*.md || echo $name; done"),
+                     "  grep -qw $name docs/plugins/*.md || echo $name; done"),
                "");
 }
 

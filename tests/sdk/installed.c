@@ -81,7 +81,8 @@ TEST(a_game_and_the_template_build_through_cmake)
     SHELL(
         "cp -r $(pkg-config --variable=templatedir vfs-sdk)/. game && cd game && chmod -R u+w . &&"
         " echo 'add_executable(game '$SOURCES'/examples/show.c)' >>CMakeLists.txt &&"
-        " sed -n '/^```cmake/,/^```$/{/```/!p}' $SOURCES/docs/shipping.md >>CMakeLists.txt &&"
+        " sed -n '/^```cmake/,/^```$/{/```/!p}' $SOURCES/docs/guides/shipping.md >>CMakeLists.txt "
+        "&&"
         " unset LD_LIBRARY_PATH && cmake -B build && cmake --build build --target all pak &&"
         " ctest --test-dir build --output-on-failure --no-tests=error");
     CHECK_TEXT(SHELL("env -i game/build/game game/vfs.conf hello"), "from CMake");
@@ -107,7 +108,7 @@ TEST(a_game_folder_works_wherever_it_is_moved)
     put_text("vfs.conf", "the current folder is never asked");
     SHELL("mkdir -p game/plugins && cp $PREFIX/lib/libvfs.so.0 game &&"
           " cp $PREFIX/lib/vfs/{disk,pak}.so game/plugins &&"
-          " sed -n '/^```ini/,/^```$/{/```/!p}' $SOURCES/docs/shipping.md >game/vfs.conf &&"
+          " sed -n '/^```ini/,/^```$/{/```/!p}' $SOURCES/docs/guides/shipping.md >game/vfs.conf &&"
           " vfs -q pack assets game/data/base.vfs --codec none &&"
           " cc game.c $(pkg-config --cflags --libs vfs) -Wl,-rpath,'$ORIGIN' -o game/game &&"
           " mv game 'some where' && ln -s 'some where/game' link");

@@ -110,9 +110,9 @@ needs_of() {
 check_documented_needs() {
     local file name row
     for file in "$programs"/{libvfs-0.dll,vfs.exe,plugins/*.dll,../lib/vfs-physfs/physfs.dll}; do
-        row=$(grep "^|[^|]*\`${file##*/}\`" "$sources/docs/windows.md" || true)
+        row=$(grep "^|[^|]*\`${file##*/}\`" "$sources/docs/guides/windows.md" || true)
         for name in $(needs_of "$file" | sed 's/^\(icu[a-z]*\)[0-9]*/\1*/' | sort -u); do
-            [[ $row == *"\`$name\`"* ]] || fail "docs/windows.md must say that ${file##*/} needs $name"
+            [[ $row == *"\`$name\`"* ]] || fail "docs/guides/windows.md must say that ${file##*/} needs $name"
         done
     done
 }

@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-/* The start of the files that "crypto" and "signed" write, as docs/crypto.md specifies it. */
+/* The start of the files that "crypto" and "signed" write, as docs/devices/crypto.md specifies it.
+ */
 #define ENCRYPTED_MAGIC "VFSCRYPT"
 #define SIGNED_MAGIC "VFSSIGND"
 #define MAGIC_BYTES 8

@@ -1,4 +1,4 @@
-/* Version 1 paks, as the rest of the plugin sees them. docs/pak-v1.md has the format. */
+/* Version 1 paks, as the rest of the plugin sees them. docs/formats/pak-v1.md has the format. */
 #ifndef VFS_PAK_V1_H
 #define VFS_PAK_V1_H
 
