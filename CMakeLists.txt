@@ -21,7 +21,7 @@ include(cmake/plugins.cmake)
 include(cmake/core.cmake)
 include(sdk/cmake/vfsFunctions.cmake)
 
-foreach(folder sdk adapters async compose plugins/tree core tools)
+foreach(folder sdk adapters async compose edit manage plugins/tree core tools)
   vfs_read_makefile(${folder})
 endforeach()
 foreach(name IN LISTS known_plugins)

@@ -32,6 +32,8 @@ include adapters/Makefile.inc
 include core/Makefile.inc
 include async/Makefile.inc
 include compose/Makefile.inc
+include edit/Makefile.inc
+include manage/Makefile.inc
 include plugins/tree/Makefile.inc
 include plugins/disk/Makefile.inc
 include plugins/memory/Makefile.inc

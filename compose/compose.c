@@ -9,13 +9,8 @@ static VfsStatus compose_start(Vfs *vfs, void *state)
     return VFS_OK;
 }
 
-static void compose_stop(void *state)
-{
-    (void)state;
-}
-
 const BuiltIn *compose_built_in(void)
 {
-    static const BuiltIn built_in = {.start = compose_start, .stop = compose_stop};
+    static const BuiltIn built_in = {.start = compose_start};
     return &built_in;
 }

@@ -12,7 +12,7 @@ typedef struct BuiltIn {
     size_t state_bytes; /* each Vfs has this many for it, zeroes at first */
     /* Runs before vfs.conf is read. It may add devices and sections, and set the Vfs's hooks. */
     VfsStatus (*start)(Vfs *vfs, void *state);
-    /* vfs_destroy calls these in turn, also after a failed `start`. The first two are optional. */
+    /* vfs_destroy calls these in turn, also after a failed `start`. Each is optional. */
     void (*finish)(void *state);  /* first of all: ends the work that is under way */
     void (*release)(void *state); /* while the plugins are still there: lets go of its layers */
     void (*stop)(void *state);    /* last of all */

@@ -130,7 +130,8 @@ void vfs_destroy(Vfs *vfs)
     plugins_destroy(vfs);
     while (vfs->built_ins) {
         BuiltInState *last = vfs->built_ins;
-        last->built_in->stop(last->state);
+        if (last->built_in->stop)
+            last->built_in->stop(last->state);
         vfs->built_ins = last->next;
         memory_free(vfs, last);
     }

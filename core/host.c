@@ -187,7 +187,6 @@ static const VfsHost core_host = {
     .is_utf8 = text_is_utf8,
     .defer_checks = handle_defer_checks,
     .expand_host_path = path_expand,
-    .each_secret_file = instances_each_secret_file,
     .create_condition = create_condition,
     .destroy_condition = destroy_condition,
     .wait = os_condition_wait,

@@ -3,8 +3,7 @@
 
 #include "base/state.h"
 
-/* Fills in all slots but those that only a built-in has: `open_tree`, `open_overlay`, `matches` and
- * `survey`. */
+/* Fills in all slots but those that only a built-in has, such as `open_tree`. */
 INTERNAL void host_init(VfsHost *host);
 
 #endif

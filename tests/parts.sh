@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Checks from the library's objects that uses point one way, that its inner names stay private, and
-# that the core stays small. A part is a folder of core/, a file directly in it, async/,
-# compose/ or plugins/tree/.
+# that the core stays small. A part is a folder of core/, a file directly in it, or a built-in.
 # Usage: parts.sh SOURCES BUILD
 set -euo pipefail
 
@@ -15,9 +14,9 @@ fail() {
 # Prints "USER USED SYMBOL" for each symbol that one part takes from another.
 uses() {
     local object part source
-    for source in $(cd "$1" && find core async compose plugins/tree -name '*.c'); do
-        part=$(cut -d/ -f1,2 <<<"${source/#async\/*/async}")
-        part=${part/#compose\/*/compose}
+    for source in $(cd "$1" && find core async compose edit manage plugins/tree -name '*.c'); do
+        part=$(dirname "$source")
+        [ "$part" != core ] || part=$source
         for object in "$2/$(dirname "$source")"/.libs/*la-"$(basename "$source" .c)".o; do
             [ ! -f "$object" ] || nm -gP "$object" | sed "s|^|$part |"
         done

@@ -26,6 +26,10 @@ struct Vfs {
     struct ConfigSection *sections;
     const struct ConfigHooks *config_hooks;
     const struct ArchiveHooks *archive_hooks;
+    const VfsFileDevice *rewriter; /* appends and updates for a device that cannot */
+    /* Commits a file that has `size` bytes, and leaves in `*file` a handle that can go on writing.
+     */
+    VfsStatus (*flush)(VfsHandle **file, uint64_t size);
     const char *default_device; /* what "default" means unless it is an alias */
 
     OsMutex build_lock; /* recursive; held while shared layers are made or dropped */

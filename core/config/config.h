@@ -46,7 +46,13 @@ typedef struct ConfigHooks {
 } ConfigHooks;
 
 /* The findings of vfs_check. */
-typedef struct Report Report;
+typedef struct Report {
+    Vfs *vfs;
+    VfsReportFunction *receive;
+    void *context;
+    VfsStatus status;
+    char last_error[ERROR_TEXT_BYTES];
+} Report;
 
 /* A kind of section, and whoever gives it meaning. Only `set` is required. */
 typedef struct ConfigSection {
@@ -86,11 +92,14 @@ INTERNAL VfsStatus config_expand_list(const ConfigLine *line, char *text);
 INTERNAL VfsStatus config_append(char *out, const char *text, size_t bytes);
 INTERNAL VfsStatus config_refuse_variable(const ConfigLine *line, const char *typed, size_t bytes);
 
-/* check.c */
+/* validate.c */
 /* Loads the required plugins and checks all that can be without opening a stack. */
 INTERNAL VfsStatus config_validate(Vfs *vfs);
 INTERNAL VfsStatus config_validate_list(Vfs *vfs, const char *devices, int line);
-/* Reports the current message, if `status` is a failure. */
+/* Whether an optional plugin has this instance's device name, and is not loaded. */
+INTERNAL bool config_awaits_plugin(Vfs *vfs, const char *name);
+
+/* report.c: these report the current message, if `status` is a failure. */
 INTERNAL void report_error(Report *report, VfsStatus status);
 INTERNAL void report_warning(Report *report, int line, VfsStatus status);
 

@@ -389,12 +389,15 @@ VfsStatus vfs_flush(VfsFile *file)
         return error_bad_call(__func__);
     if (!is_written(file))
         return VFS_OK;
+    const Vfs *vfs = file_vfs(file);
+    if (!vfs->flush)
+        return file_finish(file, VFS_ERROR_UNSUPPORTED);
     wait_for_user(file);
     VfsStatus status = begin_write(file);
     if (status == VFS_OK)
         status = write_buffered(file);
     if (status == VFS_OK)
-        status = handle_flush(&file->handle, file->written_size);
+        status = vfs->flush(&file->handle, file->written_size);
     return end_write(file, status);
 }
 

@@ -5,15 +5,6 @@
 
 #include <string.h>
 
-#define TYPE_KEY "type"
-
-typedef struct Setting {
-    struct Setting *next;
-    int line;
-    Name key;
-    char value[];
-} Setting;
-
 Instance *instance_find(const Vfs *vfs, const char *name)
 {
     Instance *instance = vfs->instances;
@@ -118,9 +109,8 @@ static VfsStatus check_numbered(const VfsFileDevice *device, const VfsOption *op
                 scratch, value);
 }
 
-/* Checks one setting, and points `value` at what the device will get, using `scratch` for paths. */
-static VfsStatus check_value(const VfsFileDevice *device, const char *key, const char *base,
-                             char *scratch, const char **value)
+VfsStatus option_check(const VfsFileDevice *device, const char *key, const char *base,
+                       char *scratch, const char **value)
 {
     const VfsOption *option = option_find(device, key);
     if (!option) {
@@ -173,7 +163,7 @@ static VfsStatus collect_values(Vfs *vfs, const Instance *instance, const VfsFil
         const char *key = setting->key.text;
         const char *value = setting->value;
         const char *base = config_folder_at(vfs, setting->line);
-        VfsStatus status = check_value(device, key, base, scratch, &value);
+        VfsStatus status = option_check(device, key, base, scratch, &value);
         if (status != VFS_OK)
             return at_line(vfs, setting->line, status);
         size_t index = (size_t)(option_find(device, key) - device->options);
@@ -212,45 +202,6 @@ VfsStatus instance_resolve(Vfs *vfs, const char *name, Device **device, char ***
     return status;
 }
 
-/* A key may be a secret for all we know if its plugin is absent, or it was for another `type`. */
-static VfsStatus visit_secret_files(Vfs *vfs, const Device *device, const Setting *setting,
-                                    VfsPathFunction *found, void *context)
-{
-    VfsStatus status = VFS_OK;
-    for (; setting && status == VFS_OK; setting = setting->next) {
-        const VfsOption *option = device ? option_find(&device->table, setting->key.text) : NULL;
-        const ConfigFile *file = config_file_at(vfs, setting->line);
-        const char *base = config_folder_at(vfs, setting->line);
-        bool is_secret =
-            option ? option->type == VFS_OPTION_SECRET : !name_is(&setting->key, TYPE_KEY);
-        const char *typed = is_secret && file ? path_last_name(file->path) : "";
-        if (option && option->type == VFS_OPTION_SECRET_FILE)
-            typed = setting->value;
-        char path[VFS_MAX_PATH_BYTES];
-        if (typed[0] && path_on_host(path, base, typed) == VFS_OK)
-            status = found(context, path);
-    }
-    return status;
-}
-
-VfsStatus instances_each_secret_file(const VfsHost *host, VfsPathFunction *found, void *context)
-{
-    Vfs *vfs = host_vfs(host);
-    os_mutex_lock(&vfs->registry_lock);
-    VfsStatus status = VFS_OK;
-    for (const Instance *each = vfs->instances; each && status == VFS_OK; each = each->next) {
-        const char *type = instance_type(vfs, each->name.text);
-        status = plugins_load_optional(vfs, type);
-        const Device *device = registry_peek(vfs, type);
-        if (status == VFS_OK)
-            status = visit_secret_files(vfs, device, each->settings, found, context);
-        if (status == VFS_OK)
-            status = visit_secret_files(vfs, device, each->replaced, found, context);
-    }
-    os_mutex_unlock(&vfs->registry_lock);
-    return status;
-}
-
 VfsStatus instance_roles(Vfs *vfs, const char *name, uint32_t *out)
 {
     Device *device = NULL;
@@ -262,31 +213,6 @@ VfsStatus instance_roles(Vfs *vfs, const char *name, uint32_t *out)
     option_values_free(vfs, &device->table, values);
     module_release(device->module);
     return VFS_OK;
-}
-
-VfsStatus instance_set_checked(Vfs *vfs, const Name *name, const Name *key, const char *value)
-{
-    if (alias_find(vfs, name->text))
-        return fail(VFS_ERROR_CONFIG, "\"%s\" is an alias, and only devices have options",
-                    name->text);
-    bool sets_type = name_is(key, TYPE_KEY);
-    Name type;
-    VfsStatus status =
-        name_parse(sets_type && value ? value : instance_type(vfs, name->text), &type);
-    Device *device = NULL;
-    if (status == VFS_OK)
-        status = registry_find(vfs, type.text, &device);
-    if (status != VFS_OK)
-        return status;
-
-    char scratch[VFS_MAX_PATH_BYTES];
-    if (!sets_type)
-        status = check_value(&device->table, key->text, NULL, scratch, &value);
-    module_release(device->module);
-    Instance *instance = instance_find(vfs, name->text);
-    if (status == VFS_OK && !instance)
-        status = instance_add(vfs, name, 0, &instance);
-    return status == VFS_OK ? instance_set(vfs, instance, key, value, 0) : status;
 }
 
 void instances_destroy(Vfs *vfs)

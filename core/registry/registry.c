@@ -216,24 +216,3 @@ void vfs_extension_release(VfsExtension *extension)
         *extension = (VfsExtension){0};
     }
 }
-
-VfsStatus vfs_each_device(Vfs *vfs, VfsDeviceFunction *visit, void *context)
-{
-    if (!vfs || !visit)
-        return error_bad_call(__func__);
-    error_reset();
-    os_mutex_lock(&vfs->registry_lock);
-    VfsStatus status = plugins_load_optional(vfs, NULL);
-    uint64_t last_number = vfs->last_device_number; /* `visit` may add more */
-    os_mutex_unlock(&vfs->registry_lock);
-    uint64_t cursor = 0;
-    while (status == VFS_OK) {
-        Device *device = registry_next(vfs, &cursor);
-        if (!device)
-            break;
-        if (device->number <= last_number)
-            visit(context, &device->table, device->module->path);
-        module_release(device->module);
-    }
-    return error_finish(status, NULL, NULL);
-}

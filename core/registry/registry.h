@@ -17,6 +17,7 @@
 
 #define MAX_STACK_DEPTH 16
 #define DEFAULT_ALIAS "default"
+#define TYPE_KEY "type"
 
 typedef struct ConfigFile {
     struct ConfigFile *next;
@@ -64,12 +65,19 @@ typedef struct Plugin {
     char file[]; /* an absolute path, or a name to find in the plugin folders */
 } Plugin;
 
+typedef struct Setting {
+    struct Setting *next;
+    int line;
+    Name key;
+    char value[];
+} Setting;
+
 typedef struct Instance {
     struct Instance *next;
     int line;
     Name name;
-    struct Setting *settings;
-    struct Setting *replaced; /* by a later file */
+    Setting *settings;
+    Setting *replaced; /* by a later file */
 } Instance;
 
 typedef struct Alias {
@@ -167,15 +175,12 @@ INTERNAL const void *device_extension(const Device *device, const char *name, ui
 INTERNAL VfsStatus registry_extension(const VfsHost *host, const char *device, const char *name,
                                       uint32_t version, VfsExtension *out);
 
-/* instance.c. The first six need `registry_lock`. */
+/* instance.c. The first five need `registry_lock`. */
 INTERNAL Instance *instance_find(const Vfs *vfs, const char *name);
 INTERNAL VfsStatus instance_add(Vfs *vfs, const Name *name, int line, Instance **out);
 /* Keeps a value as typed, to be checked when the device is known. NULL removes it. */
 INTERNAL VfsStatus instance_set(Vfs *vfs, Instance *instance, const Name *key, const char *value,
                                 int line);
-/* The same for a value from code: checks it now, and adds the instance if need be. */
-INTERNAL VfsStatus instance_set_checked(Vfs *vfs, const Name *name, const Name *key,
-                                        const char *value);
 /* Remembers a setting that is not used, since its file may still hold a secret. */
 INTERNAL VfsStatus instance_keep_replaced(Vfs *vfs, Instance *instance, const Name *key,
                                           const char *value, int line);
@@ -188,8 +193,9 @@ INTERNAL VfsStatus instance_resolve(Vfs *vfs, const char *name, Device **device,
 INTERNAL VfsStatus instance_roles(Vfs *vfs, const char *name, uint32_t *out);
 INTERNAL void option_values_free(Vfs *vfs, const VfsFileDevice *device, char **values);
 INTERNAL const VfsOption *option_find(const VfsFileDevice *device, const char *name);
-INTERNAL VfsStatus instances_each_secret_file(const VfsHost *host, VfsPathFunction *found,
-                                              void *context);
+/* Checks one setting, and points `value` at what the device will get, using `scratch` for paths. */
+INTERNAL VfsStatus option_check(const VfsFileDevice *device, const char *key, const char *base,
+                                char *scratch, const char **value);
 INTERNAL void instances_destroy(Vfs *vfs);
 
 /* alias.c. The first four need `registry_lock`. */

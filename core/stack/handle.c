@@ -80,8 +80,8 @@ static void inherit_traits(VfsHandle *file, const VfsFileDevice *table)
         file->block_bytes = below->block_bytes;
 }
 
-static VfsStatus open_through(const VfsFileDevice *table, VfsLayer *layer, const char *path,
-                              uint32_t mode, VfsHandle **out)
+VfsStatus handle_open_with(const VfsFileDevice *table, VfsLayer *layer, const char *path,
+                           uint32_t mode, VfsHandle **out)
 {
     Handle *handle = handle_new(layer_of(layer), table, mode, path);
     if (!handle)
@@ -110,19 +110,13 @@ VfsStatus handle_open(VfsLayer *layer, const char *path, uint32_t mode, VfsHandl
         return fail(VFS_ERROR_READ_ONLY, "%s is read-only", layer->name);
     bool edits = mode & (VFS_APPEND | VFS_UPDATE);
     if (!edits || !table->write || (table->flags & VFS_EDITS_IN_PLACE)) {
-        VfsStatus status = open_through(table, layer, path, mode, out);
+        VfsStatus status = handle_open_with(table, layer, path, mode, out);
         if (!edits || status != VFS_ERROR_UNSUPPORTED)
             return status;
         error_reset();
     }
-    return open_through(rewrite_device(), layer, path, mode, out);
-}
-
-VfsStatus handle_open_copy(VfsLayer *layer, const char *path, uint32_t mode, VfsHandle **out)
-{
-    *out = NULL;
-    VfsStatus status = open_through(rewrite_device(), layer, path, mode, out);
-    return status == VFS_OK ? handle_size(*out, &handle_of(*out)->written_bytes) : status;
+    const VfsFileDevice *rewriter = layer_of(layer)->vfs->rewriter;
+    return rewriter ? handle_open_with(rewriter, layer, path, mode, out) : VFS_ERROR_UNSUPPORTED;
 }
 
 void handle_close(VfsHandle *file)

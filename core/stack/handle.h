@@ -57,15 +57,8 @@ static inline VfsStatus no_file(void)
 /* A handle whose device has not opened it. */
 INTERNAL Handle *handle_new(Layer *layer, const VfsFileDevice *table, uint32_t mode,
                             const char *path);
-/* Opens a replacement, with VFS_WRITE in `mode`, that starts with the content of the old file. */
-INTERNAL VfsStatus handle_open_copy(VfsLayer *layer, const char *path, uint32_t mode,
-                                    VfsHandle **out);
-
-/* rewrite.c: the slots of a handle that appends or updates by replacing the file. */
-INTERNAL const VfsFileDevice *rewrite_device(void);
-/* VFS_ERROR_BUSY, with `complaint`, if the file is gone or is no longer the one that `old` shows.
- */
-INTERNAL VfsStatus check_same_version(VfsLayer *layer, const char *path, const VfsStat *old,
-                                      const char *complaint);
+/* Opens `path` with `table` standing in for the layer's device. */
+INTERNAL VfsStatus handle_open_with(const VfsFileDevice *table, VfsLayer *layer, const char *path,
+                                    uint32_t mode, VfsHandle **out);
 
 #endif

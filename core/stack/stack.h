@@ -99,8 +99,6 @@ INTERNAL void handle_set_shortcut(VfsHandle *file, ReadShortcut *shortcut);
 INTERNAL VfsStatus handle_write(VfsHandle *file, uint64_t offset, const void *buffer, size_t size);
 INTERNAL VfsStatus handle_sync(VfsHandle *file);
 INTERNAL VfsStatus handle_commit(VfsHandle *file);
-/* Commits a file that has `size` bytes, and leaves in `*file` a handle that can go on writing. */
-INTERNAL VfsStatus handle_flush(VfsHandle **file, uint64_t size);
 
 /* stack.c */
 /* The shared stack for a device list, built at its first use. NULL is "default". Release it. */

@@ -159,7 +159,7 @@ check_subdirectory() {
 check_fetch() {
     mkdir "$work/repository"
     cd "$work/repository"
-    cp -R "$sources"/{CMakeLists.txt,configure.ac,adapters,async,cmake,compose,core,etc,include} .
+    cp -R "$sources"/{CMakeLists.txt,configure.ac,adapters,async,cmake,compose,core,edit,etc,include,manage} .
     cp -R "$sources"/{plugins,sdk,tools} .
     git init -q
     git add .

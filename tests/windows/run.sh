@@ -246,7 +246,7 @@ play_on_the_drop_in() {
 analyse() {
     say "clang-tidy"
     { make_here print-lint-flags && echo --target=$target; } >"$build/compile_flags.txt"
-    find "$sources"/{adapters,core,async,plugins,tools,tests} -name '*.c' \
+    find "$sources"/{adapters,core,async,compose,edit,manage,plugins,tools,tests} -name '*.c' \
         \( -name 'windows*' -o -path '*/tests/windows/*' \) -print0 |
         quietly xargs -0 -P "$jobs" -n 1 clang-tidy --quiet --extra-arg=-fno-caret-diagnostics \
             --checks=-cert-dcl16-c -p "$build"

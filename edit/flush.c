@@ -1,7 +1,7 @@
 /* Flushing, for any device that can write. A flush commits the file, and a handle of this kind
  * takes the place of the one that wrote it. That holds in memory what is added afterwards, and
  * appends it at the next flush, so the stored file is at all times as a flush left it. */
-#include "handle.h"
+#include "edit.h"
 
 #include <string.h>
 
@@ -161,6 +161,14 @@ static VfsStatus give_up_kept_editor(Flushed *flushed)
     VfsStatus status = check_still_ours(flushed);
     close_editor(flushed);
     return status == VFS_OK ? note_version(flushed) : status;
+}
+
+/* Opens a replacement, with VFS_WRITE in `mode`, that starts with the content of the old file. */
+static VfsStatus handle_open_copy(VfsLayer *layer, const char *path, uint32_t mode, VfsHandle **out)
+{
+    *out = NULL;
+    VfsStatus status = handle_open_with(rewrite_device(), layer, path, mode, out);
+    return status == VFS_OK ? handle_size(*out, &handle_of(*out)->written_bytes) : status;
 }
 
 /* `mode` is VFS_APPEND or VFS_UPDATE, or VFS_WRITE for a copy that will replace the file. */

@@ -1,7 +1,7 @@
 /* Append and update for a device that can only write a new file, such as one that encrypts or
  * compresses. The old content is copied through the same layer into a replacement, which takes its
  * place at commit. An append streams; an update keeps the pages that it changes until then. */
-#include "handle.h"
+#include "edit.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* The public calls that change the configuration while a program runs. Each changes the registry,
  * and then drops the stacks that this has outdated. */
-#include "config.h"
+#include "manage.h"
 
 static void begin_change(Vfs *vfs)
 {
@@ -50,6 +50,32 @@ VfsStatus vfs_set_alias(Vfs *vfs, const char *name, const char *devices)
     return end_change(vfs, NULL, status);
 }
 
+/* Checks the value now, and adds the instance if need be. */
+static VfsStatus set_checked_option(Vfs *vfs, const Name *name, const Name *key, const char *value)
+{
+    if (alias_find(vfs, name->text))
+        return fail(VFS_ERROR_CONFIG, "\"%s\" is an alias, and only devices have options",
+                    name->text);
+    bool sets_type = name_is(key, TYPE_KEY);
+    Name type;
+    VfsStatus status =
+        name_parse(sets_type && value ? value : instance_type(vfs, name->text), &type);
+    Device *device = NULL;
+    if (status == VFS_OK)
+        status = registry_find(vfs, type.text, &device);
+    if (status != VFS_OK)
+        return status;
+
+    char scratch[VFS_MAX_PATH_BYTES];
+    if (!sets_type)
+        status = option_check(&device->table, key->text, NULL, scratch, &value);
+    module_release(device->module);
+    Instance *instance = instance_find(vfs, name->text);
+    if (status == VFS_OK && !instance)
+        status = instance_add(vfs, name, 0, &instance);
+    return status == VFS_OK ? instance_set(vfs, instance, key, value, 0) : status;
+}
+
 VfsStatus vfs_set_option(Vfs *vfs, const char *device, const char *key, const char *value)
 {
     if (!vfs || !device || !key)
@@ -61,7 +87,7 @@ VfsStatus vfs_set_option(Vfs *vfs, const char *device, const char *key, const ch
     if (status == VFS_OK)
         status = name_parse(key, &parsed_key);
     if (status == VFS_OK)
-        status = instance_set_checked(vfs, &name, &parsed_key, value);
+        status = set_checked_option(vfs, &name, &parsed_key, value);
     return end_change(vfs, name.text, status);
 }
 

@@ -1,7 +1,5 @@
 /* The folders that a game starts from. */
-#include "base/error.h"
-#include "base/path.h"
-#include "os/os.h"
+#include "manage.h"
 
 #include <string.h>
 
