@@ -13,7 +13,7 @@ static VfsStatus set_workers_key(void *context, const ConfigLine *line)
         return status;
     if (!vfs_parse_size(line->expanded, &count))
         return fail(VFS_ERROR_CONFIG, "count takes a number; leave it out for one a processor");
-    return workers_set(context, count, NULL, NULL);
+    return workers_set(context, count, false, NULL, NULL);
 }
 
 VfsStatus vfs_set_workers(Vfs *vfs, unsigned count, VfsWorkFunction *has_work, void *context)
@@ -21,7 +21,8 @@ VfsStatus vfs_set_workers(Vfs *vfs, unsigned count, VfsWorkFunction *has_work, v
     if (!vfs)
         return error_bad_call(__func__);
     error_reset();
-    return error_finish(workers_set(&async_of(vfs)->workers, count, has_work, context), NULL, NULL);
+    VfsStatus status = workers_set(&async_of(vfs)->workers, count, count == 0, has_work, context);
+    return error_finish(status, NULL, NULL);
 }
 
 static VfsStatus async_start(Vfs *vfs, void *state)

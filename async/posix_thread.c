@@ -29,6 +29,12 @@ bool thread_start(Thread *thread)
     return started;
 }
 
+bool thread_is_sure_to_run(const Thread *thread)
+{
+    (void)thread;
+    return true;
+}
+
 void thread_join(Thread *thread)
 {
     pthread_join(thread->handle, NULL);

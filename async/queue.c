@@ -148,10 +148,8 @@ static bool count_as_delivered(VfsQueue *queue, Submission *submission)
 }
 
 /* One at a time, so that a callback may poll and wait too. */
-size_t vfs_poll(VfsQueue *queue, size_t limit)
+static size_t deliver_finished(VfsQueue *queue, size_t limit)
 {
-    if (!queue)
-        return 0;
     os_mutex_lock(&queue->lock);
     size_t count = queue->finished.count;
     if (limit > 0 && limit < count)
@@ -176,6 +174,14 @@ size_t vfs_poll(VfsQueue *queue, size_t limit)
     return undelivered;
 }
 
+size_t vfs_poll(VfsQueue *queue, size_t limit)
+{
+    if (!queue)
+        return 0;
+    work_if_abandoned(&queue->async->workers);
+    return deliver_finished(queue, limit);
+}
+
 static int64_t now_ms(void)
 {
     return (int64_t)(os_now_ns() / 1000000);
@@ -187,7 +193,7 @@ VfsStatus vfs_wait(VfsQueue *queue, VfsRequestId id, uint32_t timeout_ms)
         return error_bad_call(__func__);
     int64_t deadline_ms = timeout_ms == VFS_NO_TIMEOUT ? INT64_MAX : now_ms() + timeout_ms;
     for (;;) {
-        vfs_poll(queue, 0);
+        deliver_finished(queue, 0);
         os_mutex_lock(&queue->lock);
         bool is_done = id == VFS_ALL_REQUESTS ? queue->undelivered == 0 : !find_request(queue, id);
         os_mutex_unlock(&queue->lock);

@@ -16,6 +16,9 @@ typedef struct Thread {
 
 /* Runs `thread->run`, which the caller has set. `thread` must not move until it is joined. */
 INTERNAL bool thread_start(Thread *thread);
+/* False while it may depend on the caller to get going, so that a wait for it might never end. */
+INTERNAL bool thread_is_sure_to_run(const Thread *thread);
+/* If it is not sure to run, it may now never run. */
 INTERNAL void thread_join(Thread *thread);
 INTERNAL unsigned processor_count(void);
 INTERNAL int64_t process_id(void);

@@ -23,6 +23,12 @@ bool thread_start(Thread *thread)
     return thread->handle != NULL;
 }
 
+bool thread_is_sure_to_run(const Thread *thread)
+{
+    (void)thread;
+    return true;
+}
+
 void thread_join(Thread *thread)
 {
     WaitForSingleObject(thread->handle, INFINITE);

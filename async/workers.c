@@ -2,6 +2,8 @@
  * an urgent request finds a thread even while all the others wait for a slow device. */
 #include "async.h"
 
+#define POLL_WORK_NS 4000000
+
 static _Thread_local WorkContext this_threads_work;
 
 WorkContext *work_context(void)
@@ -157,11 +159,16 @@ void work_post(Workers *workers, Work *work, VfsPriority priority, Urgency urgen
         has_work(context);
 }
 
+/* Needs the lock. */
+static bool is_attended(const Workers *workers)
+{
+    return workers->limit > 0 && workers->count > 0 && thread_is_sure_to_run(&workers->threads[0]);
+}
+
 static bool work_here(Workers *workers, bool only_if_unattended)
 {
     lock_in_this_process(workers);
-    bool is_attended = workers->limit > 0 && workers->count > 0;
-    Work *work = only_if_unattended && is_attended ? NULL : most_urgent(workers);
+    Work *work = only_if_unattended && is_attended(workers) ? NULL : most_urgent(workers);
     unsigned level = work ? level_of(work) : 0;
     if (work)
         work_withdraw(workers, work);
@@ -176,6 +183,18 @@ bool work_if_unattended(Workers *workers)
     return work_here(workers, true);
 }
 
+void work_if_abandoned(Workers *workers)
+{
+    lock_in_this_process(workers);
+    bool is_abandoned = !is_attended(workers) && !workers->is_left_to_game;
+    os_mutex_unlock(&workers->lock);
+    if (!is_abandoned)
+        return;
+    uint64_t until_ns = os_now_ns() + POLL_WORK_NS;
+    while (work_if_unattended(workers) && os_now_ns() < until_ns)
+        continue;
+}
+
 bool vfs_work(Vfs *vfs)
 {
     return vfs && work_here(&async_of(vfs)->workers, false);
@@ -187,12 +206,14 @@ bool work_is_cancelled(void)
     return flag && atomic_load_explicit(flag, memory_order_relaxed);
 }
 
-VfsStatus workers_set(Workers *workers, uint64_t count, VfsWorkFunction *has_work, void *context)
+VfsStatus workers_set(Workers *workers, uint64_t count, bool is_left_to_game,
+                      VfsWorkFunction *has_work, void *context)
 {
     if (count > MAX_WORKERS)
         return fail(VFS_ERROR_LIMIT, "the limit is %d workers", MAX_WORKERS);
     lock_in_this_process(workers);
     workers->limit = (unsigned)count;
+    workers->is_left_to_game = is_left_to_game;
     workers->has_work = has_work;
     workers->has_work_context = context;
     size_t waiting = 0;

@@ -36,6 +36,7 @@ typedef struct Workers {
     unsigned idle;
     unsigned waking; /* of those */
     bool is_stopping;
+    bool is_left_to_game; /* which has asked for no workers, and so calls vfs_work */
     VfsWorkFunction *has_work;
     void *has_work_context;
     Thread threads[MAX_WORKERS * PRIORITY_COUNT];
@@ -52,14 +53,16 @@ typedef struct WorkContext {
 INTERNAL WorkContext *work_context(void);
 INTERNAL void workers_init(Workers *workers);
 INTERNAL void workers_destroy(Workers *workers);
-INTERNAL VfsStatus workers_set(Workers *workers, uint64_t count, VfsWorkFunction *has_work,
-                               void *context);
+INTERNAL VfsStatus workers_set(Workers *workers, uint64_t count, bool is_left_to_game,
+                               VfsWorkFunction *has_work, void *context);
 /* `work->run` may free the work, or post it again. */
 INTERNAL void work_post(Workers *workers, Work *work, VfsPriority priority, Urgency urgency);
 /* Needs the workers' lock. */
 INTERNAL void work_withdraw(Workers *workers, Work *work);
 /* For one who waits: does a piece of work if no worker would. */
 INTERNAL bool work_if_unattended(Workers *workers);
+/* For one who polls: works for a part of a frame, if neither a worker nor the game would. */
+INTERNAL void work_if_abandoned(Workers *workers);
 INTERNAL bool work_is_cancelled(void);
 
 /* tasks.c. VfsHost has the contracts. */

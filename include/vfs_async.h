@@ -84,7 +84,8 @@ VFS_API VfsStatus vfs_submit(VfsQueue *queue, const VfsRequest *requests, size_t
                              VfsRequestId *first_id);
 
 /* Calls the callbacks of finished requests, at most `limit` unless that is 0, without waiting.
- * Returns how many requests have not had theirs yet. */
+ * Returns how many requests have not had theirs yet. If no worker can start, or vfs.conf asks for
+ * none, it first works on the requests for about 4 ms. */
 VFS_API size_t vfs_poll(VfsQueue *queue, size_t limit);
 
 /* Polls until this request, or all, have had their callbacks; or else is VFS_ERROR_TIMEOUT. */
@@ -101,8 +102,8 @@ VFS_API void vfs_cancel(VfsQueue *queue, VfsRequestId id);
 typedef void VfsWorkFunction(void *context);
 
 /* How many threads work at once for each priority. The default is `[workers] count` in vfs.conf, or
- * one a processor. With 0 the library starts none, and `has_work`, which may be NULL, is called for
- * each piece of work. */
+ * one a processor. With 0 the library starts none, and leaves the work to vfs_work and vfs_wait.
+ * `has_work`, which may be NULL, is then called for each piece of work. */
 VFS_API VfsStatus vfs_set_workers(Vfs *vfs, unsigned count, VfsWorkFunction *has_work,
                                   void *context);
 

@@ -271,6 +271,18 @@ TEST(with_no_workers_the_games_own_jobs_run_the_requests_most_urgent_first)
     CHECK_EQUAL(thread_count(), threads);
 }
 
+TEST(polling_alone_completes_requests_when_the_configuration_has_no_workers)
+{
+    VfsQueue *queue = queue_of(start("[workers]\ncount = 0\n"));
+    Kept kept;
+    put_text("file", "content");
+    submit_kept(queue, (VfsRequest){VFS_OP_LOAD, .devices = "disk", .path = "file"}, &kept);
+    for (int frame = 0; frame < 10; frame++)
+        vfs_poll(queue, 0);
+    CHECK_EQUAL(kept.calls, 1);
+    CHECK_TEXT((const char *)kept.content.data, "content");
+}
+
 #define BATCH_FILES 600
 
 static Bytes content_of(size_t number)
