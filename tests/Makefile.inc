@@ -131,6 +131,8 @@ tests_run_tests_SOURCES += \
     %D%/tools/serve_support.c %D%/tools/serve_write.c %D%/tools/shell.c %D%/tools/test_device.c
 tests_run_tests_SOURCES += %D%/tools/json.c %D%/tools/operands.c
 tests_run_tests_SOURCES += %D%/platforms/wide.c %D%/plugins/disk_scan.c
+tests_run_tests_SOURCES += %D%/sdk/guides.c
+EXTRA_DIST += %D%/sdk/guide.awk
 tests_run_tests_SOURCES += %D%/tools/diff.c %D%/tools/patches.c
 tests_run_tests_SOURCES += \
     %D%/sdk/claims.c %D%/sdk/costly_seeks.c %D%/sdk/forwarded_watch.c %D%/sdk/zip_method.c

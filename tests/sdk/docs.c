@@ -12,14 +12,6 @@ static void follow(const char *page, const char *file_name)
           " grep -q said= steps.sh && bash -ex steps.sh");
 }
 
-TEST(getting_started_works_as_written)
-{
-    if (!use_installed("cc --version"))
-        return;
-    follow("getting-started.md", "game.c");
-    CHECK_TEXT(get_text("saves/slot1"), "level=2");
-}
-
 TEST(the_tutorial_works_as_written)
 {
     if (!use_installed("cc --version"))
@@ -31,7 +23,7 @@ TEST(the_tutorial_works_as_written)
 
 TEST(every_block_of_c_and_cpp_compiles)
 {
-    if (!use_installed("c++ --version"))
+    if (!use_installed("c++ --version && pkg-config physfs"))
         return;
     SHELL("awk -f $SOURCES/tests/sdk/blocks.awk $SOURCES/README.md $SOURCES/docs/*.md"
           "  $SOURCES/docs/*/*.md &&"
