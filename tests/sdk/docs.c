@@ -1,22 +1,11 @@
 /* The manual's code compiles, its walk-throughs run, and its links lead somewhere. */
 #include "installed.h"
 
-/* Saves the page's C as `file_name` and runs its shell blocks. Each line that ends in a comment has
- * to print that comment. */
-static void follow(const char *page, const char *file_name)
-{
-    setenv("PAGE", text(SOURCE_FOLDER "/docs/%s", page), 1);
-    SHELL(text("sed -n '/^```c$/,/^```$/{/```/!p}' $PAGE >%s", file_name));
-    SHELL("sed -n '/^```sh$/,/^```$/{/```/!p}' $PAGE |"
-          " sed -E 's/^(.*[^ ]) +# (.*)$/said=$(\\1); [[ $said == *\"\\2\"* ]]/' >steps.sh &&"
-          " grep -q said= steps.sh && bash -ex steps.sh");
-}
-
 TEST(the_tutorial_works_as_written)
 {
     if (!use_installed("cc --version"))
         return;
-    follow("plugins/tutorial.md", "stamp.c");
+    follow_guide("plugins/tutorial.md");
     SHELL("sed -i '/.size = stamp_size/d' stamp.c && eval $(grep '^cc -shared' steps.sh)");
     CHECK_MENTIONS(shell("vfs -c vfs.conf test-device stamp:memory").out, "FAILED|`size` slot");
 }

@@ -1,15 +1,6 @@
 /* Each guide's example runs as written, and prints what the page says. guide.awk has the rules. */
 #include "installed.h"
 
-/* The player's folder, "${user_data}", is "home" in the test's own. */
-static void follow_guide(const char *page)
-{
-    SHELL(text("awk -f $SOURCES/tests/sdk/guide.awk $SOURCES/docs/%s >steps.sh &&"
-               " grep -q said= steps.sh && mkdir home &&"
-               " HOME=$PWD/home XDG_DATA_HOME=$PWD/home bash -ex -o pipefail steps.sh",
-               page));
-}
-
 TEST(getting_started_works_as_written)
 {
     if (!use_installed("cc --version"))

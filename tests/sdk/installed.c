@@ -20,6 +20,14 @@ bool use_installed(const char *requirement)
     return shell(requirement).status == 0 || !test_skip(requirement);
 }
 
+void follow_guide(const char *page)
+{
+    SHELL(text("awk -f $SOURCES/tests/sdk/guide.awk $SOURCES/docs/%s >steps.sh &&"
+               " grep -q said= steps.sh && mkdir home &&"
+               " HOME=$PWD/home XDG_DATA_HOME=$PWD/home bash -ex -o pipefail steps.sh",
+               page));
+}
+
 TEST(each_header_compiles_alone_as_c99_and_as_cpp)
 {
     if (!use_installed("c++ --version && pkg-config sdl2 freetype2"))

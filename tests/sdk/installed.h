@@ -10,4 +10,8 @@
  * prefix or if the shell line `requirement` fails. $SOURCES is the top of the source. */
 bool use_installed(const char *requirement);
 
+/* Does what a page under docs/ tells its reader to, by the rules in guide.awk, and leaves the
+ * script in steps.sh. "${user_data}" is the folder "home". Call use_installed first. */
+void follow_guide(const char *page);
+
 #endif
