@@ -42,11 +42,13 @@ TEST(the_installed_manual_leads_to_the_installed_headers_and_examples)
                "");
 }
 
+#define PLUGIN_HEADERS "sdk/vfs_device.h sdk/vfs_host.h"
+
 /* Gives the members of a struct of the plugin header that no heading of the page names. */
 static const char *members_without_section(const char *name, const char *page)
 {
     return SHELL(text("cd " SOURCE_FOLDER " &&"
-                      " members=$(awk -v name=%s -f tests/sdk/members.awk sdk/vfs_plugin.h) &&"
+                      " members=$(awk -v name=%s -f tests/sdk/members.awk " PLUGIN_HEADERS ") &&"
                       " [[ $members == struct_size* ]] && for member in $members; do"
                       "  grep -q '^### .*`'$member'`' docs/plugins/%s || echo $member; done",
                       name, page));
@@ -64,7 +66,7 @@ TEST(every_slot_field_and_host_call_has_a_section_in_the_manual)
 TEST(every_constant_of_the_plugin_header_is_in_the_manual)
 {
     CHECK_TEXT(SHELL("cd " SOURCE_FOLDER " &&"
-                     " names=$(grep -oP '^    \\KVFS_[A-Z_]+(?=,| =| +/|$)' sdk/vfs_plugin.h) &&"
+                     " names=$(grep -ohP '^    \\KVFS_[A-Z_]+(?=,| =| +/|$)' " PLUGIN_HEADERS ") &&"
                      " for name in $names; do"
                      "  grep -qw $name docs/plugins/*.md || echo $name; done"),
                "");
