@@ -212,15 +212,12 @@ static VfsStatus write_tail(const Flushed *flushed)
 static VfsStatus add_to_tail(VfsHandle *file, size_t start, const void *buffer, size_t size)
 {
     Flushed *flushed = file->state;
-    char *tail = memory_reserve(host_vfs(file->host), flushed->tail, &flushed->tail_capacity,
-                                start + size, 1);
-    if (!tail)
+    if (!VFS_RESERVE(file->host, flushed->tail, flushed->tail_capacity, start + size))
         return VFS_ERROR_NO_MEMORY;
-    flushed->tail = tail;
     size_t held = (size_t)(flushed->size - flushed->flushed_size);
     if (start > held)
-        memset(tail + held, 0, start - held);
-    memcpy(tail + start, buffer, size);
+        memset(flushed->tail + held, 0, start - held);
+    memcpy(flushed->tail + start, buffer, size);
     return VFS_OK;
 }
 

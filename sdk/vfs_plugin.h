@@ -44,6 +44,22 @@ static inline void *vfs_allocate_zeroed(const VfsHost *host, uint64_t count, siz
     return memory ? memset(memory, 0, (size_t)count * item_bytes) : NULL;
 }
 
+/* Grows the array `items` to have room for `needed`, and updates it and `capacity`, which both
+ * start as zeroes. False when out of memory, and they are then as they were. */
+#define VFS_RESERVE(host, items, capacity, needed)                                                 \
+    vfs_reserve_at((host), (void *)&(items), &(capacity), (needed), sizeof *(items))
+
+static inline bool vfs_reserve_at(const VfsHost *host, void *items_address, size_t *capacity,
+                                  size_t needed, size_t item_bytes)
+{
+    void *items;
+    memcpy(&items, items_address, sizeof items);
+    items = host->reserve(host, items, capacity, needed, item_bytes);
+    if (items)
+        memcpy(items_address, &items, sizeof items);
+    return items != NULL;
+}
+
 /* Copies a caller's struct, which may be older or newer than ours, over zeroes. A size of 0 is
  * taken for ours, so once a struct has grown, pass the size of its first layout in its place. */
 static inline void vfs_copy_sized(void *ours, size_t our_bytes, const void *theirs,

@@ -32,12 +32,11 @@ static VfsStatus read_config_file(Vfs *vfs, FILE *file, ConfigFile *out)
     size_t capacity = 0;
     (void)setvbuf(file, NULL, _IONBF, 0); /* leaves no copy in the C library */
     do {
-        char *text = memory_reserve(vfs, out->text, &capacity, out->text_bytes + (16 << 10), 1);
-        if (!text)
+        if (!VFS_RESERVE(&vfs->host, out->text, capacity, out->text_bytes + (16 << 10)))
             return VFS_ERROR_NO_MEMORY;
-        out->text = text;
-        out->text_bytes += fread(text + out->text_bytes, 1, capacity - out->text_bytes - 1, file);
-        text[out->text_bytes] = '\0';
+        out->text_bytes +=
+            fread(out->text + out->text_bytes, 1, capacity - out->text_bytes - 1, file);
+        out->text[out->text_bytes] = '\0';
         if (ferror(file))
             return fail(VFS_ERROR_CONFIG, "cannot read the configuration: %s", strerror(errno));
         if (out->text_bytes > MAX_CONFIG_BYTES)

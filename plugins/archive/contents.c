@@ -152,13 +152,10 @@ VfsStatus contents_add(Contents *contents, const char *path, VfsKind kind, const
     /* The catalog does not count what it skips or replaces. The root may have an item too. */
     if (contents->item_count > VFS_CATALOG_MAX_ENTRIES)
         return vfs_catalog_too_many(host);
-    Item *items = host->reserve(host, contents->items, &contents->item_capacity,
-                                contents->item_count + 1, sizeof *items);
-    if (!items)
+    if (!VFS_RESERVE(host, contents->items, contents->item_capacity, contents->item_count + 1))
         return VFS_ERROR_NO_MEMORY;
-    contents->items = items;
     size_t number = contents->item_count++;
-    items[number] = *item;
+    contents->items[number] = *item;
     if (item->fault)
         note_fault(contents, path, kind, item->fault);
     return contents_add_name(contents, path, kind, number);

@@ -14,13 +14,10 @@ VfsStatus layout_add(Contents *contents, Item *item, Piece piece)
         last->size += piece.size;
         return VFS_OK;
     }
-    Piece *pieces =
-        contents->host->reserve(contents->host, contents->pieces, &contents->piece_capacity,
-                                contents->piece_count + 1, sizeof piece);
-    if (!pieces)
+    if (!VFS_RESERVE(contents->host, contents->pieces, contents->piece_capacity,
+                     contents->piece_count + 1))
         return VFS_ERROR_NO_MEMORY;
-    contents->pieces = pieces;
-    pieces[contents->piece_count++] = piece;
+    contents->pieces[contents->piece_count++] = piece;
     item->piece_count++;
     return VFS_OK;
 }

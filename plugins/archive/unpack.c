@@ -57,12 +57,9 @@ void unpack_free(Unpacker *unpacker)
 VfsStatus unpack_add_block(Unpacker *unpacker, const Block *block)
 {
     const VfsHost *host = unpacker->source->host;
-    Block *blocks = host->reserve(host, unpacker->blocks, &unpacker->block_capacity,
-                                  unpacker->block_count + 1, sizeof *blocks);
-    if (!blocks)
+    if (!VFS_RESERVE(host, unpacker->blocks, unpacker->block_capacity, unpacker->block_count + 1))
         return VFS_ERROR_NO_MEMORY;
-    unpacker->blocks = blocks;
-    Block *added = &blocks[unpacker->block_count++];
+    Block *added = &unpacker->blocks[unpacker->block_count++];
     *added = *block;
     added->first_entry = unpacker->entry_count;
     return VFS_OK;
@@ -71,13 +68,10 @@ VfsStatus unpack_add_block(Unpacker *unpacker, const Block *block)
 VfsStatus unpack_add_entry(Unpacker *unpacker, uint64_t size, Checksum checksum)
 {
     const VfsHost *host = unpacker->source->host;
-    Packed *entries = host->reserve(host, unpacker->entries, &unpacker->entry_capacity,
-                                    unpacker->entry_count + 1, sizeof *entries);
-    if (!entries)
+    if (!VFS_RESERVE(host, unpacker->entries, unpacker->entry_capacity, unpacker->entry_count + 1))
         return VFS_ERROR_NO_MEMORY;
-    unpacker->entries = entries;
     size_t number = unpacker->block_count - 1;
-    entries[unpacker->entry_count++] =
+    unpacker->entries[unpacker->entry_count++] =
         (Packed){.store_offset = NOT_STORED, .size = size, .block = number, .checksum = checksum};
     Block *block = &unpacker->blocks[number];
     block->entry_count++;

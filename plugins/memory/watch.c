@@ -32,15 +32,12 @@ void watch_note(Store *store, const char *path, VfsKind was)
             continue;
         struct Changes *changes = &watch->changes;
         size_t size = changes->size + strlen(inner) + 2;
-        char *bytes =
-            store->host->reserve(store->host, changes->bytes, &changes->capacity, size, 1);
-        if (!bytes) {
+        if (!VFS_RESERVE(store->host, changes->bytes, changes->capacity, size)) {
             changes->is_incomplete = true;
             continue;
         }
-        bytes[changes->size] = (char)was;
-        memcpy(bytes + changes->size + 1, inner, strlen(inner) + 1);
-        changes->bytes = bytes;
+        changes->bytes[changes->size] = (char)was;
+        memcpy(changes->bytes + changes->size + 1, inner, strlen(inner) + 1);
         changes->size = size;
     }
 }

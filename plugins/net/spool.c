@@ -16,14 +16,11 @@ static int move_to_file(Spool *spool)
 
 static int write_to_memory(Spool *spool, size_t offset, const void *bytes, size_t size)
 {
-    uint8_t *room =
-        spool->host->reserve(spool->host, spool->bytes, &spool->capacity, offset + size, 1);
-    if (!room)
+    if (!VFS_RESERVE(spool->host, spool->bytes, spool->capacity, offset + size))
         return ENOMEM;
-    spool->bytes = room;
     if (offset > spool->size)
-        memset(room + spool->size, 0, offset - (size_t)spool->size);
-    memcpy(room + offset, bytes, size);
+        memset(spool->bytes + spool->size, 0, offset - (size_t)spool->size);
+    memcpy(spool->bytes + offset, bytes, size);
     return 0;
 }
 

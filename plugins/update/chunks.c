@@ -215,12 +215,10 @@ VfsStatus download_supply(void *context, uint64_t offset, const void *bytes, siz
             last->size = offset + size - last->offset;
         return VFS_OK;
     }
-    VfsExtent *supplied = host->reserve(host, download->supplied, &download->supplied_capacity,
-                                        download->supplied_count + 1, sizeof *supplied);
-    if (!supplied)
+    if (!VFS_RESERVE(host, download->supplied, download->supplied_capacity,
+                     download->supplied_count + 1))
         return VFS_ERROR_NO_MEMORY;
-    download->supplied = supplied;
-    supplied[download->supplied_count++] = (VfsExtent){offset, size};
+    download->supplied[download->supplied_count++] = (VfsExtent){offset, size};
     return VFS_OK;
 }
 

@@ -28,17 +28,14 @@ static VfsStatus note_last(void *context, const ZipRecord *record)
 static VfsStatus add_huge_entry(HugeSearch *search, uint64_t next_offset, uint64_t lost_distance)
 {
     const VfsHost *host = search->directory->container->host;
-    HugeEntry *entries =
-        host->reserve(host, search->entries, &search->capacity, search->count + 1, sizeof *entries);
-    if (!entries)
+    if (!VFS_RESERVE(host, search->entries, search->capacity, search->count + 1))
         return VFS_ERROR_NO_MEMORY;
     const ZipRecord *record = &search->previous;
     uint64_t spare_bytes = next_offset - record->header_offset - record->packed_bytes;
     HugeEntry huge = {.record_offset = (uint32_t)record->key, .lost_distance = lost_distance};
     if (spare_bytes % ONE_WRAP <= MOST_FRAMING_BYTES)
         huge.lost_packed_bytes = spare_bytes / ONE_WRAP * ONE_WRAP;
-    entries[search->count++] = huge;
-    search->entries = entries;
+    search->entries[search->count++] = huge;
     search->found_bytes += lost_distance;
     return VFS_OK;
 }

@@ -30,12 +30,9 @@ static void drop_every_other(CrcMarks *marks)
 
 static VfsStatus end_block(CrcMarks *marks, const VfsHost *host)
 {
-    uint32_t *crcs =
-        host->reserve(host, marks->crcs, &marks->capacity, marks->count + 1, sizeof *crcs);
-    if (!crcs)
+    if (!VFS_RESERVE(host, marks->crcs, marks->capacity, marks->count + 1))
         return VFS_ERROR_NO_MEMORY;
-    marks->crcs = crcs;
-    crcs[marks->count++] = marks->crc;
+    marks->crcs[marks->count++] = marks->crc;
     if (marks->count == MOST_MARKS)
         drop_every_other(marks);
     return VFS_OK;

@@ -202,11 +202,9 @@ static VfsStatus hold(ZipWriter *writer, const void *bytes, size_t size)
 {
     const VfsHost *host = writer->below->host;
     size_t used = (size_t)writer->totals.packed_bytes;
-    uint8_t *held = host->reserve(host, writer->held, &writer->held_capacity, used + size, 1);
-    if (!held)
+    if (!VFS_RESERVE(host, writer->held, writer->held_capacity, used + size))
         return VFS_ERROR_NO_MEMORY;
-    memcpy(held + used, bytes, size);
-    writer->held = held;
+    memcpy(writer->held + used, bytes, size);
     writer->totals.packed_bytes += size;
     return VFS_OK;
 }

@@ -34,12 +34,9 @@ uint8_t zipcrypto_start(ZipCryptoKeys *out, const char *password, const uint8_t 
 
 static VfsStatus note_keys(ZipCrypto *cipher, const VfsHost *host)
 {
-    ZipCryptoKeys *notes = host->reserve(host, cipher->notes, &cipher->note_capacity,
-                                         cipher->note_count + 1, sizeof *notes);
-    if (!notes)
+    if (!VFS_RESERVE(host, cipher->notes, cipher->note_capacity, cipher->note_count + 1))
         return VFS_ERROR_NO_MEMORY;
-    cipher->notes = notes;
-    notes[cipher->note_count++] = cipher->keys;
+    cipher->notes[cipher->note_count++] = cipher->keys;
     return VFS_OK;
 }
 

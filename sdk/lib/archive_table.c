@@ -51,13 +51,10 @@ static VfsStatus add(VfsArchive *archive, const char *path, ArchiveFile file)
 
     if (archive->file_count == VFS_CATALOG_MAX_ENTRIES)
         return vfs_catalog_too_many(host);
-    ArchiveFile *files = host->reserve(host, archive->files, &archive->file_capacity,
-                                       archive->file_count + 1, sizeof file);
-    if (!files)
+    if (!VFS_RESERVE(host, archive->files, archive->file_capacity, archive->file_count + 1))
         return VFS_ERROR_NO_MEMORY;
-    archive->files = files;
     size_t number = archive->file_count++;
-    files[number] = file;
+    archive->files[number] = file;
     return vfs_catalog_add_or_skip(&archive->catalog, text, name.left, VFS_CATALOG_COPY,
                                    VFS_KIND_FILE, number);
 }

@@ -43,17 +43,14 @@ VfsStatus vfs_catalog_add_link(VfsCatalog *catalog, const char *path, size_t pat
     VfsStatus status = catalog_count_copy(catalog, target ? strlen(target) : 0);
     if (status != VFS_OK)
         return status;
-    VfsCatalogLink *links = host->reserve(host, catalog->links, &catalog->link_capacity,
-                                          catalog->link_count + 1, sizeof *links);
-    if (!links)
+    if (!VFS_RESERVE(host, catalog->links, catalog->link_capacity, catalog->link_count + 1))
         return VFS_ERROR_NO_MEMORY;
-    catalog->links = links;
     char *copy = target ? copy_target(host, target, strlen(target)) : NULL;
     if (target && !copy)
         return VFS_ERROR_NO_MEMORY;
     size_t index = catalog->link_count++;
-    links[index].value = value;
-    atomic_init(&links[index].target, copy);
+    catalog->links[index].value = value;
+    atomic_init(&catalog->links[index].target, copy);
     return vfs_catalog_add_or_skip(catalog, path, path_bytes, keeping, VFS_CATALOG_KIND_LINK,
                                    index);
 }

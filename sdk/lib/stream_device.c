@@ -227,12 +227,9 @@ VfsStatus vfs_stream_add_device(VfsPlugin *plugin, const VfsStreamFormat *format
 
 VfsStatus vfs_stream_add_block(VfsStreamFile *file, VfsStreamBlock block)
 {
-    VfsStreamBlock *blocks = file->host->reserve(file->host, file->blocks, &file->block_capacity,
-                                                 file->block_count + 1, sizeof block);
-    if (!blocks)
+    if (!VFS_RESERVE(file->host, file->blocks, file->block_capacity, file->block_count + 1))
         return VFS_ERROR_NO_MEMORY;
-    file->blocks = blocks;
-    blocks[file->block_count++] = block;
+    file->blocks[file->block_count++] = block;
     return VFS_OK;
 }
 

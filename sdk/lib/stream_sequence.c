@@ -36,13 +36,10 @@ typedef struct StreamSequence {
 
 static VfsStatus add_checkpoint(VfsStreamFile *file, StreamCheckpoint checkpoint)
 {
-    StreamCheckpoint *checkpoints =
-        file->host->reserve(file->host, file->checkpoints, &file->checkpoint_capacity,
-                            file->checkpoint_count + 1, sizeof checkpoint);
-    if (!checkpoints)
+    if (!VFS_RESERVE(file->host, file->checkpoints, file->checkpoint_capacity,
+                     file->checkpoint_count + 1))
         return VFS_ERROR_NO_MEMORY;
-    file->checkpoints = checkpoints;
-    checkpoints[file->checkpoint_count++] = checkpoint;
+    file->checkpoints[file->checkpoint_count++] = checkpoint;
     return VFS_OK;
 }
 
@@ -306,13 +303,11 @@ static VfsStatus fill_window(VfsStreamFile *file, size_t most_bytes)
     VfsStatus status;
     do {
         size_t used = sequence->window_bytes;
-        uint8_t *window = file->host->reserve(
-            file->host, sequence->window, &sequence->window_capacity, used + FIRST_WINDOW_BYTES, 1);
-        if (!window)
+        if (!VFS_RESERVE(file->host, sequence->window, sequence->window_capacity,
+                         used + FIRST_WINDOW_BYTES))
             return VFS_ERROR_NO_MEMORY;
-        sequence->window = window;
         size_t made = 0;
-        status = decode(file, sequence->window_offset + used, window + used,
+        status = decode(file, sequence->window_offset + used, sequence->window + used,
                         vfs_part_size(most_bytes, used, sequence->window_capacity - used), &made);
         sequence->window_bytes += made;
     } while (status == VFS_OK && sequence->in_member && sequence->window_bytes < most_bytes);

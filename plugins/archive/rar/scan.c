@@ -34,12 +34,10 @@ VfsStatus rar_read_header(RarScan *scan, size_t size, VfsReader *out)
     const Source *source = &scan->contents->source;
     if (!source_holds(source, scan->offset, size))
         return source_truncated(source);
-    uint8_t *header = host->reserve(host, scan->header, &scan->header_capacity, size, 1);
-    if (!header)
+    if (!VFS_RESERVE(host, scan->header, scan->header_capacity, size))
         return VFS_ERROR_NO_MEMORY;
-    scan->header = header;
-    *out = vfs_reader(header, size);
-    return source_read(source, scan->offset, header, size);
+    *out = vfs_reader(scan->header, size);
+    return source_read(source, scan->offset, scan->header, size);
 }
 
 VfsStatus rar_pass(RarScan *scan, size_t header_bytes, uint64_t data_bytes)
@@ -83,15 +81,12 @@ static VfsStatus add_data(RarScan *scan, RarEntry *entry, Item *item)
     if (!entry->data.is_compressed && entry->data.packed.size != entry->data.size)
         return rar_malformed(scan);
 
-    RarData *all =
-        contents->host->reserve(contents->host, contents->rar_data, &contents->rar_data_capacity,
-                                unpacker->entry_count + 1, sizeof *all);
-    if (!all)
+    if (!VFS_RESERVE(contents->host, contents->rar_data, contents->rar_data_capacity,
+                     unpacker->entry_count + 1))
         return VFS_ERROR_NO_MEMORY;
-    contents->rar_data = all;
     item->first = unpacker->entry_count;
     item->is_packed = true;
-    all[item->first] = entry->data;
+    contents->rar_data[item->first] = entry->data;
     VfsStatus status = joins_block ? VFS_OK : unpack_add_block(unpacker, &(Block){0});
     if (status != VFS_OK)
         return status;

@@ -78,12 +78,9 @@ static VfsStatus check_once(Survey *survey, const VfsLayer *archive)
     for (size_t i = survey->seen_count; i > 0; i--)
         if (survey->seen[i - 1] == (uintptr_t)archive)
             return VFS_OK;
-    uintptr_t *seen = host->reserve(host, survey->seen, &survey->seen_capacity,
-                                    survey->seen_count + 1, sizeof *seen);
-    if (!seen)
+    if (!VFS_RESERVE(host, survey->seen, survey->seen_capacity, survey->seen_count + 1))
         return VFS_ERROR_NO_MEMORY;
-    survey->seen = seen;
-    seen[survey->seen_count++] = (uintptr_t)archive;
+    survey->seen[survey->seen_count++] = (uintptr_t)archive;
     return check_mounted(survey->packer, archive);
 }
 

@@ -145,11 +145,8 @@ static VfsStatus find_twin(Review *review, size_t item)
 static VfsStatus find_twins(Review *review, size_t first, size_t end)
 {
     const VfsHost *host = review->packer->host;
-    Twins *twins =
-        host->reserve(host, review->twins, &review->twins_capacity, end - first, sizeof *twins);
-    if (!twins)
+    if (!VFS_RESERVE(host, review->twins, review->twins_capacity, end - first))
         return VFS_ERROR_NO_MEMORY;
-    review->twins = twins;
     review->twins_count = 0;
     VfsStatus status =
         vfs_table_reset(&review->table, host, end - first) ? VFS_OK : VFS_ERROR_NO_MEMORY;

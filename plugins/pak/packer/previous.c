@@ -251,13 +251,10 @@ static VfsStatus sweep(Packer *packer, size_t index, const PakHash *named)
             (status = is_superseded(packer, index, entry.hash, &superseded)) != VFS_OK ||
             superseded)
             continue;
-        PakEntry *unnamed =
-            packer->host->reserve(packer->host, packer->unnamed, &packer->unnamed_capacity,
-                                  packer->unnamed_count + 1, sizeof entry);
-        if (!unnamed)
+        if (!VFS_RESERVE(packer->host, packer->unnamed, packer->unnamed_capacity,
+                         packer->unnamed_count + 1))
             return VFS_ERROR_NO_MEMORY;
-        packer->unnamed = unnamed;
-        unnamed[packer->unnamed_count++] =
+        packer->unnamed[packer->unnamed_count++] =
             packer->task == TASK_PACK ? (PakEntry){.hash = entry.hash, .kind = PAK_KIND_DELETED}
                                       : entry;
     }

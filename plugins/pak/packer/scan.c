@@ -40,22 +40,15 @@ VfsStatus item_append(Packer *packer, Item item, const char *name)
     if (packer->item_count == MAX_ITEMS)
         return vfs_fail(host, VFS_ERROR_LIMIT, "a pak holds %d files and folders at most",
                         MAX_ITEMS);
-    Item *items = host->reserve(host, packer->items, &packer->item_capacity, packer->item_count + 1,
-                                sizeof item);
-    if (items)
-        packer->items = items;
-    char *names = host->reserve(host, packer->names, &packer->names_capacity,
-                                packer->names_bytes + name_bytes, 1);
-    if (names)
-        packer->names = names;
-    if (!items || !names)
+    if (!VFS_RESERVE(host, packer->items, packer->item_capacity, packer->item_count + 1) ||
+        !VFS_RESERVE(host, packer->names, packer->names_capacity, packer->names_bytes + name_bytes))
         return VFS_ERROR_NO_MEMORY;
     if (name) {
         item.name = packer->names_bytes;
-        memcpy(names + item.name, name, name_bytes);
+        memcpy(packer->names + item.name, name, name_bytes);
     }
     packer->names_bytes += name_bytes;
-    items[packer->item_count++] = item;
+    packer->items[packer->item_count++] = item;
     return VFS_OK;
 }
 
@@ -73,12 +66,11 @@ static VfsStatus refuse(const Scan *scan, const char *problem)
 static VfsStatus note_repository(Scan *scan)
 {
     const VfsHost *host = scan->packer->host;
-    uint64_t *identities = host->reserve(host, scan->repositories, &scan->repository_capacity,
-                                         scan->repository_count + 1, sizeof *identities);
-    if (!identities)
+    if (!VFS_RESERVE(host, scan->repositories, scan->repository_capacity,
+                     scan->repository_count + 1))
         return VFS_ERROR_NO_MEMORY;
-    scan->repositories = identities;
-    return find_identity(scan->packer->source, scan->path, &identities[scan->repository_count++]);
+    return find_identity(scan->packer->source, scan->path,
+                         &scan->repositories[scan->repository_count++]);
 }
 
 static int compare_identities(const void *left, const void *right)

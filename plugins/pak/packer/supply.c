@@ -44,13 +44,11 @@ static VfsStatus note_run(Supplier *supplier, const Pak *pak, uint64_t run)
     uint64_t length = 0;
     VfsStatus status = index_run_length(pak, run, &length);
     for (uint64_t i = 0; i < length && status == VFS_OK; i++) {
-        KnownBlock *known = host->reserve(host, supplier->known, &supplier->known_capacity,
-                                          supplier->known_count + 1, sizeof *known);
-        if (!known)
+        if (!VFS_RESERVE(host, supplier->known, supplier->known_capacity,
+                         supplier->known_count + 1))
             return VFS_ERROR_NO_MEMORY;
-        supplier->known = known;
-        known[supplier->known_count].pak = pak;
-        status = index_file_block(pak, run, i, &known[supplier->known_count].block);
+        supplier->known[supplier->known_count].pak = pak;
+        status = index_file_block(pak, run, i, &supplier->known[supplier->known_count].block);
         supplier->known_count += status == VFS_OK;
     }
     return unless_out_of_memory(status);

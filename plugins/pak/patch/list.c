@@ -51,11 +51,8 @@ static VfsStatus read_list(Parser *parser)
     for (size_t i = 0; i < trailer->block_count; i++) {
         size_t offset = i * (size_t)trailer->block_bytes;
         size_t size = vfs_part_size(trailer->list_bytes, offset, (size_t)trailer->block_bytes);
-        uint8_t *list =
-            pak->host->reserve(pak->host, parser->patch->list, &capacity, offset + size, 1);
-        if (!list)
+        if (!VFS_RESERVE(pak->host, parser->patch->list, capacity, offset + size))
             return VFS_ERROR_NO_MEMORY;
-        parser->patch->list = list;
         PakBlock block;
         VfsStatus status = index_block(pak, i, 0, &block);
         if (status != VFS_OK)
@@ -63,7 +60,7 @@ static VfsStatus read_list(Parser *parser)
         if (i == 0)
             parser->data_end = block.offset;
         Coding coding = coding_of(block, size);
-        status = block_read(pak, &coding, list + offset);
+        status = block_read(pak, &coding, parser->patch->list + offset);
         if (status != VFS_OK)
             return status;
     }
@@ -76,12 +73,9 @@ static VfsStatus add_entry(Parser *parser)
 {
     const Pak *pak = parser->pak;
     Patch *patch = parser->patch;
-    PatchEntry *entries = pak->host->reserve(pak->host, patch->entries, &parser->entry_capacity,
-                                             patch->entry_count + 1, sizeof *entries);
-    if (!entries)
+    if (!VFS_RESERVE(pak->host, patch->entries, parser->entry_capacity, patch->entry_count + 1))
         return VFS_ERROR_NO_MEMORY;
-    patch->entries = entries;
-    entries[patch->entry_count++] = (PatchEntry){.name = ""};
+    patch->entries[patch->entry_count++] = (PatchEntry){.name = ""};
     return VFS_OK;
 }
 
@@ -219,12 +213,9 @@ static VfsStatus add_extent(Parser *parser, PatchEntry *file, PatchExtent extent
     }
     if (extent.from > INT64_MAX - size)
         return malformed(parser);
-    PatchExtent *extents = host->reserve(host, patch->extents, &parser->extent_capacity,
-                                         patch->extent_count + 1, sizeof *extents);
-    if (!extents)
+    if (!VFS_RESERVE(host, patch->extents, parser->extent_capacity, patch->extent_count + 1))
         return VFS_ERROR_NO_MEMORY;
-    patch->extents = extents;
-    extents[patch->extent_count++] = extent;
+    patch->extents[patch->extent_count++] = extent;
     file->extent_count++;
     return VFS_OK;
 }
@@ -300,12 +291,9 @@ static VfsStatus parse_source(Parser *parser, Segment *segment, uint64_t *last_e
     segment->coding.prefix_bytes += source.size;
     *last_end = source.offset + size;
 
-    PatchSource *sources = host->reserve(host, patch->sources, &parser->source_capacity,
-                                         patch->source_count + 1, sizeof source);
-    if (!sources)
+    if (!VFS_RESERVE(host, patch->sources, parser->source_capacity, patch->source_count + 1))
         return VFS_ERROR_NO_MEMORY;
-    patch->sources = sources;
-    sources[patch->source_count++] = source;
+    patch->sources[patch->source_count++] = source;
     return VFS_OK;
 }
 
@@ -368,12 +356,9 @@ static VfsStatus parse_segments(Parser *parser)
         VfsStatus status = has_sources ? parse_sources(parser, &segment, &last_source_end) : VFS_OK;
         if (status != VFS_OK)
             return status;
-        Segment *segments = host->reserve(host, patch->segments, &parser->segment_capacity,
-                                          patch->segment_count + 1, sizeof segment);
-        if (!segments)
+        if (!VFS_RESERVE(host, patch->segments, parser->segment_capacity, patch->segment_count + 1))
             return VFS_ERROR_NO_MEMORY;
-        patch->segments = segments;
-        segments[patch->segment_count++] = segment;
+        patch->segments[patch->segment_count++] = segment;
         start += segment.coding.raw_bytes;
         offset = segment.coding.block.offset + segment.coding.block.stored_bytes;
     }

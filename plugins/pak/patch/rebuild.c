@@ -63,15 +63,12 @@ static VfsStatus decode(Rebuild *rebuild, const Piece *piece, const uint8_t *pre
 static VfsStatus push(Rebuild *rebuild, const Piece *piece, uint8_t *out)
 {
     const VfsHost *host = rebuild->pak->host;
-    Waiting *stack =
-        host->reserve(host, rebuild->stack, &rebuild->capacity, rebuild->depth + 1, sizeof *stack);
-    if (!stack)
+    if (!VFS_RESERVE(host, rebuild->stack, rebuild->capacity, rebuild->depth + 1))
         return VFS_ERROR_NO_MEMORY;
-    rebuild->stack = stack;
     uint8_t *prefix = vfs_allocate(host, piece->coding.prefix_bytes);
     if (!prefix)
         return VFS_ERROR_NO_MEMORY;
-    stack[rebuild->depth++] = (Waiting){.piece = *piece, .out = out, .prefix = prefix};
+    rebuild->stack[rebuild->depth++] = (Waiting){.piece = *piece, .out = out, .prefix = prefix};
     rebuild->waiting_bytes += piece->coding.prefix_bytes;
     return VFS_OK;
 }

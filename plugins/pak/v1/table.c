@@ -129,13 +129,10 @@ VfsStatus v1_table_read(V1Table *table, VfsHandle *container)
     VfsStatus status = read_header(table, container, &count);
     while (status == VFS_OK && table->count < count) {
         size_t part = vfs_part_size(count, table->count, RECORDS_PER_READ);
-        V1Record *records =
-            host->reserve(host, table->records, &capacity, table->count + part, sizeof *records);
-        if (!records)
+        if (!VFS_RESERVE(host, table->records, capacity, table->count + part))
             return VFS_ERROR_NO_MEMORY;
-        table->records = records;
-        status = vfs_read_exactly(container, v1_data_offset(table->count), records + table->count,
-                                  part * V1_RECORD_BYTES);
+        status = vfs_read_exactly(container, v1_data_offset(table->count),
+                                  table->records + table->count, part * V1_RECORD_BYTES);
         for (size_t i = 0; i < part && status == VFS_OK; i++)
             status = decode_next(table, host, count);
     }

@@ -104,14 +104,11 @@ static void add_copy(Matcher *matcher, Copy copy)
 {
     const VfsHost *host = matcher->patcher->host;
     Plan *plan = matcher->plan;
-    Copy *copies =
-        host->reserve(host, plan->copies, &plan->copy_capacity, plan->copy_count + 1, sizeof copy);
-    if (!copies) {
+    if (!VFS_RESERVE(host, plan->copies, plan->copy_capacity, plan->copy_count + 1)) {
         matcher->status = VFS_ERROR_NO_MEMORY;
         return;
     }
-    plan->copies = copies;
-    copies[plan->copy_count++] = copy;
+    plan->copies[plan->copy_count++] = copy;
     plan->uses_old_bytes = true;
     matcher->covered = copy.start + copy.old.size;
     matcher->next = (OldPlace){copy.old.start.file, copy.old.start.offset + copy.old.size};

@@ -39,13 +39,11 @@ static void put_bytes(Lister *lister, PartName name, const void *bytes, size_t s
     Bytes *part = &lister->parts[name];
     if (size == 0)
         return;
-    uint8_t *grown = host->reserve(host, part->bytes, &part->capacity, part->size + size, 1);
-    if (!grown) {
+    if (!VFS_RESERVE(host, part->bytes, part->capacity, part->size + size)) {
         lister->is_out_of_memory = true;
         return;
     }
-    part->bytes = grown;
-    memcpy(grown + part->size, bytes, size);
+    memcpy(part->bytes + part->size, bytes, size);
     part->size += size;
 }
 

@@ -44,12 +44,9 @@ static VfsStatus add_path(Patcher *patcher, PakHash path, const Pak *owner)
         pak_add_to_version(&old->folders_id, path, NULL);
     if (pak_public_kind(content.entry.kind) != VFS_KIND_FILE)
         return VFS_OK;
-    OldFile *files = patcher->host->reserve(patcher->host, old->files, &old->capacity,
-                                            old->count + 1, sizeof *files);
-    if (!files)
+    if (!VFS_RESERVE(patcher->host, old->files, old->capacity, old->count + 1))
         return VFS_ERROR_NO_MEMORY;
-    old->files = files;
-    files[old->count++] = (OldFile){.content = content};
+    old->files[old->count++] = (OldFile){.content = content};
     old->total_bytes += content.entry.size;
     return VFS_OK;
 }
@@ -57,12 +54,9 @@ static VfsStatus add_path(Patcher *patcher, PakHash path, const Pak *owner)
 static VfsStatus enter_folder(Walk *walk)
 {
     const VfsHost *host = walk->patcher->host;
-    Folder *folders =
-        host->reserve(host, walk->folders, &walk->capacity, walk->depth + 1, sizeof *folders);
-    if (!folders)
+    if (!VFS_RESERVE(host, walk->folders, walk->capacity, walk->depth + 1))
         return VFS_ERROR_NO_MEMORY;
-    walk->folders = folders;
-    Folder *folder = &folders[walk->depth++];
+    Folder *folder = &walk->folders[walk->depth++];
     *folder = (Folder){.path_bytes = strlen(walk->path)};
     return host->list(walk->patcher->packer->previous, walk->path, &folder->listing);
 }

@@ -27,13 +27,11 @@ static VfsStatus add_sources(Patcher *patcher, const Job *job)
     size_t count = job->joined.source_count;
     if (count == 0)
         return VFS_OK;
-    OldRange *sources =
-        patcher->host->reserve(patcher->host, patcher->sources, &patcher->source_capacity,
-                               patcher->source_count + count, sizeof *sources);
-    if (!sources)
+    if (!VFS_RESERVE(patcher->host, patcher->sources, patcher->source_capacity,
+                     patcher->source_count + count))
         return VFS_ERROR_NO_MEMORY;
-    patcher->sources = sources;
-    memcpy(sources + patcher->source_count, job->sources, count * sizeof *sources);
+    memcpy(patcher->sources + patcher->source_count, job->sources,
+           count * sizeof *patcher->sources);
     patcher->source_count += count;
     for (size_t i = 0; i < job->part_count; i++)
         patcher->plans[job->parts[i].item].uses_old_bytes = true;
@@ -44,13 +42,10 @@ static VfsStatus write_segment(Patcher *patcher, StoredSegment stored, const uin
 {
     static const uint8_t zeroes[PAK_FILE_ALIGNMENT];
     Packer *packer = patcher->packer;
-    StoredSegment *segments =
-        patcher->host->reserve(patcher->host, patcher->segments, &patcher->segment_capacity,
-                               patcher->segment_count + 1, sizeof stored);
-    if (!segments)
+    if (!VFS_RESERVE(patcher->host, patcher->segments, patcher->segment_capacity,
+                     patcher->segment_count + 1))
         return VFS_ERROR_NO_MEMORY;
-    patcher->segments = segments;
-    segments[patcher->segment_count++] = stored;
+    patcher->segments[patcher->segment_count++] = stored;
     size_t padding = (size_t)(-packer->output_bytes % PAK_FILE_ALIGNMENT);
     VfsStatus status = stored.is_aligned ? packer_write(packer, zeroes, padding) : VFS_OK;
     if (status != VFS_OK)

@@ -87,14 +87,11 @@ static VfsStatus add_votes(Chooser *chooser, const Roller *roller, uint32_t anch
     size_t count = anchors_find(&chooser->patcher->anchors, roller, places);
     if (count == 0 || count == MOST_ANCHOR_PLACES) /* too common to mean anything */
         return VFS_OK;
-    Vote *votes = host->reserve(host, chooser->votes, &chooser->vote_capacity,
-                                chooser->vote_count + count, sizeof *votes);
-    if (!votes)
+    if (!VFS_RESERVE(host, chooser->votes, chooser->vote_capacity, chooser->vote_count + count))
         return VFS_ERROR_NO_MEMORY;
-    chooser->votes = votes;
     for (size_t i = 0; i < count; i++) {
         places[i].offset--; /* to its last byte, which lies in the file */
-        votes[chooser->vote_count++] = (Vote){places[i], anchor};
+        chooser->votes[chooser->vote_count++] = (Vote){places[i], anchor};
     }
     return VFS_OK;
 }
@@ -131,12 +128,9 @@ static OldPlace chunk_start(OldPlace place)
 static VfsStatus add_chunk(Chooser *chooser, Chunk chunk)
 {
     const VfsHost *host = chooser->patcher->host;
-    Chunk *chunks = host->reserve(host, chooser->chunks, &chooser->chunk_capacity,
-                                  chooser->chunk_count + 1, sizeof chunk);
-    if (!chunks)
+    if (!VFS_RESERVE(host, chooser->chunks, chooser->chunk_capacity, chooser->chunk_count + 1))
         return VFS_ERROR_NO_MEMORY;
-    chooser->chunks = chunks;
-    chunks[chooser->chunk_count++] = chunk;
+    chooser->chunks[chooser->chunk_count++] = chunk;
     return VFS_OK;
 }
 
@@ -284,12 +278,9 @@ static VfsStatus add_source(Chooser *chooser, OldRange range, Piece *last)
         job->starts_afresh = true;
         return VFS_OK;
     }
-    OldRange *sources = host->reserve(host, job->sources, &chooser->source_capacity,
-                                      segment->source_count + 1, sizeof range);
-    if (!sources)
+    if (!VFS_RESERVE(host, job->sources, chooser->source_capacity, segment->source_count + 1))
         return VFS_ERROR_NO_MEMORY;
-    job->sources = sources;
-    sources[segment->source_count++] = range;
+    job->sources[segment->source_count++] = range;
     segment->coding.prefix_bytes += (size_t)range.size;
     segment->cost_bytes += cost;
     *last = counted;
