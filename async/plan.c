@@ -10,7 +10,7 @@
 static uint64_t folder_key(const char *path)
 {
     uint64_t hash = 0;
-    for (const char *name = path_last_name(path); path < name; path++)
+    for (const char *name = vfs_path_last_name(path); path < name; path++)
         hash = vfs_hash_byte(hash, *path);
     return hash >> 1;
 }

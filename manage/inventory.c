@@ -33,7 +33,7 @@ static VfsStatus visit_secret_files(Vfs *vfs, const Device *device, const Settin
         const char *base = config_folder_at(vfs, setting->line);
         bool is_secret =
             option ? option->type == VFS_OPTION_SECRET : !name_is(&setting->key, TYPE_KEY);
-        const char *typed = is_secret && file ? path_last_name(file->path) : "";
+        const char *typed = is_secret && file ? vfs_path_last_name(file->path) : "";
         if (option && option->type == VFS_OPTION_SECRET_FILE)
             typed = setting->value;
         char path[VFS_MAX_PATH_BYTES];

@@ -97,25 +97,11 @@ void note_if_patch(Vfs *vfs, const char *source, const Command *command)
 
 bool tidy_path(const char *typed, char *out)
 {
-    size_t used = 0;
-    while (*typed != '\0' && used < VFS_MAX_PATH_BYTES) {
-        size_t bytes = strcspn(typed, "/\\");
-        if (bytes == 2 && strncmp(typed, "..", 2) == 0) {
-            if (used == 0)
-                return false;
-            used--;
-            while (used > 0 && out[used] != '/')
-                used--;
-        } else if (bytes > 1 || (bytes == 1 && typed[0] != '.')) {
-            if (used > 0)
-                out[used++] = '/';
-            size_t kept = bytes < VFS_MAX_PATH_BYTES ? bytes : VFS_MAX_PATH_BYTES;
-            memcpy(out + used, typed, kept);
-            used += kept;
-        }
-        typed += bytes + (typed[bytes] != '\0');
-    }
-    out[used] = '\0';
+    size_t bytes = strnlen(typed, MESSAGE_BYTES);
+    if (bytes < MESSAGE_BYTES)
+        return vfs_path_clean(typed, bytes, out, &bytes);
+    memcpy(out, typed, bytes);
+    out[bytes] = '\0';
     return true;
 }
 

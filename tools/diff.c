@@ -25,12 +25,6 @@ static const SideEntry *entry_at(const void *pointer)
     return *(SideEntry *const *)pointer;
 }
 
-static const char *last_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 static int by_path_and_kind(const void *left, const void *right)
 {
     int order = strcmp(entry_at(left)->path, entry_at(right)->path);
@@ -47,7 +41,8 @@ static int by_content_and_name(const void *left, const void *right)
     int order = by_content(left, right);
     if (order != 0)
         return order;
-    return strcmp(last_name(entry_at(left)->path), last_name(entry_at(right)->path));
+    return strcmp(vfs_path_last_name(entry_at(left)->path),
+                  vfs_path_last_name(entry_at(right)->path));
 }
 
 static int by_content_name_and_path(const void *left, const void *right)

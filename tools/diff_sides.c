@@ -24,7 +24,7 @@ static VfsStatus add_entry(void *context, const char *path_in_tree, VfsKind kind
     const char *path = path_as_shown(survey->view, path_in_tree);
     if (side->count > 0) {
         SideEntry *previous = &side->entries[side->count - 1];
-        previous->has_children = lies_in(path, previous->path);
+        previous->has_children = vfs_path_inside(path, previous->path) != NULL;
     }
     SideEntry *entry = &side->entries[side->count++];
     *entry = (SideEntry){.path = allocated(strdup(path)), .kind = kind};

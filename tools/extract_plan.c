@@ -123,9 +123,7 @@ static void forget_folder_above(Extraction *extraction, const char *path)
     if (extraction->item_count == 0)
         return;
     Item *last = &extraction->items[extraction->item_count - 1];
-    size_t folder_bytes = strlen(last->path);
-    if (last->kind == VFS_KIND_FOLDER && strncmp(path, last->path, folder_bytes) == 0 &&
-        path[folder_bytes] == '/') {
+    if (last->kind == VFS_KIND_FOLDER && vfs_path_inside(path, last->path)) {
         free(last->source_path);
         extraction->item_count--;
     }

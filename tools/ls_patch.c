@@ -50,8 +50,7 @@ static void print_line(const char *path, VfsChange change, uint64_t size, bool s
 static VfsStatus print_entry(void *context, const char *path, VfsChange change, uint64_t size)
 {
     PatchLister *lister = context;
-    const char *wanted = lister->wanted;
-    if (wanted[0] != '\0' && strcmp(path, wanted) != 0 && !lies_in(path, wanted))
+    if (!vfs_path_inside(path, lister->wanted))
         return VFS_OK;
     lister->has_found = true;
     if (option_given(lister->call, OPTION_JSON))

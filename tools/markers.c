@@ -16,7 +16,7 @@ static VfsStatus add_marker_if_there(VfsLayer *layer, const char *folder, const 
         return status == VFS_ERROR_NOT_FOUND ? VFS_OK : status;
     if (stat.kind != VFS_KIND_FILE)
         return VFS_OK;
-    const char *marker = path + strlen(folder) + strlen(slash);
+    const char *marker = vfs_path_last_name(path);
     return layer->host->list_add(out, marker, strlen(marker), VFS_KIND_FILE, NULL);
 }
 

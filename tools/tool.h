@@ -4,6 +4,7 @@
 
 #include "platform.h"
 #include "vfs.h"
+#include "vfs_path.h"
 
 #include <string.h>
 
@@ -249,12 +250,6 @@ SizeText size_text(uint64_t bytes);
 static inline bool is_pattern(const char *path)
 {
     return strpbrk(path, "*?[") != NULL;
-}
-
-static inline bool lies_in(const char *path, const char *folder)
-{
-    size_t bytes = strlen(folder);
-    return strncmp(path, folder, bytes) == 0 && path[bytes] == '/';
 }
 
 static inline const char *plural(uint64_t count)

@@ -2,7 +2,6 @@
 
 #include "error.h"
 #include "vfs_host_path.h"
-#include "vfs_path.h"
 
 #include <string.h>
 
@@ -77,16 +76,7 @@ VfsStatus path_normalise(const char *path, bool is_host_path, char *scratch, con
 
 VfsStatus path_join(char *out, const char *folder, const char *name)
 {
-    size_t used = strlen(folder);
-    size_t name_bytes = strlen(name) + 1;
-    bool separate = used > 0 && folder[used - 1] != '/' && name[0] != '\0';
-    if (used + separate + name_bytes > VFS_MAX_PATH_BYTES)
-        return too_long();
-    memmove(out, folder, used + 1);
-    if (separate)
-        out[used++] = '/';
-    memcpy(out + used, name, name_bytes);
-    return VFS_OK;
+    return vfs_path_join(out, folder, name) ? VFS_OK : too_long();
 }
 
 size_t path_root_bytes(const char *host_path)
@@ -104,10 +94,4 @@ const char *path_inside(const char *path, const char *folder)
     if (folder[0] == '\0') /* as in nearly every lookup */
         return path;
     return vfs_path_inside(path, folder);
-}
-
-const char *path_last_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
 }

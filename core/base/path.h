@@ -3,6 +3,7 @@
 #define VFS_CORE_PATH_H
 
 #include "os/os.h"
+#include "vfs_path.h"
 
 /* Gives the form that devices receive: `path` itself if it is clean, or else a copy in `scratch`.
  * A host path only has its variable expanded and its backslashes turned. */
@@ -30,7 +31,5 @@ INTERNAL VfsStatus path_on_host(char *out, const char *base, const char *typed);
 
 /* If normalised `path` is `folder` or lies under it, the rest of it; otherwise NULL. */
 INTERNAL const char *path_inside(const char *path, const char *folder);
-
-INTERNAL const char *path_last_name(const char *path);
 
 #endif

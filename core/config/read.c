@@ -17,7 +17,7 @@ VfsStatus config_add_file(Vfs *vfs, const char *path, int included_at, ConfigFil
     file->folder = memory_copy_text(vfs, absolute);
     if (!file->folder)
         return VFS_ERROR_NO_MEMORY;
-    size_t bytes = (size_t)(path_last_name(absolute) - absolute);
+    size_t bytes = (size_t)(vfs_path_last_name(absolute) - absolute);
     size_t root_bytes = path_root_bytes(absolute);
     file->folder[bytes > root_bytes ? bytes - 1 : root_bytes] = '\0';
     return VFS_OK;

@@ -1,6 +1,5 @@
 /* Collects what devices list into a sorted listing. */
 #include "listing.h"
-#include "vfs_path.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,6 @@
 /* The "archive" device: 7z, RAR, tar and ISO 9660. */
 #include "contents.h"
+#include "vfs_path.h"
 
 #include <stdio.h>
 
@@ -117,8 +118,7 @@ static VfsStatus check_folder_above(const VfsLayer *layer, const char *path)
     const VfsCatalogEntry *entry = NULL;
     VfsStatus status = VFS_ERROR_NOT_FOUND;
     while (status == VFS_ERROR_NOT_FOUND) {
-        char *slash = strrchr(folder, '/');
-        *(slash ? slash : folder) = '\0';
+        vfs_path_parent(folder, folder);
         status = vfs_catalog_resolve(&contents_of(layer)->catalog, folder, &entry);
     }
     if (status != VFS_OK || entry->kind != VFS_KIND_FOLDER)

@@ -1,6 +1,7 @@
 /* Listing folders, and making them. */
 #include "disk.h"
 #include "vfs_host_path.h"
+#include "vfs_path.h"
 
 #include <string.h>
 
@@ -46,11 +47,10 @@ typedef struct Listing {
 static VfsStatus find_kind(const Listing *listing, const char *name, VfsKind *kind,
                            const char **problem)
 {
-    const char *folder = listing->folder;
     char path[VFS_MAX_PATH_BYTES];
     Attributes target;
-    int bytes = snprintf(path, sizeof path, "%s%s%s", folder, folder[0] ? "/" : "", name);
-    *problem = bytes < (int)sizeof path ? name_problem(name) : "has too long a path";
+    bool fits = vfs_path_join(path, listing->folder, name);
+    *problem = fits ? name_problem(name) : "has too long a path";
     VfsStatus status = *problem ? VFS_OK : entry_follow(listing->disk, path, &target, problem);
     if (!*problem)
         *kind = file_facts(&target).kind;

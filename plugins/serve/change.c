@@ -1,6 +1,5 @@
 /* MKCOL, DELETE, MOVE and COPY: RFC 4918, section 9. */
 #include "serve.h"
-#include "vfs_path.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -64,7 +63,7 @@ static Level *leave_level(const VfsHost *host, Level *level)
 static VfsStatus remove_next_entry(const Server *server, char *path, Level **level)
 {
     const VfsEntry *entry = &(*level)->listing.entries[(*level)->next_entry++];
-    if (!is_entry_served(entry) || !path_join(path, path, entry->name))
+    if (!is_entry_served(entry) || !vfs_path_join(path, path, entry->name))
         return VFS_OK;
     VfsStat stat = {0};
     (void)resource_stat(server, path, VFS_STAT_STORED, &stat);
@@ -133,8 +132,8 @@ static VfsStatus move_over(const Server *server, const char *from, char *to, uin
     char beside[VFS_MAX_PATH_BYTES];
     VfsStat taken;
     (void)snprintf(name, sizeof name, "vfs-moving-%" PRIx64, unique);
-    path_parent(beside, to);
-    if (!path_join(beside, beside, name))
+    vfs_path_parent(beside, to);
+    if (!vfs_path_join(beside, beside, name))
         return VFS_ERROR_BAD_PATH;
     if (host->stat(server->root, beside, VFS_STAT_STORED, &taken) == VFS_OK)
         return vfs_fail(host, VFS_ERROR_EXISTS, "%s is in the way", beside);

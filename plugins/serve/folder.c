@@ -21,7 +21,7 @@ static VfsStatus add_entries(const Request *request, VfsStatDetail detail, Entry
     for (size_t i = 0; i < listing.count; i++) {
         const VfsEntry *entry = &listing.entries[i];
         char path[VFS_MAX_PATH_BYTES];
-        if (!is_entry_served(entry) || !path_join(path, request->target.path, entry->name))
+        if (!is_entry_served(entry) || !vfs_path_join(path, request->target.path, entry->name))
             continue;
         VfsStat stat;
         status = resource_stat(server, path, detail, &stat);
@@ -54,10 +54,9 @@ static void add_link(Text *out, const char *path, VfsKind kind, const char *labe
 static void add_index_entry(const Request *request, const char *path, const VfsStat *stat,
                             const void *context, Text *out)
 {
-    const char *slash = strrchr(path, '/');
     (void)request;
     (void)context;
-    add_link(out, path, stat->kind, slash ? slash + 1 : path);
+    add_link(out, path, stat->kind, vfs_path_last_name(path));
 }
 
 /* So that no client takes the page for the bytes of a file of that name. */
@@ -84,7 +83,7 @@ Answer index_reply(Request *request)
     text_add(&page, "</title>\n<ul>\n");
     if (path[0] != '\0') {
         char parent[VFS_MAX_PATH_BYTES];
-        path_parent(parent, path);
+        vfs_path_parent(parent, path);
         add_link(&page, parent, VFS_KIND_FOLDER, "..");
     }
     VfsStatus status = add_entries(request, VFS_STAT_STORED, add_index_entry, NULL, &page);

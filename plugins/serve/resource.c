@@ -51,27 +51,6 @@ Answer target_parse(Request *request, const char *url, Answer foreign, Target *o
     return answer;
 }
 
-bool path_join(char *out, const char *folder, const char *name)
-{
-    size_t folder_bytes = strlen(folder);
-    size_t name_bytes = strlen(name);
-    if (folder_bytes + (folder_bytes > 0) + name_bytes >= VFS_MAX_PATH_BYTES)
-        return false;
-    memmove(out, folder, folder_bytes + 1);
-    if (folder_bytes > 0)
-        out[folder_bytes++] = '/';
-    memcpy(out + folder_bytes, name, name_bytes + 1);
-    return true;
-}
-
-void path_parent(char *out, const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    size_t bytes = slash ? (size_t)(slash - path) : 0;
-    memcpy(out, path, bytes);
-    out[bytes] = '\0';
-}
-
 bool is_entry_served(const VfsEntry *entry)
 {
     return (entry->kind == VFS_KIND_FILE || entry->kind == VFS_KIND_FOLDER) && !entry->problem &&
@@ -113,7 +92,7 @@ Answer resource_find_place(Request *request, const Target *target, VfsStat *out)
     VfsStatus status = resource_stat(request->server, target->path, VFS_STAT_STORED, out);
     if (status == VFS_ERROR_NOT_FOUND) {
         char folder[VFS_MAX_PATH_BYTES];
-        path_parent(folder, target->path);
+        vfs_path_parent(folder, target->path);
         status = resource_stat(request->server, folder, VFS_STAT_STORED, out);
         /* The first write makes a root that is missing. */
         if (status == VFS_ERROR_NOT_FOUND && folder[0] == '\0')

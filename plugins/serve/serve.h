@@ -5,6 +5,7 @@
 #define VFS_PLUGIN_SIDE
 #include "os.h"
 #include "text.h"
+#include "vfs_path.h"
 #include "vfs_serve.h"
 
 #include <stdatomic.h>
@@ -172,8 +173,6 @@ VfsStatus resource_settle(const Server *server, const char *path, VfsStat *out, 
 VfsStatus resource_read(const Request *request, VfsHandle *file, const VfsStat *stat,
                         uint64_t offset, char *buffer, size_t size, bool is_last);
 bool is_entry_served(const VfsEntry *entry);
-bool path_join(char *out, const char *folder, const char *name); /* `out` may be `folder` */
-void path_parent(char *out, const char *path);
 
 /* ---- conditions.c ---- */
 

@@ -48,7 +48,7 @@ VfsStatus claims_load_optional(const Location *location, const char *path, bool 
         VfsStatus status = kind_on_host(vfs, part, &kind);
         if (status != VFS_OK)
             return status;
-        makes_ending |= !kind && is_written && strchr(path_last_name(part), '.');
+        makes_ending |= !kind && is_written && strchr(vfs_path_last_name(part), '.');
     }
     if (kind != VFS_KIND_FILE && !makes_ending)
         return VFS_OK;

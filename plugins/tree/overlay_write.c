@@ -224,9 +224,9 @@ static VfsStatus move_within_mount(const TreeChange *change, Target *to)
     const Target *from = change->moved;
     /* The new name has led to the old file, so only its spelling is to change. */
     if (to->path[0] != '\0' && strcmp(from->path, to->path) == 0) {
-        size_t folder_bytes = (size_t)(path_last_name(to->path) - to->path);
+        size_t folder_bytes = (size_t)(vfs_path_last_name(to->path) - to->path);
         size_t room = sizeof to->path - folder_bytes;
-        (void)snprintf(to->path + folder_bytes, room, "%s", path_last_name(change->to));
+        (void)snprintf(to->path + folder_bytes, room, "%s", vfs_path_last_name(change->to));
     }
     return layer_rename(from->layer, from->path, to->path);
 }

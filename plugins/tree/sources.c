@@ -21,7 +21,7 @@ static VfsStatus add_matches(Scan *scan, const char *pattern, const char *shown)
 static uint64_t fingerprint_of(const Scan *scan, const char *path, const VfsStat *stat)
 {
     uint64_t hash = vfs_hash_mix(scan->claimed_file + 1, stat->identity);
-    hash = vfs_hash_text(hash, path_last_name(path));
+    hash = vfs_hash_text(hash, vfs_path_last_name(path));
     if (stat->kind == VFS_KIND_FOLDER)
         return hash;
     return vfs_hash_mix(vfs_hash_mix(hash, stat->size), (uint64_t)stat->modified_ns);
@@ -33,7 +33,8 @@ static Match *find_unchanged(const Scan *scan, const char *path, const VfsStat *
     const MatchSet *previous = scan->request->previous;
     if (!previous)
         return NULL;
-    if (stat->kind == VFS_KIND_FILE && path_list_has(scan->request->touched, path_last_name(path)))
+    if (stat->kind == VFS_KIND_FILE &&
+        path_list_has(scan->request->touched, vfs_path_last_name(path)))
         return NULL;
     uint64_t fingerprint = fingerprint_of(scan, path, stat);
     /* The matches come in much the same order as before, so look outwards from the same place. */
@@ -60,7 +61,7 @@ static bool may_stand_for_archive(const Scan *scan, const char *path)
     size_t bytes = strlen(mount->source);
     if (bytes > 0 && strchr("/\\", mount->source[bytes - 1]))
         return false;
-    return pattern_matches_name("?*.*[a-z]*", path_last_name(path), true);
+    return pattern_matches_name("?*.*[a-z]*", vfs_path_last_name(path), true);
 }
 
 /* `found` is the result of asking for `stat`. */
@@ -216,7 +217,7 @@ static bool is_excepted(const VfsMount *mount, const char *path)
     for (size_t i = 0; i < mount->exceptions.count; i++) {
         const char *pattern = mount->exceptions.paths[i];
         if (pattern_matches_path(pattern, path, true) ||
-            strcmp(path_inside(pattern, "**"), path_last_name(path)) == 0)
+            strcmp(path_inside(pattern, "**"), vfs_path_last_name(path)) == 0)
             return true;
     }
     return false;

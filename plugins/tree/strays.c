@@ -73,7 +73,7 @@ VfsStatus stray_check_folder(Layer *source, const char *path)
 static const char *ending_of(const char *path, char *out)
 {
     static const char *const wrappers[] = {"gz", "bz2", "xz", "lzma", "lz4", "zst", NULL};
-    (void)snprintf(out, VFS_MAX_PATH_BYTES, "%s", path_last_name(path));
+    (void)snprintf(out, VFS_MAX_PATH_BYTES, "%s", vfs_path_last_name(path));
     text_lower_all(out);
     for (char *dot = strrchr(out, '.'); dot; dot = strrchr(out, '.')) {
         const char *ending = dot + 1;

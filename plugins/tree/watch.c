@@ -134,7 +134,7 @@ static VfsStatus receive_change(void *context, void *tag, const char *path, VfsK
                               : note_path(watch, path, VFS_KIND_FILE);
     if (!could_be_source(watched->pattern, path))
         return VFS_OK;
-    return path_list_add(watch->top->vfs, &watched->touched, "", path_last_name(path));
+    return path_list_add(watch->top->vfs, &watched->touched, "", vfs_path_last_name(path));
 }
 
 /* A patch reads from the bases that it was opened over, whose bytes may be gone by now. */
@@ -151,8 +151,8 @@ static VfsStatus touch_stale_patches(VfsWatch *watch, bool *found_any)
         while (watched && (watched->mount != member->mount || !watched->pattern))
             watched = watched->next;
         if (watched)
-            status =
-                path_list_add(vfs, &watched->touched, "", path_last_name(member->match->origin));
+            status = path_list_add(vfs, &watched->touched, "",
+                                   vfs_path_last_name(member->match->origin));
         if (status != VFS_OK)
             break;
         member->match->has_stale_base = false;

@@ -55,7 +55,7 @@ static void compare_names(Trial *trial, const char *folder, const VfsListing *or
             continue;
         char path[VFS_MAX_PATH_BYTES];
         if (entry->kind == VFS_KIND_FILE ||
-            (join_path(folder, entry->name, path) && try_listing(trial, path) == VFS_OK))
+            (vfs_path_join(path, folder, entry->name) && try_listing(trial, path) == VFS_OK))
             decide(trial, VERDICT_BROKEN, "the listing of \"%s\" lacks \"%s\"", folder,
                    entry->name);
     }
@@ -71,7 +71,7 @@ static void compare_folder(Trial *trial, VfsLayer *source, const char *folder)
     for (size_t i = 0; i < originals.count && goes_on(trial); i++) {
         const VfsEntry *entry = &originals.entries[i];
         char path[VFS_MAX_PATH_BYTES];
-        if (entry->problem || !join_path(folder, entry->name, path))
+        if (entry->problem || !vfs_path_join(path, folder, entry->name))
             continue;
         if (entry->kind == VFS_KIND_FILE)
             compare_file(trial, source, path);

@@ -24,7 +24,7 @@ static VfsStatus count_names(const Trial *trial, VfsLayer *layer, const char *fo
     for (size_t i = 0; i < listing.count && status == VFS_OK; i++) {
         const VfsEntry *entry = &listing.entries[i];
         char path[VFS_MAX_PATH_BYTES];
-        if (entry->kind == VFS_KIND_FOLDER && join_path(folder, entry->name, path))
+        if (entry->kind == VFS_KIND_FOLDER && vfs_path_join(path, folder, entry->name))
             status = count_names(trial, layer, path, count);
     }
     trial->host->free_listing(&listing);

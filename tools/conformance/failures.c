@@ -1,6 +1,5 @@
 /* The rules of hard times: memory runs out, the layer below fails, or a game runs for long. */
 #include "trial.h"
-#include "vfs_path.h"
 
 #define FAULTY "test-device-fault"
 #define MOST_FAULTS 60
@@ -105,7 +104,7 @@ static VfsStatus attempt_stat(Trial *trial, const Subject *subject)
 static VfsStatus attempt_list(Trial *trial, const Subject *subject)
 {
     char folder[VFS_MAX_PATH_BYTES];
-    split_path(subject->path, folder);
+    vfs_path_parent(folder, subject->path);
     VfsListing listing;
     VfsStatus status = vfs_list(trial->vfs, trial->devices, folder, &listing);
     for (size_t i = 0; i < trial->subject_count && status == VFS_OK; i++) {

@@ -145,8 +145,8 @@ static void check_late_obstacles(Trial *trial)
 
 static const char *path_in(Trial *trial, const char *folder, const char *name)
 {
-    char path[VFS_MAX_PATH_BYTES];
-    join_path(folder, name, path);
+    char path[VFS_MAX_PATH_BYTES] = "";
+    vfs_path_join(path, folder, name);
     return trial_path(trial, path);
 }
 

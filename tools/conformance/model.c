@@ -1,6 +1,5 @@
 /* Makes seeded random changes to a few paths, and compares the stack with a plain model. */
 #include "trial.h"
-#include "vfs_path.h"
 
 #define STEP_COUNT 150
 #define LARGEST_BYTES 9000

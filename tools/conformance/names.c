@@ -71,7 +71,7 @@ static void check_file_as_folder(Trial *trial, const char *path)
     char below[VFS_MAX_PATH_BYTES];
     VfsStat stat;
     must_refuse(trial, try_listing(trial, path), "listing a file");
-    if (!join_path(path, "x", below))
+    if (!vfs_path_join(below, path, "x"))
         return;
     must_fail(trial, try_opening(trial, below, VFS_READ), VFS_ERROR_NOT_FOUND,
               "opening a path under a file");
@@ -92,10 +92,10 @@ static void check_missing_folders(Trial *trial)
 static bool is_listed_at_all(const Trial *trial, const char *path)
 {
     char folder[VFS_MAX_PATH_BYTES];
-    const char *name = split_path(path, folder);
+    vfs_path_parent(folder, path);
     VfsListing listing;
     VfsStatus status = trial->host->list(trial->top, folder, &listing);
-    bool is_listed = is_declined(status) || kind_in(&listing, name);
+    bool is_listed = is_declined(status) || kind_in(&listing, vfs_path_last_name(path));
     trial->host->free_listing(&listing);
     return is_listed;
 }
@@ -114,7 +114,7 @@ static void expect_absent_unless_listed(Trial *trial, const char *path)
 static void try_similar_names(Trial *trial, const char *path, bool tries_case)
 {
     char similar[VFS_MAX_PATH_BYTES];
-    const char *name = split_path(path, similar);
+    const char *name = vfs_path_last_name(path);
     size_t bytes = strlen(path);
     if (bytes + 2 > sizeof similar)
         return;

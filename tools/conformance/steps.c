@@ -127,23 +127,11 @@ VfsKind kind_in(const VfsListing *listing, const char *name)
     return 0;
 }
 
-const char *split_path(const char *path, char *folder)
-{
-    const char *slash = strrchr(path, '/');
-    (void)snprintf(folder, VFS_MAX_PATH_BYTES, "%.*s", slash ? (int)(slash - path) : 0, path);
-    return slash ? slash + 1 : path;
-}
-
-bool join_path(const char *folder, const char *name, char *out)
-{
-    int bytes = snprintf(out, VFS_MAX_PATH_BYTES, "%s%s%s", folder, folder[0] ? "/" : "", name);
-    return bytes < VFS_MAX_PATH_BYTES;
-}
-
 void step_expect_listed(Trial *trial, const char *path, VfsKind kind)
 {
     char folder[VFS_MAX_PATH_BYTES];
-    const char *name = split_path(path, folder);
+    vfs_path_parent(folder, path);
+    const char *name = vfs_path_last_name(path);
     VfsListing listing = step_list(trial, folder);
     VfsKind found = kind_in(&listing, name);
     vfs_listing_free(&listing);

@@ -162,9 +162,6 @@ void step_pause(void); /* of a few milliseconds, between tries */
 VfsStatus try_opening(const Trial *trial, const char *path, unsigned mode);
 VfsStatus try_listing(const Trial *trial, const char *path);
 VfsKind kind_in(const VfsListing *listing, const char *name); /* 0 if it is not there */
-/* `folder` and `out` hold VFS_MAX_PATH_BYTES. These give the last name, and whether it fits. */
-const char *split_path(const char *path, char *folder);
-bool join_path(const char *folder, const char *name, char *out);
 
 /* layers.c */
 /* The way of one open file down the stack, as far as its source or its archive. */

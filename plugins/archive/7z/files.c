@@ -1,6 +1,7 @@
 /* The part of a 7z's header that names its files: a column for each property. */
 #include "../names.h"
 #include "header.h"
+#include "vfs_path.h"
 
 #include <stdio.h>
 
@@ -79,8 +80,7 @@ static const char *with_stored_bytes(uint8_t *name)
 /* A 7z made from a pipe has a file with no name, which 7-Zip calls after the archive. */
 static const char *name_after_archive(Files *files)
 {
-    const char *slash = strrchr(files->location, '/');
-    const char *name = slash ? slash + 1 : files->location;
+    const char *name = vfs_path_last_name(files->location);
     const char *dot = strrchr(name, '.');
     size_t bytes = dot && dot > name ? (size_t)(dot - name) : strlen(name);
     char *out = (char *)&files->name;
