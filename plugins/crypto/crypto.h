@@ -1,4 +1,4 @@
-/* The plugin "crypto": the devices "crypto" and "signed". docs/devices/crypto.md has their formats.
+/* The plugin "crypto": the devices "crypto" and "signed". docs/formats/crypto.md has their formats.
  */
 #ifndef VFS_CRYPTO_PLUGIN_H
 #define VFS_CRYPTO_PLUGIN_H

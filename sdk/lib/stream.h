@@ -1,4 +1,4 @@
-/* What the files of the stream helper share. docs/devices/compression.md has the layouts.
+/* What the files of the stream helper share. docs/formats/compression.md has the layouts.
  *
  * A file with an index is read through a ring of blocks. Any other is decoded in order, as a
  * sequence. An entry of a zip is such a file too, of a stated size. */

@@ -15,7 +15,7 @@
 typedef struct Format {
     const char *name;
     const char *magic;
-    /* Where it carries our index, as docs/devices/compression.md says. */
+    /* Where it carries our index, as docs/formats/compression.md says. */
     size_t opening_bytes;
     size_t before_payload_bytes;
     size_t after_payload_bytes;

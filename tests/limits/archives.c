@@ -48,7 +48,7 @@ static void put_tar_header(uint8_t *header, char type, size_t size)
 }
 
 /* Links with GNU's long targets, whose frames are joined to spare compressing them all. */
-LIMIT(the_size_of_names, "Its names and links' targets together", "128 MiB", ONLY_PAST,
+LIMIT(the_size_of_names, "All the names and link targets of such an archive", "128 MiB", ONLY_PAST,
       VFS_ERROR_LIMIT, "names|limit of 128 MiB")
 {
     need_speed();

@@ -95,7 +95,7 @@ LIMIT(archive_nesting, "Archives within archives", "16 deep", BOTH_SIDES, VFS_ER
     return verdict(status);
 }
 
-LIMIT(tree_nesting, "The tree within itself", "never", ONLY_PAST, VFS_ERROR_UNSUPPORTED,
+LIMIT(tree_nesting, "The tree mounted inside itself", "never", ONLY_PAST, VFS_ERROR_UNSUPPORTED,
       "cannot be mounted in itself")
 {
     (void)excess;
@@ -104,7 +104,7 @@ LIMIT(tree_nesting, "The tree within itself", "never", ONLY_PAST, VFS_ERROR_UNSU
     return verdict(vfs_mount(vfs, "tree://", &(VfsMountOptions){.at = "again"}, NULL));
 }
 
-LIMIT(wrapping, "Filters that a mount finds by content", "15", BOTH_SIDES, VFS_ERROR_LIMIT,
+LIMIT(wrapping, "Filters around one mounted archive", "15", BOTH_SIDES, VFS_ERROR_LIMIT,
       "wrapped|limit of 15")
 {
     need("gzip");

@@ -17,7 +17,7 @@
 
 /* No claim reaches these: only that much real data does, which is more than a test may use. */
 static Limit unreached[] = {
-    {.what = "Changed in one update through a filter", .figure = "1 GiB"},
+    {.what = "Bytes changed by one update through a filter", .figure = "1 GiB"},
     {.what = "Writers of one file at once", .figure = "1,000"},
     {.what = "Files and folders in a pak", .figure = "100 million"},
     {.what = "A published pak", .figure = "1 TiB"},
@@ -131,7 +131,7 @@ Bytes fields(const uint64_t *pairs, size_t count)
     return bytes;
 }
 
-TEST(the_manuals_table_has_exactly_these_rows)
+TEST(the_manuals_tables_have_exactly_these_rows)
 {
     for (size_t i = 0; i < COUNT(unreached); i++)
         limit_register(&unreached[i]);
@@ -140,6 +140,6 @@ TEST(the_manuals_table_has_exactly_these_rows)
         rows = text("%s| %s | %s \n", rows, limit->what, limit->figure);
     put_text("tested", rows);
     SHELL("diff <(sort -u tested) <(grep '^| ' " SOURCE_FOLDER
-          "/docs/reference/limits.md | tail -n +2 |"
+          "/docs/reference/limits.md | grep -v '^| What |' |"
           " cut -d'|' -f1-3 | sort)");
 }

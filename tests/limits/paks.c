@@ -85,8 +85,8 @@ LIMIT(a_patchs_entries, "Files, folders and deletions in a patch", "10 million",
     return verify_capped(with_list(sound, (Bytes){0}, joined_parts(&list)));
 }
 
-LIMIT(a_patchs_stretches, "The part of a patch's list that says which old bytes it uses", "32 MiB",
-      ONLY_PAST, VFS_ERROR_LIMIT, "patch.vfs|32 MiB")
+LIMIT(a_patchs_stretches, "A patch's record of the old bytes that it uses", "32 MiB", ONLY_PAST,
+      VFS_ERROR_LIMIT, "patch.vfs|32 MiB")
 {
     size_t size = 32 * MIB + excess;
     PatchList list = {.parts = {[PART_EXTENTS] = {scratch(size), size}}};

@@ -82,7 +82,7 @@ static void nest_elements(Visit *visit)
     visit_say(visit, 207, "", body);
 }
 
-LIMIT(the_depth_of_a_listing, "XML elements within each other there", "64 deep", BOTH_SIDES,
+LIMIT(the_depth_of_a_listing, "Nesting of XML elements in a listing", "64 deep", BOTH_SIDES,
       VFS_ERROR_DAMAGED, "nested too deeply")
 {
     return list_against(nest_elements, 64 + excess);
@@ -140,7 +140,7 @@ LIMIT(the_servers_token, "The server's token", "256 characters", BOTH_SIDES, VFS
     return serve_with((VfsServeOptions){.token = repeated("a", 256 + excess)});
 }
 
-LIMIT(the_servers_secret_file, "Its token, certificate or key file", "256 KiB", BOTH_SIDES,
+LIMIT(the_servers_secret_file, "The server's token, certificate or key file", "256 KiB", BOTH_SIDES,
       VFS_ERROR_LIMIT, "token|limit of 256 KiB")
 {
     put_text("token", text(TOKEN "%s", repeated("\n", 256 * KIB + excess - strlen(TOKEN))));
@@ -163,7 +163,7 @@ LIMIT(a_propfind_body, "A `PROPFIND` body", "64 KiB", BOTH_SIDES, 413, "over 64 
                       text("%s%s", query, repeated(" ", 64 * KIB + excess - strlen(query))));
 }
 
-LIMIT(the_unknown_properties, "Unknown property names in it", "4 KiB", ONLY_PAST, 413,
+LIMIT(the_unknown_properties, "Unknown property names in a `PROPFIND`", "4 KiB", ONLY_PAST, 413,
       "too many properties")
 {
     return ask_server("PROPFIND /", "Depth: 0\r\n",

@@ -4,7 +4,7 @@
 #include <malloc.h>
 #include <pthread.h>
 
-/* From docs/devices/crypto.md. */
+/* From docs/formats/crypto.md. */
 #define HEADER_BYTES 64
 #define SEALED_BYTES (4096 + 16)
 
@@ -273,7 +273,7 @@ static Bytes from_hex(const char *hex)
     return bytes;
 }
 
-/* Both were made from docs/devices/crypto.md with other libraries than libgcrypt. */
+/* Both were made from docs/formats/crypto.md with other libraries than libgcrypt. */
 TEST(files_made_from_the_specification_are_read)
 {
     NEEDS("crypto");

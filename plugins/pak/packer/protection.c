@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-/* The start of the files that "crypto" and "signed" write, as docs/devices/crypto.md specifies it.
+/* The start of the files that "crypto" and "signed" write, as docs/formats/crypto.md specifies it.
  */
 #define ENCRYPTED_MAGIC "VFSCRYPT"
 #define SIGNED_MAGIC "VFSSIGND"
