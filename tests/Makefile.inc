@@ -129,6 +129,7 @@ tests_run_tests_SOURCES += \
     %D%/tools/extract.c %D%/tools/interruption.c %D%/tools/serve.h %D%/tools/serve_access.c \
     %D%/tools/serve_net.c %D%/tools/serve_read.c %D%/tools/serve_secrets.c \
     %D%/tools/serve_support.c %D%/tools/serve_write.c %D%/tools/shell.c %D%/tools/test_device.c
+tests_run_tests_SOURCES += %D%/core/deep_folders.c
 tests_run_tests_SOURCES += %D%/tools/json.c %D%/tools/operands.c
 tests_run_tests_SOURCES += %D%/platforms/wide.c %D%/plugins/disk_scan.c
 tests_run_tests_SOURCES += %D%/sdk/guides.c

@@ -8,6 +8,7 @@ tree_sources = \
     %D%/path_list.c %D%/pattern.c %D%/search.c %D%/sections.c %D%/sources.c %D%/survey.c \
     %D%/tree.c %D%/tree.h %D%/unmounted.c %D%/verify.c %D%/watch.c %D%/watch.h %D%/watch_folders.c \
     %D%/mount_list.c %D%/strays.c %D%/target.c %D%/subfolder.c %D%/which.c
+tree_sources += %D%/clear_folder.c
 tree_sources += %D%/descriptor.h %D%/mount_descriptor.c
 if WINDOWS
 tree_sources += %D%/windows_descriptor.c

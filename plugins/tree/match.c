@@ -34,6 +34,7 @@ void match_release(Match *match)
     Vfs *vfs = match->layer->vfs;
     layer_release(match->layer);
     memory_free(vfs, match->keys);
+    memory_free(vfs, match->clear_folder);
     memory_free(vfs, match);
 }
 

@@ -174,16 +174,16 @@ static VfsStatus learn_folder_support(Match *match, const char *missing)
     return VFS_OK;
 }
 
-/* Goes down the path from the member's subtree, for as long as the layer may have more of it. */
-VfsStatus place_cover(const Place *place, Cover *out)
+/* Goes down the path from the member's subtree, for as long as the layer may have more of it. The
+ * first `*clear_bytes` are a folder that is known to cover nothing, and this adds those it passes.
+ */
+static VfsStatus find_cover(const Place *place, size_t *clear_bytes, Cover *out)
 {
-    *out = (Cover){0};
-    if (!place->layer || place->path[0] == '\0')
-        return VFS_OK;
     Match *match = place->member->match;
     size_t subtree_bytes = strlen(member_subtree(place->member));
+    size_t end = *clear_bytes > 0 ? *clear_bytes + 1 : subtree_bytes;
     char prefix[VFS_MAX_PATH_BYTES];
-    for (size_t done = 0, end = subtree_bytes;; done = end++) {
+    for (size_t done = 0;; done = end++) {
         end += strcspn(place->path + end, "/");
         memcpy(prefix + done, place->path + done, end - done);
         prefix[end] = '\0';
@@ -191,14 +191,32 @@ VfsStatus place_cover(const Place *place, Cover *out)
         VfsStatus status = examine(place->member, prefix, end, subtree_bytes, &presence);
         if (presence.hides_lower)
             *out = (Cover){presence.kind, end};
-        if (status != VFS_OK || presence.hides_lower || place->path[end] == '\0')
+        if (status != VFS_OK || presence.hides_lower)
             return status;
+        if (presence.kind == VFS_KIND_FOLDER)
+            *clear_bytes = end;
+        if (place->path[end] == '\0')
+            return VFS_OK;
         if (presence.kind == VFS_KIND_FOLDER)
             continue;
         status = learn_folder_support(match, prefix);
         if (status != VFS_OK || match->folder_support == FOLDERS_KEPT)
             return status;
     }
+}
+
+VfsStatus place_cover(const Place *place, Cover *out)
+{
+    *out = (Cover){0};
+    if (!place->layer || place->path[0] == '\0')
+        return VFS_OK;
+    ClearFolder *known = clear_folder_borrow(place);
+    size_t clear_bytes = clear_folder_shared_bytes(known, place);
+    VfsStatus status = VFS_OK;
+    if (place->path[clear_bytes] != '\0')
+        status = find_cover(place, &clear_bytes, out);
+    clear_folder_return(known, place, clear_bytes);
+    return status;
 }
 
 /* The first place from `rank` on. `candidates` is NULL if any member may be one. */

@@ -83,7 +83,8 @@ typedef struct Match {
     atomic_bool has_stale_base;       /* a patch holds a base that another copy has replaced */
     atomic_int folder_support;        /* see search.c */
     _Atomic(struct MatchKeys *) keys; /* see name_index.c */
-    char origin[];                    /* the archive or the folder, for people */
+    _Atomic(struct ClearFolder *) clear_folder;
+    char origin[]; /* the archive or the folder, for people */
 } Match;
 
 /* A source or a match that was left out. */
@@ -411,6 +412,18 @@ INTERNAL VfsKind marker_kind(const char *name, size_t *bytes, VfsKind kind);
 /* From now on, what is added to `list` is of this turn, which must last as long as that. */
 INTERNAL void merge_begin_turn(VfsListBuilder *list, ListTurn *turn);
 INTERNAL uint32_t cut_rank_of(uint32_t rank);
+
+/* clear_folder.c */
+typedef struct ClearFolder {
+    size_t subtree_bytes;          /* of the member that was asked */
+    char path[VFS_MAX_PATH_BYTES]; /* neither this folder nor one above it hides anything */
+} ClearFolder;
+/* Gives it to this thread alone; or NULL, which the other two take, if none is kept. */
+INTERNAL ClearFolder *clear_folder_borrow(const Place *place);
+/* The length of the longest folder that it has in common with the place's path, or 0. */
+INTERNAL size_t clear_folder_shared_bytes(const ClearFolder *folder, const Place *place);
+/* Makes it the start of the place's path, for the next lookup. */
+INTERNAL void clear_folder_return(ClearFolder *folder, const Place *place, size_t clear_bytes);
 
 /* name_index.c */
 #define MAX_INDEXED_MEMBERS 16384

@@ -92,20 +92,31 @@ static VfsStatus give_up(Walk *walk, const char *problem)
     return VFS_ERROR_NOT_FOUND;
 }
 
-VFS_NOINLINE static VfsStatus descend(Walk *walk, const char *name, size_t name_bytes)
+/* Folders that the archive does not list share one path's bytes, which then need no comparing. */
+static bool is_child(const VfsCatalogEntry *entry, const VfsCatalogEntry *folder, const char *name,
+                     size_t name_bytes)
 {
-    const VfsCatalogEntry *folder = reached(walk);
-    char path[VFS_MAX_PATH_BYTES];
     size_t start = children_start(folder);
-    if (start + name_bytes >= sizeof path)
-        return VFS_ERROR_NOT_FOUND;
-    memcpy(path, folder->path, folder->path_bytes);
-    path[folder->path_bytes] = '/';
-    memcpy(path + start, name, name_bytes);
+    if (entry->path_bytes != start + name_bytes ||
+        memcmp(entry->path + start, name, name_bytes) != 0)
+        return false;
+    if (start == 0)
+        return true;
+    return entry->path[start - 1] == '/' &&
+           (entry->path == folder->path || memcmp(entry->path, folder->path, start - 1) == 0);
+}
+
+static VfsStatus descend(Walk *walk, const char *name, size_t name_bytes)
+{
+    const VfsCatalog *catalog = walk->catalog;
     uint64_t hash = vfs_hash_bytes(walk->hashes[walk->depth], name, name_bytes);
-    uint32_t number = catalog_look_up(walk->catalog, hash, path, start + name_bytes);
-    if (!number)
-        return VFS_ERROR_NOT_FOUND;
+    VfsTableSearch search = vfs_table_search(hash);
+    uint32_t number = 0;
+    do {
+        number = vfs_table_next(&catalog->table, &search);
+        if (number == 0)
+            return VFS_ERROR_NOT_FOUND;
+    } while (!is_child(&catalog->entries[number], reached(walk), name, name_bytes));
     walk->numbers[++walk->depth] = number;
     walk->hashes[walk->depth] = hash;
     return VFS_OK;
