@@ -34,7 +34,8 @@ sdk_libcatalog_la_SOURCES = \
 sdk_libstream_la_SOURCES = \
     %D%/lib/skippable.c %D%/lib/stream.h %D%/lib/stream_blocks.c %D%/lib/stream_checks.c \
     %D%/lib/stream_device.c %D%/lib/stream_index.c %D%/lib/stream_input.c %D%/lib/stream_method.c \
-    %D%/lib/stream_encoder.c %D%/lib/stream_sequence.c %D%/lib/stream_snapshots.c
+    %D%/lib/stream_encoder.c %D%/lib/stream_sequence.c %D%/lib/stream_snapshots.c \
+    %D%/lib/stream_spares.c
 
 # This part uses the catalog.
 sdk_libencoding_la_LIBADD = $(ICONV_LIBS)

@@ -94,6 +94,10 @@ typedef struct VfsStreamFormat {
      */
     VfsStatus (*decode)(void *context, const VfsStreamBlock *block, const uint8_t *packed,
                         uint8_t *raw);
+
+    /* Give this if a context is costly to make. A few that it accepts, which should be those that
+     * hold little memory, outlast their files and then serve others, to read or to write. */
+    bool (*is_worth_keeping)(const void *context);
 } VfsStreamFormat;
 
 /* The filter's options, given their defaults as text. The second is for a format with

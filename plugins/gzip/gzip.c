@@ -187,6 +187,13 @@ static VfsStatus decode(void *context, const VfsStreamBlock *block, const uint8_
                                                                            : VFS_ERROR_DAMAGED;
 }
 
+/* From level 10 on, a compressor takes 9 MB. */
+static bool is_worth_keeping(const void *opaque)
+{
+    const Context *context = opaque;
+    return context->levels[1] < 10;
+}
+
 static size_t wrapped_bytes(size_t payload_bytes)
 {
     return BEFORE_PAYLOAD_BYTES + payload_bytes + sizeof EMPTY_BODY - 1;
@@ -265,6 +272,7 @@ static const VfsStreamFormat format = {
     .bound = bound,
     .encode = encode,
     .decode = decode,
+    .is_worth_keeping = is_worth_keeping,
 };
 
 VFS_STREAM_PLUGIN(gzip, format)

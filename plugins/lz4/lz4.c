@@ -11,6 +11,9 @@
 /* In the byte after the magic number. */
 #define DICTIONARY_FLAG 0x01
 #define CONTENT_CHECKSUM_FLAG 0x04
+/* The byte after that. With this bit, blocks may hold 1 or 4 MiB, and without it 64 or 256 KiB. */
+#define BLOCK_SIZE_OFFSET 5
+#define LARGE_BLOCKS_BIT 0x20
 
 static const VfsStreamMarker frame_magic = VFS_STREAM_MARKER("\x04\x22\x4D\x18");
 
@@ -18,6 +21,8 @@ _Static_assert(VFS_MAX_BLOCK_BYTES <= LZ4_MAX_INPUT_SIZE, "block sizes are cast 
 
 typedef struct Context {
     LZ4F_dctx *frames; /* made at first use */
+    bool in_frame;
+    bool has_large_buffers;
     bool names_dictionary;
     bool in_legacy_block;
     Legacy legacy;
@@ -103,7 +108,13 @@ static VfsStatus begin(void *opaque, const uint8_t *head, size_t head_bytes)
     if (context->in_legacy_block)
         return legacy_begin(&context->legacy, head, head_bytes);
     context->names_dictionary = frame_has_flag(head, head_bytes, DICTIONARY_FLAG);
-    /* A new context each time: a reset one keeps the size that an unfinished frame declared. */
+    context->has_large_buffers |=
+        head_bytes > BLOCK_SIZE_OFFSET && (head[BLOCK_SIZE_OFFSET] & LARGE_BLOCKS_BIT);
+    bool is_ready = context->frames && !context->in_frame;
+    context->in_frame = true;
+    if (is_ready)
+        return VFS_OK;
+    /* A new context, since a reset one keeps the size that an unfinished frame declared. */
     LZ4F_freeDecompressionContext(context->frames);
     context->frames = NULL;
     return LZ4F_isError(LZ4F_createDecompressionContext(&context->frames, LZ4F_VERSION))
@@ -128,7 +139,15 @@ static VfsStatus step(void *opaque, VfsStreamBuffers *buffers)
         return VFS_ERROR_DAMAGED;
     vfs_stream_advance(buffers, consumed, produced);
     buffers->member_ended = result == 0;
+    context->in_frame = !buffers->member_ended;
     return VFS_OK;
+}
+
+/* One that has met a legacy frame would take the next file's stray bytes for a block. */
+static bool is_worth_keeping(const void *opaque)
+{
+    const Context *context = opaque;
+    return !context->has_large_buffers && !context->legacy.packed;
 }
 
 static LZ4F_preferences_t preferences(int32_t level)
@@ -185,6 +204,7 @@ static const VfsStreamFormat format = {
     .step = step,
     .bound = frame_bound,
     .encode = encode,
+    .is_worth_keeping = is_worth_keeping,
 };
 
 VFS_STREAM_PLUGIN(lz4, format)

@@ -8,6 +8,9 @@
 #define CONTENT_CHECKSUM_FLAG 0x04 /* in the byte after the magic number */
 
 #define LEAST_WINDOW_LOG 10
+#define MOST_KEPT_BYTES                                                                            \
+    ((size_t)2 << 20) /* of a context: enough for the default level and block                      \
+                       */
 
 static const VfsStreamMarker frame_magic = VFS_STREAM_MARKER("\x28\xB5\x2F\xFD");
 
@@ -191,6 +194,13 @@ static VfsStatus decode(void *context, const VfsStreamBlock *block, const uint8_
     return decompress(context, packed, block->packed_bytes, raw, block->raw_bytes);
 }
 
+static bool is_worth_keeping(const void *opaque)
+{
+    const Context *context = opaque;
+    return ZSTD_sizeof_CCtx(context->compressor) + ZSTD_sizeof_DCtx(context->decompressor) <=
+           MOST_KEPT_BYTES;
+}
+
 static const VfsStreamCarrier carrier = {
     /* An empty frame that spends eight bytes on saying so, as no encoder would. */
     .opening = VFS_STREAM_MARKER("\x28\xB5\x2F\xFD\xE0\0\0\0\0\0\0\0\0\x01\0\0"),
@@ -233,6 +243,7 @@ static const VfsStreamFormat format = {
     .bound = ZSTD_compressBound,
     .encode = encode,
     .decode = decode,
+    .is_worth_keeping = is_worth_keeping,
 };
 
 VFS_STREAM_PLUGIN(zstd, format)

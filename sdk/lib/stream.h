@@ -8,9 +8,17 @@
 #include "vfs_stream_index.h"
 #include "vfs_stream_method.h"
 
+#include <stdatomic.h>
+
 /* The most that decoding in order looks ahead: a seal, a footer and a closing fit. */
 #define STREAM_LOOK_BYTES 1024
 #define STREAM_ALL UINT64_MAX
+#define STREAM_SPARE_COUNT 4
+
+/* The layer's state: contexts that no file is using. */
+typedef struct StreamSpares {
+    _Atomic(void *) contexts[STREAM_SPARE_COUNT];
+} StreamSpares;
 
 /* What has been seen of the blocks of a file of ours, to hold against its seal and its footer. */
 typedef struct StreamTally {
@@ -59,6 +67,7 @@ struct VfsStreamFile {
     const VfsStreamFormat *format;
     const VfsStreamIndexing *indexing; /* the format's own, or one of ours */
     const char *instance;              /* for messages about options */
+    StreamSpares *spares;              /* NULL if contexts are not kept */
     VfsHandle *below;
     const VfsStreamMethod *method; /* for an entry, which has `input` in place of `below` */
     VfsMethodInput input;
@@ -78,7 +87,8 @@ struct VfsStreamFile {
     struct StreamSequence *sequence; /* for reading without one */
     void *decoder;                   /* the sequence's context */
     struct StreamPieces *pieces;     /* its input */
-    VfsReader in;                    /* what is at hand of that */
+    uint8_t *small_file; /* all `packed_size` bytes, from the open until the input takes them */
+    VfsReader in;        /* what is at hand of that */
     StreamSnapshots snapshots;
     StreamChecks checks;
 };
@@ -87,6 +97,11 @@ struct VfsStreamFile {
 VfsStatus vfs_stream_truncated(const VfsStreamFile *file);
 /* Gives a decoder's bare status its message. */
 VfsStatus vfs_stream_decoder_error(const VfsStreamFile *file, VfsStatus status);
+
+/* stream_spares.c. Any thread may take and give. */
+VfsStatus vfs_spares_take(const VfsStreamFile *file, void **context); /* or makes one */
+void vfs_spares_give(const VfsStreamFile *file, void *context);       /* or destroys it */
+void vfs_spares_free(StreamSpares *spares, const VfsHost *host, const VfsCodec *codec);
 
 /* stream_blocks.c */
 #define STREAM_READING (-1)
@@ -123,6 +138,8 @@ VfsStatus vfs_checked_read(VfsStreamFile *file, uint64_t offset, void *buffer, s
                            size_t *got);
 
 /* stream_input.c */
+/* At the open: up to VFS_STREAM_HEAD_BYTES. Sets `packed_size` unless that is costly. */
+VfsStatus vfs_input_read_head(VfsStreamFile *file, uint8_t *head, size_t *got);
 VfsStatus vfs_input_open(VfsStreamFile *file);
 /* Must come first, and after a failure. */
 void vfs_input_seek(VfsStreamFile *file, uint64_t offset);

@@ -63,9 +63,8 @@ static bool make_room(const VfsHost *host, uint8_t **bytes, size_t *capacity, si
 static VfsStatus prepare(Slot *slot, size_t raw_bytes, size_t packed_bytes)
 {
     const VfsHost *host = slot->file->host;
-    const VfsCodec *codec = slot->file->format->codec;
-    if (!slot->is_prepared && codec->create) {
-        VfsStatus status = codec->create(host, &slot->context);
+    if (!slot->is_prepared) {
+        VfsStatus status = vfs_spares_take(slot->file, &slot->context);
         if (status != VFS_OK)
             return status;
     }
@@ -312,8 +311,8 @@ void vfs_ring_close(VfsStreamFile *file)
         Slot *slot = &file->ring->slots[i];
         if (slot->state == BUSY)
             host->cancel_task(host, &slot->task);
-        if (slot->is_prepared && file->format->codec->destroy)
-            file->format->codec->destroy(host, slot->context);
+        if (slot->is_prepared)
+            vfs_spares_give(file, slot->context);
         host->release(host, slot->raw);
         host->release(host, slot->packed);
     }

@@ -17,6 +17,12 @@ static VfsStatus stream_create(VfsLayer *layer)
     return VFS_OK;
 }
 
+static void stream_destroy(VfsLayer *layer)
+{
+    const VfsStreamFormat *format = layer->plugin->context;
+    vfs_spares_free(layer->state, layer->host, format->codec);
+}
+
 static void take_reading_options(VfsStreamFile *file, const VfsLayer *layer)
 {
     const VfsHost *host = file->host;
@@ -51,7 +57,7 @@ static VfsStatus find_index(VfsStreamFile *file, bool *is_lost)
     const VfsStreamFormat *format = file->format;
     uint8_t head[VFS_STREAM_HEAD_BYTES];
     size_t got = 0;
-    VfsStatus status = host->read(file->below, 0, head, sizeof head, &got);
+    VfsStatus status = vfs_input_read_head(file, head, &got);
     if (status != VFS_OK)
         return status;
     if (got == 0 || (format->probe && format->probe(file->below, head, got) == VFS_MATCH_NONE))
@@ -59,9 +65,11 @@ static VfsStatus find_index(VfsStreamFile *file, bool *is_lost)
                         got ? "it starts with other bytes" : "it is empty");
     /* An index is at the end. A pass over the file below to find that is worth it only if the start
      * says that there is one. */
-    if (file->below->size_is_costly && !vfs_index_is_promised(file, head, got))
-        return VFS_OK;
-    status = host->size(file->below, &file->packed_size);
+    if (file->below->size_is_costly) {
+        if (!vfs_index_is_promised(file, head, got))
+            return VFS_OK;
+        status = host->size(file->below, &file->packed_size);
+    }
     if (status != VFS_OK || !file->indexing)
         return status;
     return read_index(file, head, got, is_lost);
@@ -121,6 +129,8 @@ static VfsStatus stream_open(VfsHandle *handle, const char *path)
     VfsStatus status = vfs_open_below(handle, path);
     *file = (VfsStreamFile){
         .host = host, .format = format, .indexing = indexing_of(format), .below = handle->below};
+    if (format->is_worth_keeping)
+        file->spares = handle->layer->state;
     if (status != VFS_OK)
         return status;
     if (handle->mode != VFS_READ)
@@ -209,10 +219,12 @@ VfsStatus vfs_stream_add_device(VfsPlugin *plugin, const VfsStreamFormat *format
         .roles = VFS_ROLE_FILTER,
         .flags = VFS_WRITES_IN_ORDER | VFS_KEEPS_NAMES,
         .threading = VFS_THREADING_PER_FILE,
+        .layer_bytes = sizeof(StreamSpares),
         .handle_bytes = sizeof(VfsStreamFile),
         .options = format->options,
         .extensions = format->extensions,
         .create = stream_create,
+        .destroy = stream_destroy,
         .open = stream_open,
         .size = stream_size,
         .read = stream_read,

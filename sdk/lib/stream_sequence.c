@@ -53,18 +53,16 @@ const StreamCheckpoint *vfs_sequence_checkpoint_at(const VfsStreamFile *file, ui
 
 VfsStatus vfs_sequence_open(VfsStreamFile *file)
 {
-    const VfsCodec *codec = file->format->codec;
     VfsStatus status = add_checkpoint(file, (StreamCheckpoint){0});
     if (status == VFS_OK)
         status = vfs_input_open(file);
-    if (status == VFS_OK && codec->create)
-        status = codec->create(file->host, &file->decoder);
+    if (status == VFS_OK)
+        status = vfs_spares_take(file, &file->decoder);
     if (status != VFS_OK)
         return status;
     StreamSequence *sequence = file->sequence = vfs_allocate(file->host, sizeof *sequence);
     if (!sequence) {
-        if (codec->destroy)
-            codec->destroy(file->host, file->decoder);
+        vfs_spares_give(file, file->decoder);
         return VFS_ERROR_NO_MEMORY;
     }
     *sequence = (StreamSequence){.is_lost = true};
@@ -89,8 +87,7 @@ void vfs_sequence_close(VfsStreamFile *file)
         return;
     vfs_snapshots_drop(file, 0, UINT64_MAX);
     file->host->release(file->host, file->snapshots.items);
-    if (file->format->codec->destroy)
-        file->format->codec->destroy(file->host, file->decoder);
+    vfs_spares_give(file, file->decoder);
     file->host->release(file->host, file->sequence->window);
     file->host->release(file->host, file->sequence);
 }

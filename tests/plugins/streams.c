@@ -56,6 +56,31 @@ TEST(joined_files_read_as_one)
     }
 }
 
+/* Decoders outlast their files, so each of these meets one that another has used. */
+TEST(a_file_that_failed_or_was_left_half_read_does_not_affect_the_next)
+{
+    Vfs *vfs = start_with_filters();
+    Bytes small = put_sample("small", 3000, 1);
+    put_sample("large", 300000, 2);
+    for (const char *const *device = built_codecs(); *device; device++) {
+        const char *stack = text("%s:disk", *device);
+        OK(vfs_save(vfs, stack, "small", small.data, small.size));
+        Bytes packed = get_bytes("files/small");
+        put_bytes("files/cut", packed.data, packed.size / 2);
+        const char *flag = strcmp(*device, "lz4") == 0 ? "-B4 --content-size" : "";
+        SHELL(text("%s %s -c large > files/large", tool_of(*device), flag));
+        FAILS(vfs_load(vfs, stack, "cut", &(VfsBlob){0}), DAMAGED, "");
+        CHECK(holds(vfs, stack, "small", small));
+        VfsFile *file = NULL;
+        OK(vfs_open(vfs, stack, "large", VFS_READ | VFS_DEFER_CHECKS, &file));
+        OK(vfs_read(file, scratch(10), 10, NULL));
+        OK(vfs_close(file));
+        CHECK(holds(vfs, stack, "small", small));
+        OK(vfs_save(vfs, stack, "again", small.data, small.size));
+        CHECK_TEXT(SHELL("cmp files/small files/again"), "");
+    }
+}
+
 TEST(each_formats_variants_are_read)
 {
     Vfs *vfs = start_with_filters();
