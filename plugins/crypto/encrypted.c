@@ -17,6 +17,8 @@
 #define SEALED_BYTES (CHUNK_BYTES + TAG_BYTES)
 /* Chunks go to and from the file below this many at a time, and stay in the cache meanwhile. */
 #define RUN_CHUNKS 33
+/* Such a file is fetched in one read at the open, which needs both of its ends anyway. */
+#define SMALL_FILE_BYTES ((size_t)16 << 10)
 
 enum {
     USE_HEADER = 'H'
@@ -32,6 +34,8 @@ typedef struct Cipher {
 typedef struct EncryptedFile {
     Key key;
     uint64_t size;
+    uint8_t *small_file; /* as it is stored, or NULL */
+    size_t small_file_bytes;
     VfsLock *lock;
     Cipher *idle; /* a writer has exactly one, which holds the chunks not yet written */
 } EncryptedFile;
@@ -152,6 +156,15 @@ static VfsStatus unseal(VfsHandle *file, Cipher *cipher, uint64_t number, uint8_
                     number == last_chunk(state->size) ? " or truncated" : "", number);
 }
 
+static VfsStatus fetch(VfsHandle *file, uint64_t offset, void *buffer, size_t size)
+{
+    const EncryptedFile *state = file->state;
+    if (offset + size > state->small_file_bytes)
+        return vfs_read_exactly(file->below, offset, buffer, size);
+    memcpy(buffer, state->small_file + offset, size);
+    return VFS_OK;
+}
+
 /* Checks the chunks that hold these bytes, or the one at `offset` if `size` is 0. */
 static VfsStatus read_run(VfsHandle *file, uint64_t offset, uint8_t *buffer, size_t size)
 {
@@ -164,8 +177,8 @@ static VfsStatus read_run(VfsHandle *file, uint64_t offset, uint8_t *buffer, siz
     VfsStatus status = borrow(file, &cipher);
     if (!cipher)
         return status;
-    status = vfs_read_exactly(file->below, HEADER_BYTES + first * SEALED_BYTES, cipher->sealed,
-                              run_bytes + count * TAG_BYTES);
+    status = fetch(file, HEADER_BYTES + first * SEALED_BYTES, cipher->sealed,
+                   run_bytes + count * TAG_BYTES);
     for (size_t i = 0; i < count && status == VFS_OK; i++, start = 0) {
         uint8_t *chunk = cipher->sealed + i * SEALED_BYTES;
         size_t part = vfs_part_size(CHUNK_BYTES, start, size);
@@ -196,13 +209,36 @@ static void crypto_expect(VfsHandle *file, uint64_t offset, uint64_t size)
                        count * SEALED_BYTES);
 }
 
+static VfsStatus keep_if_small(VfsHandle *file)
+{
+    EncryptedFile *state = file->state;
+    uint64_t size = 0;
+    VfsStatus status = file->below->size_is_costly ? VFS_OK : file->host->size(file->below, &size);
+    if (status != VFS_OK || size < HEADER_BYTES || size > SMALL_FILE_BYTES)
+        return status;
+    state->small_file = vfs_allocate(file->host, (size_t)size);
+    if (!state->small_file)
+        return VFS_ERROR_NO_MEMORY;
+    state->small_file_bytes = (size_t)size;
+    return vfs_read_exactly(file->below, 0, state->small_file, (size_t)size);
+}
+
+static VfsStatus read_header(VfsHandle *file, uint8_t *header, size_t *got)
+{
+    const EncryptedFile *state = file->state;
+    if (!state->small_file)
+        return file->host->read(file->below, 0, header, HEADER_BYTES, got);
+    *got = HEADER_BYTES;
+    return fetch(file, 0, header, HEADER_BYTES);
+}
+
 static VfsStatus check_header(VfsHandle *file)
 {
     const VfsHost *host = file->host;
     uint8_t header[HEADER_BYTES];
     uint8_t checksum[DIGEST_BYTES];
     size_t got = 0;
-    VfsStatus status = host->read(file->below, 0, header, sizeof header, &got);
+    VfsStatus status = read_header(file, header, &got);
     if (status != VFS_OK)
         return status;
     if (got < sizeof header)
@@ -234,7 +270,9 @@ static VfsStatus open_for_reading(VfsHandle *file)
     EncryptedFile *state = file->state;
     uint64_t below_bytes = 0;
     file->host->defer_checks(file->below, true); /* each chunk has its tag */
-    VfsStatus status = check_header(file);
+    VfsStatus status = keep_if_small(file);
+    if (status == VFS_OK)
+        status = check_header(file);
     if (status != VFS_OK || (status = file->host->size(file->below, &below_bytes)) != VFS_OK)
         return status;
     uint64_t body_bytes = below_bytes - HEADER_BYTES;
@@ -333,6 +371,7 @@ static void crypto_close(VfsHandle *file)
         gcry_cipher_close(cipher->gcm); /* wipes its copy of the key */
         file->host->release(file->host, cipher);
     }
+    file->host->release(file->host, state->small_file);
     file->host->destroy_lock(file->host, state->lock);
     vfs_wipe(&state->key, sizeof state->key);
 }
