@@ -39,6 +39,19 @@ static Verdict judge_unreached(Exchange *exchange, CURLcode result, const char *
     return VERDICT_MAY_PASS;
 }
 
+static Verdict judge_unread_certificates(Exchange *exchange, const char *why)
+{
+    const Settings *settings = exchange->settings;
+    if (settings->ca_file)
+        exchange_fail(exchange, VFS_ERROR_CONFIG, "%s.ca_file: %s", settings->name, why);
+    else
+        exchange_fail(exchange, VFS_ERROR_CONFIG,
+                      "the system's trusted certificates are missing or unreadable; install them, "
+                      "or name others in %s.ca_file: %s",
+                      settings->name, why);
+    return VERDICT_FINAL;
+}
+
 static Verdict judge_broken(Exchange *exchange, CURLcode result)
 {
     const char *why = exchange->curl_error[0] ? exchange->curl_error : curl_easy_strerror(result);
@@ -52,10 +65,8 @@ static Verdict judge_broken(Exchange *exchange, CURLcode result)
                       why);
         return VERDICT_FINAL;
     }
-    if (result == CURLE_SSL_CACERT_BADFILE) {
-        exchange_fail(exchange, VFS_ERROR_CONFIG, "%s.ca_file: %s", exchange->settings->name, why);
-        return VERDICT_FINAL;
-    }
+    if (result == CURLE_SSL_CACERT_BADFILE)
+        return judge_unread_certificates(exchange, why);
     if (!exchange->is_connected)
         return judge_unreached(exchange, result, why);
 

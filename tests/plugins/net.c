@@ -256,6 +256,20 @@ TEST(certificates_are_verified_and_https_never_leads_to_http)
     FAILS(vfs_stat(start_net(url, "ca_file = absent\n"), "net", "a", &stat), CONFIG, "net.ca_file");
 }
 
+/* A mount namespace of its own hides the certificates from the one command. */
+#define WITHOUT_CERTIFICATES(command)                                                              \
+    "unshare -rm sh -c 'mount -t tmpfs none /etc/ssl/certs && " command "'"
+
+TEST(missing_system_certificates_are_not_blamed_on_an_option)
+{
+    NEEDS_NGINX();
+    if (shell(WITHOUT_CERTIFICATES("true")).status != 0 && test_skip("a mount namespace"))
+        return;
+    start_net(serve_securely("127.0.0.1", ""), "");
+    Outcome outcome = shell(WITHOUT_CERTIFICATES("vfs -d net cat a"));
+    CHECK_MENTIONS(outcome.err, "the system's trusted certificates are missing");
+}
+
 TEST(passwords_and_tokens_come_from_options_files_and_urls)
 {
     NEEDS_NGINX();
