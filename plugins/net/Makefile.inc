@@ -6,7 +6,7 @@ plugins_net_la_CPPFLAGS = $(AM_CPPFLAGS) $(NET_CFLAGS)
 plugins_net_la_LIBADD = sdk/libtemporary.la $(NET_LIBS)
 plugins_net_la_SOURCES = \
     %D%/account.c %D%/bucket.c %D%/bucket_list.c %D%/bucket_put.c %D%/outcome.c \
-    %D%/range.c %D%/span.h %D%/xml.c %D%/xml.h \
+    %D%/bucket_page.c %D%/bucket_page.h %D%/range.c %D%/span.h %D%/xml.c %D%/xml.h \
     %D%/ahead.c %D%/cache.c %D%/change.c %D%/engine.c %D%/exchange.c %D%/http.h %D%/kind.c \
     %D%/listing.c %D%/net.c %D%/net.h %D%/os.h %D%/remote.c %D%/reply.c \
     %D%/multistatus.c %D%/multistatus.h \

@@ -21,7 +21,7 @@ if BUILD_NET
 if BUILD_SERVE
 fuzz_sources += \
     %D%/webdav.c %D%/webdav.h %D%/webdav_request.c plugins/net/multistatus.c plugins/net/reply.c \
-    plugins/net/xml.c \
+    %D%/bucket.c plugins/net/bucket_page.c plugins/net/xml.c \
     plugins/net/url.c plugins/serve/access.c plugins/serve/conditions.c plugins/serve/posix.c \
     plugins/serve/properties.c plugins/serve/reply.c plugins/serve/resource.c plugins/serve/text.c \
     plugins/serve/withheld.c
