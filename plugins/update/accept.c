@@ -30,6 +30,7 @@ static VfsStatus check_and_parse(Updater *updater, Stored *stored)
     offer_begin(updater->shared, MANIFEST_NAME, &offer);
     VfsStatus status =
         manifest_open(updater->host, NULL, offer.location, true, &updater->manifest, &wrapping);
+    status = offer_report(&offer, status);
     offer_withdraw(&offer);
     return status;
 }

@@ -21,7 +21,7 @@ VfsStatus install_open_part(Download *download, VfsLayer **out)
     const SiteFile *listed = download->listed;
     VfsStatus status = host->open_archive(host, NULL, download->offer.location, true, out);
     if (status != VFS_OK)
-        return status;
+        return offer_report(&download->offer, status);
     if ((*out)->lineage && (!listed || vfs_same_id(&(*out)->lineage->own_id, &listed->pak_id)))
         return listed ? check_not_replaced(download, *out) : VFS_OK;
     return vfs_fail(host, VFS_ERROR_DENIED, "the site's %s is not the pak that its manifest names",
@@ -155,7 +155,7 @@ VfsStatus install(Download *download)
     if (status != VFS_OK || download->updater->options.is_dry_run)
         return status;
     /* The sums show that the bytes are the site's, and this that they are sound and signed. */
-    status = host->verify(host, NULL, download->offer.location);
+    status = offer_report(&download->offer, host->verify(host, NULL, download->offer.location));
     VfsLayer *part = NULL;
     if (status == VFS_OK)
         status = install_open_part(download, &part);

@@ -32,6 +32,27 @@ void offer_withdraw(Offer *offer)
     offer->shared = NULL;
 }
 
+/* Removes the first `lead_bytes` of `part` wherever that stands in the text. */
+static void remove_lead(char *text, const char *part, size_t lead_bytes)
+{
+    for (char *found = strstr(text, part); found; found = strstr(found, part))
+        memmove(found, found + lead_bytes, strlen(found + lead_bytes) + 1);
+}
+
+/* The library names the file by its whole location, or by the number and name after the scheme. */
+VfsStatus offer_report(const Offer *offer, VfsStatus status)
+{
+    if (status == VFS_OK)
+        return VFS_OK;
+    const VfsHost *host = offer->shared->host;
+    const char *path = offer->location + strlen(SCHEME);
+    char message[VFS_MAX_PATH_BYTES];
+    (void)snprintf(message, sizeof message, "%s", host->error_text(status));
+    remove_lead(message, offer->location, strlen(SCHEME));
+    remove_lead(message, path, strcspn(path, "/") + 1);
+    return vfs_fail(host, status, "%s", message);
+}
+
 static const Offer *offer_of(const VfsHandle *file)
 {
     return *(const Offer *const *)file->state;

@@ -155,6 +155,8 @@ typedef struct Offer {
 /* Whatever is opened at its `location` must be released before it is withdrawn. */
 void offer_begin(Shared *shared, const char *name, Offer *offer);
 void offer_withdraw(Offer *offer); /* takes one that never began */
+/* Passes on a result of opening its `location`. A message then names the file as its site does. */
+VfsStatus offer_report(const Offer *offer, VfsStatus status);
 VfsStatus offer_read(const Offer *offer, uint64_t offset, void *buffer, size_t size, size_t *got);
 
 /* ---- folder.c: the player's paks ---- */

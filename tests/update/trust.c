@@ -94,6 +94,7 @@ TEST(with_a_public_key_unsigned_forged_and_replayed_manifests_are_refused)
     Bytes plain = get_bytes(MANIFEST);
     OK(vfs_save(stranger, "signed:disk", MANIFEST, plain.data, plain.size));
     check_refused(player, VFS_ERROR_KEY, "manifest.txt", 2);
+    FAILS(update_with(player, (VfsUpdateOptions){0}, NULL), KEY, SITE ": manifest.txt");
 
     Bytes signed_manifest = get_bytes("second");
     for (size_t at = 0; at < signed_manifest.size; at += 13) {
