@@ -8,6 +8,7 @@
 #ifndef VFS_ARCHIVE_H
 #define VFS_ARCHIVE_H
 
+#include "vfs_catalog.h"
 #include "vfs_cursor.h"
 
 #ifdef __cplusplus
@@ -54,6 +55,27 @@ VfsStatus vfs_archive_add_unsupported(VfsArchive *archive, const char *path, uin
 
 /* Optional: what `vfs info` calls this file's format, in place of `file_kind`. It is not copied. */
 void vfs_archive_name_format(VfsArchive *archive, const char *name);
+
+typedef struct VfsArchiveFile {
+    uint64_t offset;
+    uint64_t size;
+    const char *refusal; /* why it cannot be opened, or NULL */
+} VfsArchiveFile;
+
+/* What those calls fill in. */
+typedef struct VfsArchiveTable {
+    VfsArchiveFile *files;
+    size_t file_count;
+    VfsCatalog catalog;     /* its values number the files; a file with no value is empty */
+    VfsCatalog aliases;     /* second paths, which open but are not listed; zeroes until started */
+    bool is_mounted;        /* false if it is read only for `vfs info` */
+    const char *part_label; /* optional: what else `vfs info` counts, such as "maps" */
+    uint64_t part_count;
+} VfsArchiveTable;
+
+/* For a format that fills in the table itself, as when its paths depend on each other. Call it in
+ * place of adding files. It makes `file_count` files of zeroes, and an empty catalog. */
+VfsStatus vfs_archive_start_table(VfsArchive *archive, size_t file_count, VfsArchiveTable **out);
 
 /* Defines `static VfsStatus function(VfsPlugin *)`, which adds the format's device. */
 #define VFS_ARCHIVE_DEVICE(function, format)                                                       \

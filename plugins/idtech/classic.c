@@ -1,6 +1,5 @@
 /* The device "classic": the plain archives of other games of the same years. */
 #include "idtech.h"
-#include "vfs_archive.h"
 
 #define MAX_HEADER_BYTES 296
 #define MAX_FIELD_BYTES 64
@@ -176,7 +175,7 @@ static VfsStatus read_table(VfsArchive *archive, VfsCursor *cursor)
     return classic->read(archive, cursor);
 }
 
-static const VfsArchiveFormat format = {
+const VfsArchiveFormat classic_format = {
     .name = "classic",
     .summary = "the GRP, HOG, MVL, SLB and VDF archives of other old games",
     .file_kind = "classic archive",
@@ -184,10 +183,3 @@ static const VfsArchiveFormat format = {
     .probe = probe,
     .read_table = read_table,
 };
-
-VFS_ARCHIVE_DEVICE(add_device, format)
-
-VfsStatus classic_add_device(VfsPlugin *plugin)
-{
-    return add_device(plugin);
-}

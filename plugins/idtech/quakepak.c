@@ -27,16 +27,41 @@ static VfsStatus add_path(VfsCatalog *catalog, const char *field, uint32_t index
                                    is_folder ? VFS_KIND_FOLDER : VFS_KIND_FILE, index);
 }
 
-static VfsStatus take_records(VfsReader *reader, Table *table)
+static VfsStatus take_records(VfsReader *reader, VfsArchiveTable *table)
 {
     VfsStatus status = VFS_OK;
-    for (uint32_t i = 0; i < table->record_count && status == VFS_OK; i++) {
+    for (uint32_t i = 0; i < table->file_count && status == VFS_OK; i++) {
         const char *field = (const char *)vfs_take_bytes(reader, PATH_BYTES);
-        table->records[i].offset = vfs_take_u32(reader);
-        table->records[i].size = vfs_take_u32(reader);
+        table->files[i].offset = vfs_take_u32(reader);
+        table->files[i].size = vfs_take_u32(reader);
         status = add_path(&table->catalog, field, i);
     }
     return status;
 }
 
-const Format quakepak_format = {"Quake PAK", PATH_BYTES + 8, take_header, take_records};
+static const Layout layout = {"Quake PAK", PATH_BYTES + 8, take_header, take_records};
+
+static VfsMatch probe(VfsHandle *container, const uint8_t *head, size_t head_bytes)
+{
+    (void)container;
+    return table_probe(&layout, head, head_bytes);
+}
+
+static VfsStatus read_table(VfsArchive *archive, VfsCursor *cursor)
+{
+    return table_read(&layout, archive, cursor);
+}
+
+static const VfsOption options[] = {
+    {"archives", VFS_OPTION_TEXT, "*.pak", "the PAKs that a plain device list opens, lowest first"},
+    {0},
+};
+
+const VfsArchiveFormat quakepak_format = {
+    .name = "quakepak",
+    .summary = "the PAK archives of Quake, Quake II and Half-Life",
+    .file_kind = "Quake PAK",
+    .options = options,
+    .probe = probe,
+    .read_table = read_table,
+};

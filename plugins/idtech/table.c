@@ -1,23 +1,22 @@
 /* Finds and reads the table of either format. */
 #include "idtech.h"
-#include "vfs_table.h"
 
 #include <inttypes.h>
 
 /* Four letters also start text, such as a tar whose first name is "PACKAGES". */
-VfsMatch table_probe(const Format *format, const uint8_t *head, size_t head_bytes)
+VfsMatch table_probe(const Layout *layout, const uint8_t *head, size_t head_bytes)
 {
     VfsReader reader = vfs_reader(head, head_bytes);
     Header header;
-    if (!format->take_header(&reader, &header))
+    if (!layout->take_header(&reader, &header))
         return VFS_MATCH_NONE;
     bool is_likely = header.table_offset >= HEADER_BYTES && header.table_bytes > 0 &&
-                     header.table_bytes % format->record_bytes == 0 &&
-                     header.table_bytes / format->record_bytes <= VFS_CATALOG_MAX_ENTRIES;
+                     header.table_bytes % layout->record_bytes == 0 &&
+                     header.table_bytes / layout->record_bytes <= VFS_CATALOG_MAX_ENTRIES;
     return is_likely ? VFS_MATCH_CERTAIN : VFS_MATCH_GUESS;
 }
 
-static VfsStatus read_header(const Format *format, VfsHandle *container, Header *out)
+static VfsStatus read_header(const Layout *layout, VfsHandle *container, Header *out)
 {
     const VfsHost *host = container->host;
     uint8_t bytes[HEADER_BYTES];
@@ -26,70 +25,54 @@ static VfsStatus read_header(const Format *format, VfsHandle *container, Header 
     if (status != VFS_OK)
         return status;
     VfsReader reader = vfs_reader(bytes, got);
-    if (!format->take_header(&reader, out))
-        return vfs_fail(host, VFS_ERROR_FORMAT, "it is not a %s", format->noun);
+    if (!layout->take_header(&reader, out))
+        return vfs_fail(host, VFS_ERROR_FORMAT, "it is not a %s", layout->noun);
     if (reader.overrun)
         return vfs_fail(host, VFS_ERROR_DAMAGED, "it is truncated inside its header");
-    if (out->table_bytes % format->record_bytes != 0)
+    if (out->table_bytes % layout->record_bytes != 0)
         return vfs_fail(host, VFS_ERROR_FORMAT,
                         "it is not a %s: its directory is not made of %zu-byte records",
-                        format->noun, format->record_bytes);
+                        layout->noun, layout->record_bytes);
     if (out->table_bytes > 0 && out->table_offset < HEADER_BYTES)
         return vfs_fail(host, VFS_ERROR_DAMAGED, "its directory overlaps its header");
     return VFS_OK;
 }
 
-static VfsStatus read_records(const Format *format, VfsHandle *container, Table *table)
+/* In one read, since the container may be on a server. */
+static VfsStatus read_records(const Layout *layout, VfsHandle *container, const Header *header,
+                              VfsArchiveTable *table)
 {
-    const VfsHost *host = container->host;
-    const Header *header = &table->header;
     size_t size = (size_t)header->table_bytes;
-    uint8_t *bytes = vfs_allocate(host, size);
-    table->records = vfs_allocate_zeroed(host, table->record_count, sizeof(Record));
-    VfsStatus status = bytes && table->records
-                           ? vfs_read_exactly(container, header->table_offset, bytes, size)
-                           : VFS_ERROR_NO_MEMORY;
+    uint8_t *bytes = vfs_allocate(container->host, size);
+    if (!bytes)
+        return VFS_ERROR_NO_MEMORY;
+    VfsStatus status = vfs_read_exactly(container, header->table_offset, bytes, size);
     VfsReader reader = vfs_reader(bytes, size);
     if (status == VFS_OK)
-        status = format->take_records(&reader, table);
-    host->release(host, bytes);
+        status = layout->take_records(&reader, table);
+    container->host->release(container->host, bytes);
     return status;
 }
 
-VfsStatus table_read(const Format *format, VfsHandle *container, Table *out)
+VfsStatus table_read(const Layout *layout, VfsArchive *archive, const VfsCursor *cursor)
 {
-    const VfsHost *host = container->host;
-    const Header *header = &out->header;
-    VfsStatus status = read_header(format, container, &out->header);
-    if (status == VFS_OK)
-        status = host->size(container, &out->container_bytes);
+    Header header = {0};
+    VfsStatus status = read_header(layout, cursor->file, &header);
     if (status != VFS_OK)
         return status;
-    uint64_t count = header->table_bytes / format->record_bytes;
-    uint64_t table_end = header->table_offset + header->table_bytes;
-    if (count > 0 && table_end > out->container_bytes)
-        return vfs_fail(host, VFS_ERROR_DAMAGED,
+    vfs_archive_name_format(archive, header.format_name);
+    uint64_t count = header.table_bytes / layout->record_bytes;
+    uint64_t table_end = header.table_offset + header.table_bytes;
+    if (count == 0)
+        return VFS_OK;
+    if (table_end > cursor->size)
+        return vfs_fail(cursor->host, VFS_ERROR_DAMAGED,
                         "it is truncated: it has %" PRIu64
                         " bytes, and its directory ends at %" PRIu64,
-                        out->container_bytes, table_end);
+                        cursor->size, table_end);
     if (count > VFS_CATALOG_MAX_ENTRIES)
-        return vfs_catalog_too_many(host);
-    out->record_count = (uint32_t)count;
-    /* Nothing in the file identifies its content, so each mount is a version of its own. */
-    out->version = vfs_new_seed(host, out);
-    status = vfs_catalog_start(&out->catalog, host, out->record_count);
-    return status == VFS_OK && count > 0 ? read_records(format, container, out) : status;
-}
-
-void table_free(Table *table, const VfsHost *host)
-{
-    vfs_catalog_free(&table->aliases);
-    vfs_catalog_free(&table->catalog);
-    host->release(host, table->records);
-}
-
-const VfsCatalog *table_catalog_of(const Table *table, const char *path)
-{
-    return table->map_count > 0 && !vfs_catalog_find(&table->catalog, path) ? &table->aliases
-                                                                            : &table->catalog;
+        return vfs_catalog_too_many(cursor->host);
+    VfsArchiveTable *table = NULL;
+    status = vfs_archive_start_table(archive, (size_t)count, &table);
+    return status == VFS_OK ? read_records(layout, cursor->file, &header, table) : status;
 }

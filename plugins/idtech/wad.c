@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#define MAPS_FOLDER "maps"
 #define RECORD_BYTES (8 + NAME_BYTES)
 #define SPELLING_BYTES (NAME_BYTES * VFS_URL_ESCAPE_BYTES + sizeof "~4294967295")
 
@@ -63,15 +64,21 @@ static VfsStatus add_marker(VfsCatalog *catalog, Path path, const char *suffix)
                            VFS_CATALOG_NO_VALUE);
 }
 
+static bool has_several_maps(const VfsArchiveTable *table)
+{
+    return table->part_count > 1;
+}
+
 /* Lumps come from the last to the first, so the last of a name has it, as in Doom. Of several maps,
  * only the last opens in the root. */
-static VfsStatus add_to_root(Table *table, Lump *lump, uint32_t index, const Lump *last_map)
+static VfsStatus add_to_root(VfsArchiveTable *table, Lump *lump, uint32_t index,
+                             const Lump *last_map)
 {
     Path path = {0};
     append_name(&path, lump);
     lump->is_shadowed = vfs_catalog_find(&table->catalog, path.text) ||
-                        (table->map_count > 1 && vfs_catalog_find(&table->aliases, path.text));
-    if (lump->map && table->map_count > 1) {
+                        (has_several_maps(table) && vfs_catalog_find(&table->aliases, path.text));
+    if (lump->map && has_several_maps(table)) {
         bool opens = lump->map == last_map && !lump->is_shadowed;
         return opens ? add(&table->aliases, &path, index) : VFS_OK;
     }
@@ -82,15 +89,14 @@ static VfsStatus add_to_root(Table *table, Lump *lump, uint32_t index, const Lum
 
 /* A lone map is listed in the root. Its folder still opens, so that it replaces that map of a WAD
  * that is mounted below. */
-static VfsStatus add_map(Table *table, const Lump *lumps, uint32_t marker)
+static VfsStatus add_map(VfsArchiveTable *table, const Lump *lumps, uint32_t marker)
 {
-    VfsCatalog *catalog = table->map_count > 1 ? &table->catalog : &table->aliases;
+    VfsCatalog *catalog = has_several_maps(table) ? &table->catalog : &table->aliases;
     Path folder = {MAPS_FOLDER "/", sizeof MAPS_FOLDER};
     append_name(&folder, &lumps[marker]);
     if (lumps[marker].is_shadowed)
         append_index(&folder, marker);
-    VfsStatus status =
-        table->wants_markers ? add_marker(catalog, folder, VFS_REPLACE_SUFFIX) : VFS_OK;
+    VfsStatus status = table->is_mounted ? add_marker(catalog, folder, VFS_REPLACE_SUFFIX) : VFS_OK;
     folder.text[folder.bytes++] = '/';
     for (uint32_t i = lumps[marker].map_end - 1; i > marker && status == VFS_OK; i--) {
         if (!lumps[i].map)
@@ -106,7 +112,7 @@ static VfsStatus add_map(Table *table, const Lump *lumps, uint32_t marker)
 
 static VfsStatus hide_in_root(void *context, const char *name)
 {
-    Table *table = context;
+    VfsArchiveTable *table = context;
     Lump lump = {0};
     (void)snprintf(lump.name, sizeof lump.name, "%s", name);
     Path path = {0};
@@ -116,33 +122,35 @@ static VfsStatus hide_in_root(void *context, const char *name)
     return add_marker(&table->catalog, path, VFS_MARKER_SUFFIX);
 }
 
-static VfsStatus add_lumps(Table *table, Lump *lumps)
+static VfsStatus add_lumps(VfsArchiveTable *table, Lump *lumps)
 {
     const Lump *last_map = NULL;
-    table->map_count = mark_maps(lumps, table->record_count, &last_map);
+    uint32_t count = (uint32_t)table->file_count;
+    table->part_label = "maps";
+    table->part_count = mark_maps(lumps, count, &last_map);
     VfsStatus status =
         last_map ? vfs_catalog_start(&table->aliases, table->catalog.host, 0) : VFS_OK;
-    for (uint32_t i = table->record_count; i-- > 0 && status == VFS_OK;) {
+    for (uint32_t i = count; i-- > 0 && status == VFS_OK;) {
         status = add_to_root(table, &lumps[i], i, last_map);
         if (status == VFS_OK && lumps[i].map_end > 0)
             status = add_map(table, lumps, i);
     }
     /* The map in the root must not be completed by that of a lower WAD. */
-    if (status == VFS_OK && last_map && table->wants_markers)
+    if (status == VFS_OK && last_map && table->is_mounted)
         status = each_possible_lump(last_map, lumps + last_map->map_end, hide_in_root, table);
     return status;
 }
 
-static VfsStatus take_records(VfsReader *reader, Table *table)
+static VfsStatus take_records(VfsReader *reader, VfsArchiveTable *table)
 {
     const VfsHost *host = table->catalog.host;
-    Lump *lumps = vfs_allocate_zeroed(host, table->record_count, sizeof *lumps);
+    Lump *lumps = vfs_allocate_zeroed(host, table->file_count, sizeof *lumps);
     if (!lumps)
         return VFS_ERROR_NO_MEMORY;
-    for (uint32_t i = 0; i < table->record_count; i++) {
-        table->records[i].offset = vfs_take_u32(reader);
-        table->records[i].size = vfs_take_u32(reader);
-        lumps[i].is_empty = table->records[i].size == 0;
+    for (uint32_t i = 0; i < table->file_count; i++) {
+        table->files[i].offset = vfs_take_u32(reader);
+        table->files[i].size = vfs_take_u32(reader);
+        lumps[i].is_empty = table->files[i].size == 0;
         memcpy(lumps[i].name, vfs_take_bytes(reader, NAME_BYTES), NAME_BYTES);
     }
     VfsStatus status = add_lumps(table, lumps);
@@ -150,4 +158,29 @@ static VfsStatus take_records(VfsReader *reader, Table *table)
     return status;
 }
 
-const Format wad_format = {"WAD", RECORD_BYTES, take_header, take_records};
+static const Layout layout = {"WAD", RECORD_BYTES, take_header, take_records};
+
+static VfsMatch probe(VfsHandle *container, const uint8_t *head, size_t head_bytes)
+{
+    (void)container;
+    return table_probe(&layout, head, head_bytes);
+}
+
+static VfsStatus read_table(VfsArchive *archive, VfsCursor *cursor)
+{
+    return table_read(&layout, archive, cursor);
+}
+
+static const VfsOption options[] = {
+    {"archives", VFS_OPTION_TEXT, "*.wad", "the WADs that a plain device list opens, lowest first"},
+    {0},
+};
+
+const VfsArchiveFormat wad_format = {
+    .name = "wad",
+    .summary = "Doom's IWAD and PWAD archives",
+    .file_kind = "WAD",
+    .options = options,
+    .probe = probe,
+    .read_table = read_table,
+};

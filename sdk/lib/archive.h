@@ -3,14 +3,7 @@
 #define VFS_LIB_ARCHIVE_H
 
 #include "vfs_archive.h"
-#include "vfs_catalog.h"
 #include "vfs_name_doubts.h"
-
-typedef struct ArchiveFile {
-    uint64_t offset;
-    uint64_t size;
-    const char *refusal; /* why it cannot be opened, or NULL */
-} ArchiveFile;
 
 /* The layer's state. */
 struct VfsArchive {
@@ -18,9 +11,7 @@ struct VfsArchive {
     const char *format_name;
     uint64_t container_bytes;
     uint64_t version;
-    VfsCatalog catalog; /* its values number the files */
-    ArchiveFile *files;
-    size_t file_count;
+    VfsArchiveTable table;
     size_t file_capacity;
     VfsNameDoubts doubts;
     /* The rest holds while the table is read. */
@@ -29,12 +20,13 @@ struct VfsArchive {
     const VfsEncoding *encoding; /* NULL if none is set */
 };
 
-/* `archive` starts as zeroes, but for its encoding. Free it whatever the result. */
+/* `archive` starts as zeroes, but for its encoding and `is_mounted`. Free it whatever the result.
+ */
 VfsStatus vfs_archive_load(VfsArchive *archive, const VfsArchiveFormat *format,
                            VfsHandle *container);
 void vfs_archive_free(VfsArchive *archive);
 
-static inline bool archive_holds(const VfsArchive *archive, const ArchiveFile *file)
+static inline bool archive_holds(const VfsArchive *archive, const VfsArchiveFile *file)
 {
     uint64_t total = archive->container_bytes;
     return file->size == 0 || (file->offset <= total && file->size <= total - file->offset);

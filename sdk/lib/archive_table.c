@@ -37,7 +37,7 @@ static VfsReader read_name(VfsArchive *archive, const char *path, Spelling *room
     return name;
 }
 
-static VfsStatus add(VfsArchive *archive, const char *path, ArchiveFile file)
+static VfsStatus add(VfsArchive *archive, const char *path, VfsArchiveFile file)
 {
     const VfsHost *host = archive->host;
     if (archive->cursor->has_failed)
@@ -46,21 +46,22 @@ static VfsStatus add(VfsArchive *archive, const char *path, ArchiveFile file)
     VfsReader name = read_name(archive, path, &room);
     const char *text = (const char *)name.next;
     if (name.left > 0 && strchr("/\\", text[name.left - 1]))
-        return vfs_catalog_add_or_skip(&archive->catalog, text, name.left, VFS_CATALOG_COPY,
+        return vfs_catalog_add_or_skip(&archive->table.catalog, text, name.left, VFS_CATALOG_COPY,
                                        VFS_KIND_FOLDER, VFS_CATALOG_NO_VALUE);
 
-    if (archive->file_count == VFS_CATALOG_MAX_ENTRIES)
+    if (archive->table.file_count == VFS_CATALOG_MAX_ENTRIES)
         return vfs_catalog_too_many(host);
-    if (!VFS_RESERVE(host, archive->files, archive->file_capacity, archive->file_count + 1))
+    if (!VFS_RESERVE(host, archive->table.files, archive->file_capacity,
+                     archive->table.file_count + 1))
         return VFS_ERROR_NO_MEMORY;
-    size_t number = archive->file_count++;
-    archive->files[number] = file;
-    return vfs_catalog_add_or_skip(&archive->catalog, text, name.left, VFS_CATALOG_COPY,
+    size_t number = archive->table.file_count++;
+    archive->table.files[number] = file;
+    return vfs_catalog_add_or_skip(&archive->table.catalog, text, name.left, VFS_CATALOG_COPY,
                                    VFS_KIND_FILE, number);
 }
 
 /* The first failure is kept, so that a format which overlooks it cannot lose a file in silence. */
-static VfsStatus add_unless_failed(VfsArchive *archive, const char *path, ArchiveFile file)
+static VfsStatus add_unless_failed(VfsArchive *archive, const char *path, VfsArchiveFile file)
 {
     if (archive->status == VFS_OK)
         archive->status = add(archive, path, file);
@@ -69,18 +70,30 @@ static VfsStatus add_unless_failed(VfsArchive *archive, const char *path, Archiv
 
 VfsStatus vfs_archive_add(VfsArchive *archive, const char *path, uint64_t offset, uint64_t size)
 {
-    return add_unless_failed(archive, path, (ArchiveFile){.offset = offset, .size = size});
+    return add_unless_failed(archive, path, (VfsArchiveFile){.offset = offset, .size = size});
 }
 
 VfsStatus vfs_archive_add_unsupported(VfsArchive *archive, const char *path, uint64_t size,
                                       const char *reason)
 {
-    return add_unless_failed(archive, path, (ArchiveFile){.size = size, .refusal = reason});
+    return add_unless_failed(archive, path, (VfsArchiveFile){.size = size, .refusal = reason});
 }
 
 void vfs_archive_name_format(VfsArchive *archive, const char *name)
 {
     archive->format_name = name;
+}
+
+VfsStatus vfs_archive_start_table(VfsArchive *archive, size_t file_count, VfsArchiveTable **out)
+{
+    VfsArchiveTable *table = &archive->table;
+    *out = table;
+    table->files = vfs_allocate_zeroed(archive->host, file_count, sizeof *table->files);
+    if (!table->files)
+        return VFS_ERROR_NO_MEMORY;
+    table->file_count = archive->file_capacity = file_count;
+    vfs_catalog_free(&table->catalog);
+    return vfs_catalog_start(&table->catalog, archive->host, file_count);
 }
 
 static VfsStatus read_table(VfsArchive *archive, const VfsArchiveFormat *format, VfsCursor *cursor)
@@ -103,7 +116,7 @@ VfsStatus vfs_archive_load(VfsArchive *archive, const VfsArchiveFormat *format,
     archive->format_name = format->file_kind;
     /* Nothing in the table identifies its content, so each mount is a version of its own. */
     archive->version = vfs_new_seed(host, archive);
-    VfsStatus status = vfs_catalog_start(&archive->catalog, host, 0);
+    VfsStatus status = vfs_catalog_start(&archive->table.catalog, host, 0);
     if (status != VFS_OK)
         return status;
     VfsCursor *cursor = vfs_allocate(host, sizeof *cursor);
@@ -123,7 +136,8 @@ VfsStatus vfs_archive_load(VfsArchive *archive, const VfsArchiveFormat *format,
 
 void vfs_archive_free(VfsArchive *archive)
 {
-    vfs_catalog_free(&archive->catalog);
-    if (archive->files)
-        archive->host->release(archive->host, archive->files);
+    vfs_catalog_free(&archive->table.aliases);
+    vfs_catalog_free(&archive->table.catalog);
+    if (archive->table.files)
+        archive->host->release(archive->host, archive->table.files);
 }
