@@ -124,12 +124,16 @@ const char *path_as_shown(const Invocation *call, const char *path)
     return path + root_bytes + (path[root_bytes] == '/');
 }
 
+bool is_default_empty(Vfs *vfs)
+{
+    VfsListing root;
+    bool is_empty = vfs_list(vfs, NULL, "", &root) == VFS_OK && root.count == 0;
+    vfs_listing_free(&root);
+    return is_empty;
+}
+
 void note_if_nothing_is_mounted(const Invocation *call)
 {
-    if (call->devices || call->is_in_shell)
-        return;
-    VfsListing top;
-    if (vfs_list(call->vfs, NULL, "", &top) == VFS_OK && top.count == 0)
+    if (!call->devices && !call->is_in_shell && is_default_empty(call->vfs))
         say("note: nothing is mounted; name an archive that exists, or give -m SOURCE");
-    vfs_listing_free(&top);
 }

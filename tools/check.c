@@ -35,13 +35,7 @@ static bool prints_if_asked(const Invocation *call)
 {
     if (!option_given(call, OPTION_PRINT))
         return true;
-    if (call->is_in_shell)
-        complain(EXIT_FAILURE, "--print works only outside the shell");
-    else if (call->lacks_settings)
-        complain(EXIT_FAILURE, "out of memory");
-    else
-        return exit_status_of(settings_print(call)) == EXIT_SUCCESS;
-    return false;
+    return exit_status_of(settings_print(call)) == EXIT_SUCCESS;
 }
 
 static int run_as_json(const Invocation *call)

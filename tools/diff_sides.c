@@ -6,8 +6,6 @@
 
 #include <stdlib.h>
 
-#define FIRST_CAPACITY 256
-
 typedef struct Survey {
     const Invocation *view;
     Side *side;
@@ -17,10 +15,8 @@ static VfsStatus add_entry(void *context, const char *path_in_tree, VfsKind kind
 {
     const Survey *survey = context;
     Side *side = survey->side;
-    if (side->count == side->capacity) {
-        side->capacity = side->capacity * 2 + FIRST_CAPACITY;
-        side->entries = allocated(realloc(side->entries, side->capacity * sizeof(SideEntry)));
-    }
+    side->entries =
+        with_room_for_one(side->entries, side->count, &side->capacity, sizeof(SideEntry));
     const char *path = path_as_shown(survey->view, path_in_tree);
     if (side->count > 0) {
         SideEntry *previous = &side->entries[side->count - 1];

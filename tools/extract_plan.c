@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define FIRST_ITEM_CAPACITY 128
-
 /* ---- What is in the way ---- */
 
 static PlatformEntry examine(const Extraction *extraction, const char *path, size_t path_bytes)
@@ -86,8 +84,6 @@ static VfsStatus check_replacements(Extraction *extraction)
     }
     identities_sort(&read);
     identities_sort(&replaced);
-    if (read.is_incomplete || replaced.is_incomplete)
-        status = extraction_stop(extraction, "", "out of memory");
     for (size_t i = 0; i < extraction->item_count && status == VFS_OK; i++)
         status = check_replacement(&extraction->items[i], &read, &replaced);
     identities_free(&read);
@@ -97,24 +93,14 @@ static VfsStatus check_replacements(Extraction *extraction)
 
 /* ---- The items ---- */
 
-static VfsStatus add_item(Extraction *extraction, Item item, const char *source_path)
+static void add_item(Extraction *extraction, Item item, const char *source_path)
 {
-    const char *path = path_as_shown(extraction->call, source_path);
-    if (extraction->item_count == extraction->item_capacity) {
-        size_t capacity = extraction->item_capacity * 2 + FIRST_ITEM_CAPACITY;
-        Item *items = realloc(extraction->items, capacity * sizeof item);
-        if (!items)
-            return extraction_stop(extraction, path, "out of memory");
-        extraction->items = items;
-        extraction->item_capacity = capacity;
-    }
-    item.source_path = strdup(source_path);
-    if (!item.source_path)
-        return extraction_stop(extraction, path, "out of memory");
-    item.path = item.source_path + (path - source_path);
+    item.source_path = allocated(strdup(source_path));
+    item.path = path_as_shown(extraction->call, item.source_path);
+    extraction->items = with_room_for_one(extraction->items, extraction->item_count,
+                                          &extraction->item_capacity, sizeof item);
     extraction->items[extraction->item_count++] = item;
     extraction->total_bytes += item.size;
-    return VFS_OK;
 }
 
 /* Writing a file makes the folders above it, so only an empty one needs an item. */
@@ -151,7 +137,8 @@ static VfsStatus plan_item(void *context, const char *source_path, VfsKind kind)
     }
     forget_folder_above(extraction, path);
     item.walk_order = extraction->item_count;
-    return add_item(extraction, item, source_path);
+    add_item(extraction, item, source_path);
+    return VFS_OK;
 }
 
 /* ---- What the operands choose ---- */

@@ -1,11 +1,11 @@
 /* Sets of files by their identities, so that a command can spare the files that it reads. */
 #include "tool.h"
+#include "vfs_sorted.h"
 
 #include <stdlib.h>
 
 /* A `disk` of our own, since the configuration may have given the usual one a root. */
 #define HOST_FILES "host-files"
-#define FIRST_CAPACITY 16
 
 typedef struct MountSearch {
     Vfs *vfs;
@@ -16,16 +16,8 @@ void identities_add(Identities *identities, uint64_t identity)
 {
     if (identity == 0)
         return;
-    if (identities->count == identities->capacity) {
-        size_t capacity = identities->capacity * 2 + FIRST_CAPACITY;
-        uint64_t *values = realloc(identities->values, capacity * sizeof *values);
-        if (!values) {
-            identities->is_incomplete = true;
-            return;
-        }
-        identities->values = values;
-        identities->capacity = capacity;
-    }
+    identities->values = with_room_for_one(identities->values, identities->count,
+                                           &identities->capacity, sizeof identity);
     identities->values[identities->count++] = identity;
 }
 
@@ -98,25 +90,14 @@ void identities_sort(Identities *identities)
         qsort(identities->values, identities->count, sizeof(uint64_t), compare_identities);
 }
 
-/* How many of the values are below `identity`. */
-static size_t count_below(const Identities *sorted, uint64_t identity)
+static size_t count_up_to(const Identities *sorted, uint64_t identity)
 {
-    size_t low = 0;
-    size_t high = sorted->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (sorted->values[middle] < identity)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return vfs_sorted_count_up_to(sorted->values, sorted->count, sizeof identity, 0, identity);
 }
 
 size_t identities_count(const Identities *sorted, uint64_t identity)
 {
-    size_t end = identity == UINT64_MAX ? sorted->count : count_below(sorted, identity + 1);
-    return end - count_below(sorted, identity);
+    return identity ? count_up_to(sorted, identity) - count_up_to(sorted, identity - 1) : 0;
 }
 
 void identities_free(Identities *identities)

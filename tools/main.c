@@ -195,8 +195,7 @@ int main(int argc, char **argv)
 {
     argv = platform_start(&argc, argv);
     output_start();
-    if (!argv)
-        return complain(EXIT_FAILURE, "out of memory");
+    argv = allocated(argv);
     Invocation call = {0};
     int exit_status = options_parse(argc, argv, &call);
     if (option_given(&call, OPTION_QUIET))

@@ -98,10 +98,8 @@ int options_parse(int argc, char **argv, Invocation *call)
     size_t most_options = 1; /* "-rl" is two */
     for (int i = 1; i < argc; i++)
         most_options += strlen(argv[i]);
-    call->options = calloc(most_options, sizeof *call->options);
-    call->operands = calloc((size_t)argc + 1, sizeof *call->operands);
-    if (!call->options || !call->operands)
-        return complain(EXIT_FAILURE, "out of memory");
+    call->options = allocated(calloc(most_options, sizeof *call->options));
+    call->operands = allocated(calloc((size_t)argc + 1, sizeof *call->operands));
 
     optind = 0; /* makes getopt forget any earlier line */
     for (int code; (code = getopt_long(argc, argv, letters, names, NULL)) != -1;) {
@@ -143,6 +141,15 @@ const char *option_value(const Invocation *call, OptionId id)
 {
     const GivenOption *option = last_given(call, id);
     return option ? option->value : NULL;
+}
+
+const char **option_values(const Invocation *call, OptionId id, size_t *count)
+{
+    const char **values = (const char **)allocated(calloc(call->option_count + 1, sizeof *values));
+    for (size_t i = 0; i < call->option_count; i++)
+        if (call->options[i].id == id)
+            values[(*count)++] = call->options[i].value;
+    return values;
 }
 
 int option_number(const Invocation *call, OptionId id, unsigned *out)

@@ -85,6 +85,12 @@ void say(const char *format, ...)
     va_end(arguments);
 }
 
+void say_note(void *context, const char *message)
+{
+    (void)context;
+    say("note: %s", message);
+}
+
 int complain(int exit_status, const char *format, ...)
 {
     va_list arguments;
@@ -106,6 +112,14 @@ void *allocated(void *memory)
     if (!memory)
         exit(complain(EXIT_FAILURE, "out of memory"));
     return memory;
+}
+
+void *with_room_for_one(void *items, size_t count, size_t *capacity, size_t item_bytes)
+{
+    if (count < *capacity)
+        return items;
+    *capacity = 2 * count + 1;
+    return allocated(realloc(items, *capacity * item_bytes));
 }
 
 int flush_output(void)

@@ -56,9 +56,7 @@ static int check_not_mounted(const Invocation *call, const char *output)
     Identities mounted = {0};
     int exit_status = exit_status_of(identities_add_mounted(&mounted, call->vfs, "tree"));
     identities_sort(&mounted);
-    if (mounted.is_incomplete)
-        exit_status = complain(EXIT_FAILURE, "out of memory");
-    else if (identities_count(&mounted, host_file_identity(call->vfs, output)) > 0)
+    if (identities_count(&mounted, host_file_identity(call->vfs, output)) > 0)
         exit_status = complain(
             EXIT_FAILURE, "%s is mounted, so it cannot be the output; choose another name", output);
     identities_free(&mounted);

@@ -10,22 +10,6 @@ static bool progress(void *context, const VfsPackProgress *state)
     return !platform_is_interrupted();
 }
 
-static void notice(void *context, const char *message)
-{
-    (void)context;
-    say("note: %s", message);
-}
-
-/* Every value that was given for an option. Free the result. */
-static const char **collect_values(const Invocation *call, OptionId id, size_t *count)
-{
-    const char **values = (const char **)allocated(calloc(call->option_count + 1, sizeof *values));
-    for (size_t i = 0; i < call->option_count; i++)
-        if (call->options[i].id == id)
-            values[(*count)++] = call->options[i].value;
-    return values;
-}
-
 /* Sets the codec and counts the rules. Free the result. */
 static VfsCodecRule *collect_codecs(const Invocation *call, VfsPackOptions *options)
 {
@@ -71,12 +55,12 @@ int run_packer(const Invocation *call, VfsPackOptions options, PackerCall *packe
     options.keep_litter = option_given(call, OPTION_KEEP_LITTER);
     options.allows_plain = option_given(call, OPTION_PLAIN);
     options.progress = progress;
-    options.notice = notice;
+    options.notice = say_note;
 
     VfsCodecRule *rules = collect_codecs(call, &options);
-    const char **excludes = collect_values(call, OPTION_EXCLUDE, &options.exclude_count);
-    const char **bases = collect_values(call, OPTION_BASE, &options.base_count);
-    const char **replaced = collect_values(call, OPTION_REPLACES, &options.replaced_count);
+    const char **excludes = option_values(call, OPTION_EXCLUDE, &options.exclude_count);
+    const char **bases = option_values(call, OPTION_BASE, &options.base_count);
+    const char **replaced = option_values(call, OPTION_REPLACES, &options.replaced_count);
     options.rules = rules;
     options.excludes = excludes;
     options.bases = bases;

@@ -50,14 +50,6 @@ static int serve(const Invocation *call, const VfsServeOptions *options)
     return EXIT_SUCCESS;
 }
 
-static bool is_default_empty(Vfs *vfs)
-{
-    VfsListing root;
-    bool is_empty = vfs_list(vfs, NULL, "", &root) == VFS_OK && root.count == 0;
-    vfs_listing_free(&root);
-    return is_empty;
-}
-
 static int run(const Invocation *call)
 {
     VfsServeOptions options = {.struct_size = sizeof options,
@@ -74,12 +66,7 @@ static int run(const Invocation *call)
     if (!options.source && !options.devices && !options.writable && is_default_empty(call->vfs))
         return complain(EXIT_WRONG_CALL, "there is nothing to serve: name a folder, or use -m");
 
-    const char **names = calloc(call->option_count + 1, sizeof *names);
-    if (!names)
-        return complain(EXIT_FAILURE, "out of memory");
-    for (size_t i = 0; i < call->option_count; i++)
-        if (call->options[i].id == OPTION_HOST)
-            names[options.host_name_count++] = call->options[i].value;
+    const char **names = option_values(call, OPTION_HOST, &options.host_name_count);
     options.host_names = names;
     int exit_status = serve(call, &options);
     free(names);

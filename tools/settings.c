@@ -27,11 +27,7 @@ void settings_keep(void *context, const VfsSetting *setting)
     size_t bytes = 0;
     for (size_t i = 0; strings[i]; i++)
         bytes += strlen(*strings[i]) + 1;
-    KeptSetting *kept = calloc(1, sizeof *kept + bytes);
-    if (!kept) {
-        call->lacks_settings = true;
-        return;
-    }
+    KeptSetting *kept = allocated(calloc(1, sizeof *kept + bytes));
     char *end = kept->strings;
     for (size_t i = 0; strings[i]; i++) {
         bytes = strlen(*strings[i]) + 1;
@@ -101,12 +97,11 @@ static void print_setting(const VfsSetting *setting, const char *value)
 
 static void print_setting_as_json(const VfsSetting *setting, const char *value)
 {
-    char scratch[MESSAGE_BYTES];
     json_open(NULL, '{');
     json_text("section", setting->section);
     json_text("name", setting->name);
     json_text("key", setting->key);
-    json_text("value", without_secrets(value, scratch));
+    json_text("value", value);
     json_text("file", setting->file);
     json_number("line", (uint64_t)setting->line);
     json_close('}');

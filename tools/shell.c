@@ -65,15 +65,6 @@ static int split(char *line, char **words, int *count)
     return EXIT_SUCCESS;
 }
 
-static int parse(int count, char **words, Invocation *call)
-{
-    int exit_status = options_parse(count, words, call);
-    for (int i = 1; i < count; i++)
-        if (words[i][0] == HIDDEN_DASH)
-            words[i][0] = '-';
-    return exit_status;
-}
-
 static int run_parsed(Invocation *call)
 {
     if (call->operand_count == 0 || option_given(call, OPTION_HELP) ||
@@ -88,20 +79,31 @@ static int run_parsed(Invocation *call)
     return exit_status == EXIT_SUCCESS ? run_command(call, command) : exit_status;
 }
 
+static int run_words(const Invocation *shell, int count, char **words)
+{
+    /* Not the "tree" that -m implies, or `set default` would change nothing. */
+    Invocation call = {
+        .vfs = shell->vfs, .devices = option_value(shell, OPTION_DEVICES), .is_in_shell = true};
+    words[0] = words[1];
+    int exit_status = options_parse(count, words, &call);
+    for (int i = 1; i < count; i++)
+        if (words[i][0] == HIDDEN_DASH)
+            words[i][0] = '-';
+    if (exit_status == EXIT_SUCCESS)
+        exit_status = run_parsed(&call);
+    options_free(&call);
+    return exit_status;
+}
+
 static int run_line(const Invocation *shell, char *line, bool *quits)
 {
-    char **words = calloc(strlen(line) + 2, sizeof *words);
+    char **words = allocated(calloc(strlen(line) + 2, sizeof *words));
     int count = 1; /* the first is the program's name to getopt */
-    int exit_status = words ? split(line, words, &count) : complain(EXIT_FAILURE, "out of memory");
-    if (words && exit_status == EXIT_SUCCESS && count > 1) {
+    int exit_status = split(line, words, &count);
+    if (exit_status == EXIT_SUCCESS && count > 1) {
         *quits = strcmp(words[1], "quit") == 0 || strcmp(words[1], "exit") == 0;
-        /* Not the "tree" that -m implies, or `set default` would change nothing. */
-        Invocation call = {
-            .vfs = shell->vfs, .devices = option_value(shell, OPTION_DEVICES), .is_in_shell = true};
-        words[0] = words[1];
-        if (!*quits && (exit_status = parse(count, words, &call)) == EXIT_SUCCESS)
-            exit_status = run_parsed(&call);
-        options_free(&call);
+        if (!*quits)
+            exit_status = run_words(shell, count, words);
     }
     free(words);
     return exit_status;

@@ -97,7 +97,6 @@ typedef struct Invocation {
     const char *lone_patch; /* an ARCHIVE operand that is a patch, and so is not mounted */
     bool is_in_shell;
     struct KeptSetting *settings; /* for --print */
-    bool lacks_settings;          /* memory ran out */
 } Invocation;
 
 typedef struct Command {
@@ -162,6 +161,7 @@ bool tidy_path(const char *typed, char *out);
 /* These two add and drop `root`. `scratch` holds MESSAGE_BYTES. */
 const char *path_in_stack(const Invocation *call, const char *typed, char *scratch);
 const char *path_as_shown(const Invocation *call, const char *path);
+bool is_default_empty(Vfs *vfs);
 void note_if_nothing_is_mounted(const Invocation *call);
 
 /* markers.c: over the tree, this device also lists the markers that have an effect. */
@@ -181,7 +181,6 @@ typedef struct Identities {
     uint64_t *values;
     size_t count;
     size_t capacity;
-    bool is_incomplete; /* memory ran out */
 } Identities;
 
 void identities_add(Identities *identities, uint64_t identity); /* ignores 0 */
@@ -217,6 +216,8 @@ void options_free(Invocation *call);
 bool option_given(const Invocation *call, OptionId id);
 /* The last one given, or NULL. */
 const char *option_value(const Invocation *call, OptionId id);
+/* All that were given, which it adds to `*count`. Free the result. */
+const char **option_values(const Invocation *call, OptionId id, size_t *count);
 /* Both leave `out` alone if the option was not given. A size is spelt as in vfs.conf. */
 int option_number(const Invocation *call, OptionId id, unsigned *out);
 int option_size(const Invocation *call, OptionId id, size_t *out);
@@ -231,11 +232,14 @@ void output_set_failure_status(int exit_status); /* in place of EXIT_FAILURE */
 const char *without_secrets(const char *text, char *scratch);
 void print_text(FILE *stream, const char *text);
 void say(const char *format, ...) VFS_PRINTF(1, 2); /* to standard error, unless quiet */
+void say_note(void *context, const char *message);  /* a `notice` function for the library */
 int complain(int exit_status, const char *format, ...) VFS_PRINTF(2, 3);
 /* Reports the library's last error if `status` is one, and gives the exit status. */
 int exit_status_of(VfsStatus status);
 /* Gives `memory`. If that is NULL, says that memory ran out and ends the program. */
 void *allocated(void *memory);
+/* Gives the array of `count` items, moved if need be, with room for one more. It ends likewise. */
+void *with_room_for_one(void *items, size_t count, size_t *capacity, size_t item_bytes);
 int flush_output(void); /* says if standard output has failed, and gives the exit status */
 void show_progress(uint64_t done_bytes, uint64_t total_bytes);
 void hide_progress(void);

@@ -11,12 +11,6 @@ static bool report_progress(void *context, const VfsUpdateProgress *progress)
     return !platform_is_interrupted();
 }
 
-static void report_notice(void *context, const char *message)
-{
-    (void)context;
-    say("note: %s", message);
-}
-
 static void print_json(const VfsUpdateSummary *summary)
 {
     static const char *const routes[] = {"none", "patch", "full"};
@@ -60,7 +54,7 @@ static int run(const Invocation *call)
                                 .repairs = option_given(call, OPTION_REPAIR),
                                 .is_dry_run = option_given(call, OPTION_DRY_RUN),
                                 .progress = report_progress,
-                                .notice = report_notice};
+                                .notice = say_note};
     VfsUpdateSummary summary;
     VfsStatus status = vfs_update(call->vfs, &options, &summary);
     if (status != VFS_OK)
