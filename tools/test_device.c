@@ -157,10 +157,8 @@ static int run(const Invocation *call)
     int exit_status = option_number(call, OPTION_TIMEOUT, &trial->timeout_seconds);
     if (exit_status != EXIT_SUCCESS)
         return exit_status;
-    if (trial_start(trial, call->vfs, call->operands[0]))
-        exit_status = try_device(trial);
-    else
-        exit_status = complain(EXIT_FAILURE, "out of memory");
+    trial_start(trial, call->vfs, call->operands[0]);
+    exit_status = try_device(trial);
     trial_begin_rule(trial, "the test's files are removed");
     trial_end(trial);
     if (trial->has_left_files)

@@ -172,11 +172,7 @@ static void check_round_trip(Trial *trial)
 static void try_extremes(Trial *trial, Coder *coder)
 {
     int32_t level = coder->codec->default_level;
-    uint8_t *block = calloc(VFS_MAX_BLOCK_BYTES, 1);
-    if (!block) {
-        lack_memory(trial);
-        return;
-    }
+    uint8_t *block = allocated(calloc(VFS_MAX_BLOCK_BYTES, 1));
     round_trip(trial, coder, level, (Span){block, VFS_MAX_BLOCK_BYTES}, "equal");
     memset(block, 0xFF, NOISE_BYTES);
     round_trip(trial, coder, level, (Span){block, NOISE_BYTES}, "equal");

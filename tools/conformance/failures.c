@@ -165,14 +165,8 @@ static void sweep_saving(Trial *trial, atomic_long *countdown)
     bool has_failed = true;
     for (long nth = 1; has_failed && nth <= MOST_FAULTS && goes_on(trial); nth++) {
         const char *path = step_new_file(trial, "save");
-        VfsFile *file = NULL;
         *countdown = nth;
-        VfsStatus status =
-            vfs_open(trial->vfs, trial->devices, path, VFS_WRITE | trial->write_flags, &file);
-        if (status == VFS_OK) {
-            (void)vfs_write(file, new_bytes(trial).bytes, new_bytes(trial).size);
-            status = vfs_close(file);
-        }
+        VfsStatus status = try_saving(trial, path, VFS_WRITE, new_bytes(trial));
         has_failed = atomic_exchange(countdown, 0) <= 0;
         if (status == VFS_OK)
             step_expect(trial, path, new_bytes(trial));

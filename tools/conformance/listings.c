@@ -7,13 +7,7 @@
 /* Returns false if the stack declines the name, which it may. */
 static bool save_under(Trial *trial, const char *path, Span content)
 {
-    VfsFile *file = NULL;
-    VfsStatus status =
-        vfs_open(trial->vfs, trial->devices, path, VFS_WRITE | trial->write_flags, &file);
-    if (status == VFS_OK) {
-        (void)vfs_write(file, content.bytes, content.size); /* the close reports a failure */
-        status = vfs_close(file);
-    }
+    VfsStatus status = try_saving(trial, path, VFS_WRITE, content);
     if (is_declined(status) || status == VFS_ERROR_BAD_PATH)
         return false;
     return must_succeed(trial, status, "saving");

@@ -84,13 +84,7 @@ static void write_file(Model *model, size_t index, unsigned mode)
         added.bytes = old.content.bytes + old.content.size;
         whole = (Span){old.content.bytes, old.content.size + added.size};
     }
-    VfsFile *file = NULL;
-    VfsStatus status =
-        vfs_open(trial->vfs, trial->devices, model->paths[index], mode | trial->write_flags, &file);
-    if (status == VFS_OK) {
-        (void)vfs_write(file, added.bytes, added.size); /* the close reports a failure */
-        status = vfs_close(file);
-    }
+    VfsStatus status = try_saving(trial, model->paths[index], mode, added);
     bool is_taken = old.kind == VFS_KIND_FOLDER || (old.kind && (mode & VFS_CREATE_ONLY));
     /* The folders above a file that was declined may have been made. */
     if (is_declined(status) && depth_of(index) > 0)

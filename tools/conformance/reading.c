@@ -11,12 +11,7 @@
 
 static Subject *add_subject(Trial *trial, const char *path)
 {
-    char *copy = strdup(path);
-    if (!copy) {
-        lack_memory(trial);
-        return NULL;
-    }
-    trial->subjects[trial->subject_count] = (Subject){.path = copy};
+    trial->subjects[trial->subject_count] = (Subject){.path = allocated(strdup(path))};
     return &trial->subjects[trial->subject_count++];
 }
 
@@ -44,9 +39,8 @@ static void write_subjects(Trial *trial)
         const char *path = trial_path(trial, name);
         step_save(trial, path, trial_sample(trial, i, sizes[i]));
         step_expect(trial, path, trial_sample(trial, i, sizes[i]));
-        Subject *subject = goes_on(trial) ? add_subject(trial, path) : NULL;
-        if (subject)
-            subject->content = trial_sample(trial, i, sizes[i]);
+        if (goes_on(trial))
+            add_subject(trial, path)->content = trial_sample(trial, i, sizes[i]);
     }
     if (trial->verdict == VERDICT_SKIPPED && trial->subject_count > 2)
         trial->verdict = VERDICT_KEPT;
@@ -68,8 +62,8 @@ static VfsStatus take_subject(void *context, const char *path, VfsKind kind)
         stat.size > LARGEST_FOUND_BYTES)
         return goes_on(trial) ? VFS_OK : VFS_ERROR_CANCELLED;
     Subject *subject = add_subject(trial, path);
-    if (subject && must_succeed(trial, vfs_load(trial->vfs, trial->devices, path, &subject->loaded),
-                                "vfs_load"))
+    if (must_succeed(trial, vfs_load(trial->vfs, trial->devices, path, &subject->loaded),
+                     "vfs_load"))
         subject->content = (Span){subject->loaded.data, subject->loaded.size};
     return goes_on(trial) && trial->subject_count < MAX_SUBJECTS ? VFS_OK : VFS_ERROR_CANCELLED;
 }

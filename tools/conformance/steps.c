@@ -41,11 +41,16 @@ void step_close(Trial *trial, VfsFile *file)
         vfs_discard(file);
 }
 
-void step_save(Trial *trial, const char *path, Span content)
+void step_save_with(Trial *trial, const char *path, unsigned mode, Span content)
 {
-    VfsFile *file = step_open(trial, path, VFS_WRITE);
+    VfsFile *file = step_open(trial, path, mode);
     step_write(trial, file, content);
     step_close(trial, file);
+}
+
+void step_save(Trial *trial, const char *path, Span content)
+{
+    step_save_with(trial, path, VFS_WRITE, content);
 }
 
 void step_expect(Trial *trial, const char *path, Span content)
@@ -167,6 +172,16 @@ VfsStatus try_opening(const Trial *trial, const char *path, unsigned mode)
     VfsFile *file = NULL;
     VfsStatus status = vfs_open(trial->vfs, trial->devices, path, mode, &file);
     return status == VFS_OK ? vfs_close(file) : status;
+}
+
+VfsStatus try_saving(const Trial *trial, const char *path, unsigned mode, Span content)
+{
+    VfsFile *file = NULL;
+    VfsStatus status = vfs_open(trial->vfs, trial->devices, path, mode | trial->write_flags, &file);
+    if (status != VFS_OK)
+        return status;
+    (void)vfs_write(file, content.bytes, content.size); /* the close reports a failure */
+    return vfs_close(file);
 }
 
 VfsStatus try_listing(const Trial *trial, const char *path)

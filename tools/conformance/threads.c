@@ -56,18 +56,6 @@ static Span bytes_of_thread(const Trial *trial, size_t number)
     return trial_sample(trial, number, 4200 + number * 100);
 }
 
-static VfsStatus save_as_thread(const Trial *trial, const char *path, size_t number)
-{
-    Span content = bytes_of_thread(trial, number);
-    VfsFile *file = NULL;
-    VfsStatus status =
-        vfs_open(trial->vfs, trial->devices, path, VFS_WRITE | trial->write_flags, &file);
-    if (status != VFS_OK)
-        return status;
-    (void)vfs_write(file, content.bytes, content.size); /* the close reports a failure */
-    return vfs_close(file);
-}
-
 /* The file has to be the whole work of one of the threads from `first` to `last`. */
 static VfsStatus expect_writer(const Trial *trial, const char *path, size_t first, size_t last)
 {
@@ -87,12 +75,13 @@ static VfsStatus expect_writer(const Trial *trial, const char *path, size_t firs
 
 static VfsStatus write_one_round(const Trial *trial, const Targets *targets, size_t number)
 {
-    VfsStatus status = save_as_thread(trial, targets->own[number], number);
+    Span content = bytes_of_thread(trial, number);
+    VfsStatus status = try_saving(trial, targets->own[number], VFS_WRITE, content);
     if (status == VFS_OK)
         status = expect_writer(trial, targets->own[number], number, number);
     if (status != VFS_OK)
         return status;
-    status = save_as_thread(trial, targets->shared, number);
+    status = try_saving(trial, targets->shared, VFS_WRITE, content);
     if (status != VFS_OK && status != VFS_ERROR_BUSY)
         return status;
     (void)try_listing(trial, "");

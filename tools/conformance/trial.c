@@ -11,19 +11,16 @@ uint64_t trial_random(Trial *trial)
     return trial->seed >> 24;
 }
 
-bool trial_start(Trial *trial, Vfs *vfs, const char *devices)
+void trial_start(Trial *trial, Vfs *vfs, const char *devices)
 {
     trial->vfs = vfs;
     trial->devices = devices;
-    trial->samples = malloc(SAMPLE_BYTES);
-    trial->buffer = malloc(BUFFER_BYTES);
+    trial->samples = allocated(malloc(SAMPLE_BYTES));
+    trial->buffer = allocated(malloc(BUFFER_BYTES));
     (void)snprintf(trial->prefix, sizeof trial->prefix, "t%06" PRIx64 "-",
                    (uint64_t)(seconds_now() * 1e6) & 0xFFFFFF);
-    if (!trial->samples || !trial->buffer)
-        return false;
     for (size_t i = 0; i < SAMPLE_BYTES; i++)
         trial->samples[i] = (uint8_t)(i >> 13 & 1 ? 'a' + (i >> 3) % 7 : trial_random(trial));
-    return true;
 }
 
 void trial_begin_rule(Trial *trial, const char *name)
@@ -92,11 +89,7 @@ Span trial_sample(const Trial *trial, size_t variant, size_t size)
 static const char *note_path(Trial *trial, const char *name, size_t name_bytes)
 {
     size_t bytes = sizeof trial->rule_prefix + name_bytes;
-    ScratchPath *added = malloc(sizeof *added + bytes);
-    if (!added) {
-        lack_memory(trial);
-        return trial->prefix;
-    }
+    ScratchPath *added = allocated(malloc(sizeof *added + bytes));
     (void)snprintf(added->path, bytes, "%s%.*s", trial->rule_prefix, (int)name_bytes, name);
     for (const ScratchPath *known = trial->scratch; known; known = known->earlier) {
         if (strcmp(known->path, added->path) == 0) {
@@ -126,11 +119,6 @@ bool decide(Trial *trial, Verdict verdict, const char *format, ...)
     va_end(arguments);
     trial->verdict = verdict;
     return false;
-}
-
-bool lack_memory(Trial *trial)
-{
-    return decide(trial, VERDICT_BROKEN, "the suite ran out of memory");
 }
 
 bool must_succeed(Trial *trial, VfsStatus status, const char *call)

@@ -90,7 +90,7 @@ extern const Rule equal_to_folder;
 extern const Rule balanced_heap;
 
 /* trial.c */
-bool trial_start(Trial *trial, Vfs *vfs, const char *devices); /* false when out of memory */
+void trial_start(Trial *trial, Vfs *vfs, const char *devices);
 /* From now on a crash or a hang is reported under this name. */
 void trial_begin_rule(Trial *trial, const char *name);
 void trial_note_progress(const Trial *trial); /* starts the time limit anew */
@@ -128,7 +128,6 @@ static inline bool spans_are_equal(Span left, Span right)
 bool is_declined(VfsStatus status); /* the stack cannot do that, or is full */
 /* These return whether the rule goes on. */
 bool decide(Trial *trial, Verdict verdict, const char *format, ...) VFS_PRINTF(3, 4);
-bool lack_memory(Trial *trial);
 bool must_succeed(Trial *trial, VfsStatus status, const char *call);
 bool may_decline(Trial *trial, VfsStatus status, const char *call);
 bool must_refuse(Trial *trial, VfsStatus status, const char *what); /* with any status */
@@ -143,6 +142,7 @@ bool must_equal(Trial *trial, const char *path, Span wanted, Span got);
 VfsFile *step_open(Trial *trial, const char *path, unsigned mode);
 void step_write(Trial *trial, VfsFile *file, Span content);
 void step_close(Trial *trial, VfsFile *file);
+void step_save_with(Trial *trial, const char *path, unsigned mode, Span content);
 void step_save(Trial *trial, const char *path, Span content);
 /* Both give the trial_path of `name`. The file holds the old bytes. */
 const char *step_new_file(Trial *trial, const char *name);
@@ -158,8 +158,9 @@ void step_expect_listed(Trial *trial, const char *path, VfsKind kind); /* 0 for 
 /* In the root, only the names of this rule count. */
 void step_expect_count(Trial *trial, const char *folder, size_t count);
 void step_pause(void); /* of a few milliseconds, between tries */
-/* These two judge nothing. A file that opens is closed, and so committed. */
+/* These three judge nothing. A file that opens is closed, and so committed. */
 VfsStatus try_opening(const Trial *trial, const char *path, unsigned mode);
+VfsStatus try_saving(const Trial *trial, const char *path, unsigned mode, Span content);
 VfsStatus try_listing(const Trial *trial, const char *path);
 VfsKind kind_in(const VfsListing *listing, const char *name); /* 0 if it is not there */
 

@@ -19,12 +19,8 @@ static void expect_new_version(Trial *trial, const char *path, uint64_t *last, c
 
 static bool edit(Trial *trial, const char *path, unsigned mode)
 {
-    VfsFile *file = NULL;
-    if (!goes_on(trial) ||
-        vfs_open(trial->vfs, trial->devices, path, mode | trial->write_flags, &file) != VFS_OK)
-        return false;
-    (void)vfs_write(file, "edit", 4); /* the close reports a failure */
-    return vfs_close(file) == VFS_OK;
+    Span added = {(const uint8_t *)"edit", 4};
+    return goes_on(trial) && try_saving(trial, path, mode, added) == VFS_OK;
 }
 
 static void check_file_versions(Trial *trial)

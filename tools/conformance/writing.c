@@ -63,9 +63,7 @@ static void check_readers(Trial *trial)
 static void check_flags(Trial *trial)
 {
     const char *path = trial_path(trial, "flags");
-    VfsFile *file = step_open(trial, path, VFS_WRITE | VFS_NO_SYNC);
-    step_write(trial, file, trial_sample(trial, 1, 100));
-    step_close(trial, file);
+    step_save_with(trial, path, VFS_WRITE | VFS_NO_SYNC, trial_sample(trial, 1, 100));
     step_expect(trial, path, trial_sample(trial, 1, 100));
 }
 
@@ -95,15 +93,13 @@ static void step_overtake(Trial *trial, const char *path, Span content)
 static void check_creating_only(Trial *trial)
 {
     const char *path = trial_path(trial, "save");
-    VfsFile *file = step_open(trial, path, VFS_WRITE | VFS_CREATE_ONLY);
-    step_write(trial, file, old_bytes(trial));
-    step_close(trial, file);
+    step_save_with(trial, path, VFS_WRITE | VFS_CREATE_ONLY, old_bytes(trial));
     must_fail(trial, try_opening(trial, path, VFS_WRITE | VFS_CREATE_ONLY), VFS_ERROR_EXISTS,
               "creating a file that is there");
     step_expect(trial, path, old_bytes(trial));
 
     path = trial_path(trial, "raced");
-    file = step_open(trial, path, VFS_WRITE | VFS_CREATE_ONLY);
+    VfsFile *file = step_open(trial, path, VFS_WRITE | VFS_CREATE_ONLY);
     step_overtake(trial, path, new_bytes(trial));
     step_close_refused(trial, file, VFS_ERROR_EXISTS, "creating a file that came after the open");
     step_expect(trial, path, new_bytes(trial));
@@ -122,12 +118,10 @@ static void check_overtaking(Trial *trial)
 {
     const char *path = step_new_file(trial, "save");
     Span same_size = trial_sample(trial, 14, new_bytes(trial).size);
-    VfsFile *file = step_open(trial, path, VFS_WRITE | VFS_IF_UNCHANGED);
-    step_write(trial, file, same_size);
-    step_close(trial, file);
+    step_save_with(trial, path, VFS_WRITE | VFS_IF_UNCHANGED, same_size);
     step_expect(trial, path, same_size);
 
-    file = step_open(trial, path, VFS_WRITE | VFS_IF_UNCHANGED);
+    VfsFile *file = step_open(trial, path, VFS_WRITE | VFS_IF_UNCHANGED);
     step_overtake(trial, path, new_bytes(trial));
     step_close_refused(trial, file, VFS_ERROR_BUSY, "committing over another's work");
     step_expect(trial, path, new_bytes(trial));
@@ -178,18 +172,11 @@ static void check_two_writers(Trial *trial)
     step_expect(trial, path, status == VFS_OK ? old_bytes(trial) : new_bytes(trial));
 }
 
-static void step_append(Trial *trial, const char *path, Span content)
-{
-    VfsFile *file = step_open(trial, path, VFS_APPEND);
-    step_write(trial, file, content);
-    step_close(trial, file);
-}
-
 static void check_appending(Trial *trial)
 {
     const char *path = step_new_file(trial, "save");
     Span old = old_bytes(trial);
-    step_append(trial, path, (Span){old.bytes + old.size, 777});
+    step_save_with(trial, path, VFS_APPEND, (Span){old.bytes + old.size, 777});
     step_expect(trial, path, (Span){old.bytes, old.size + 777});
 
     VfsFile *file = step_open(trial, path, VFS_APPEND);
@@ -198,7 +185,7 @@ static void check_appending(Trial *trial)
     step_expect(trial, path, (Span){old.bytes, old.size + 777});
 
     path = trial_path(trial, "log");
-    step_append(trial, path, old);
+    step_save_with(trial, path, VFS_APPEND, old);
     step_expect(trial, path, old);
 }
 
