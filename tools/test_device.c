@@ -22,7 +22,14 @@ static void print_indented(const char *text)
 static Verdict judge(Trial *trial, const Rule *rule)
 {
     trial_begin_rule(trial, rule->name);
-    rule->check(trial);
+    if (rule->check)
+        rule->check(trial);
+    if (rule->each_subject)
+        on_each_subject(trial, rule->each_subject);
+    if (rule->each_variant)
+        on_each_variant(trial, rule->each_variant);
+    if (rule->each_specimen)
+        on_each_specimen(trial, rule->each_specimen, rule->why_skipped);
     return trial->verdict;
 }
 

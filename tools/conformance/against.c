@@ -94,4 +94,4 @@ const Rule equal_to_folder = {
     "it holds what its source folder holds",
     "Check how the index is read: its first and last entries, long names, and where each file's "
     "bytes start and end.",
-    check_against_folder};
+    .check = check_against_folder};

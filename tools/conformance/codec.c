@@ -23,7 +23,7 @@ typedef enum Variant {
 static const char *const variant_slots[VARIANT_COUNT] = {"compress", "compress_lightly",
                                                          "compress_after"};
 
-typedef struct Coder {
+struct Coder {
     const VfsCodec *codec;
     void *context;
     bool is_created;
@@ -31,7 +31,7 @@ typedef struct Coder {
     VfsPrefix prefix; /* overlaps the blocks, so that matches reach into it */
     uint8_t *packed;
     size_t packed_bytes;
-} Coder;
+};
 
 static bool has_variant(const VfsCodec *codec, Variant variant)
 {
@@ -44,6 +44,7 @@ static VfsStatus call_compress(Coder *coder, int32_t level, Span raw)
 {
     const VfsCodec *codec = coder->codec;
     if (coder->variant == VARIANT_LIGHT)
+        /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): only its own variants are tried */
         return codec->compress_lightly(coder->context, raw.bytes, raw.size, coder->packed,
                                        &coder->packed_bytes);
     if (coder->variant == VARIANT_AFTER_PREFIX)
@@ -80,7 +81,7 @@ static void coder_close(const Trial *trial, Coder *coder)
     free(coder->packed);
 }
 
-static void on_each_variant(Trial *trial, void (*check)(Trial *, Coder *))
+void on_each_variant(Trial *trial, CoderCheck *check)
 {
     for (Variant variant = 0; variant < VARIANT_COUNT && goes_on(trial); variant++) {
         if (!has_variant(trial->codec.table, variant))
@@ -161,12 +162,11 @@ static void try_sizes_and_levels(Trial *trial, Coder *coder)
     round_trip(trial, coder, codec->smallest_level, trial_sample(trial, 2, 65537), "mixed");
 }
 
-static void check_round_trip(Trial *trial)
+static void check_levels(Trial *trial)
 {
     const VfsCodec *codec = trial->codec.table;
     if (codec->default_level < codec->fastest_level || codec->default_level > codec->smallest_level)
         decide(trial, VERDICT_BROKEN, "the default level is not between the other two");
-    on_each_variant(trial, try_sizes_and_levels);
 }
 
 static void try_extremes(Trial *trial, Coder *coder)
@@ -180,11 +180,6 @@ static void try_extremes(Trial *trial, Coder *coder)
         block[i] = (uint8_t)trial_random(trial);
     round_trip(trial, coder, level, (Span){block, NOISE_BYTES}, "random");
     free(block);
-}
-
-static void check_extremes(Trial *trial)
-{
-    on_each_variant(trial, try_extremes);
 }
 
 static void compare_with_used_context(Trial *trial, Coder *fresh)
@@ -203,11 +198,6 @@ static void compare_with_used_context(Trial *trial, Coder *fresh)
     coder_close(trial, &used);
 }
 
-static void check_repeatability(Trial *trial)
-{
-    on_each_variant(trial, compare_with_used_context);
-}
-
 static void decode_elsewhere(Trial *trial, Coder *writer)
 {
     int32_t level = writer->codec->default_level;
@@ -221,11 +211,6 @@ static void decode_elsewhere(Trial *trial, Coder *writer)
     if (compress(trial, writer, level, trial_sample(trial, 2, 100)))
         expect_block(trial, &reader, level, raw, "mixed");
     coder_close(trial, &reader);
-}
-
-static void check_independence(Trial *trial)
-{
-    on_each_variant(trial, decode_elsewhere);
 }
 
 static void try_bad_input(Trial *trial, Coder *coder)
@@ -249,11 +234,6 @@ static void try_bad_input(Trial *trial, Coder *coder)
         *byte = sound;
     }
     expect_block(trial, coder, level, raw, "sound");
-}
-
-static void check_bad_input(Trial *trial)
-{
-    on_each_variant(trial, try_bad_input);
 }
 
 /* On a busy machine threads seldom meet, so they go on until enough of their calls have. */
@@ -327,27 +307,24 @@ static void code_on_threads(Trial *trial, Coder *model)
         coder_close(trial, &contest.coders[i]);
 }
 
-static void check_threads(Trial *trial)
-{
-    on_each_variant(trial, code_on_threads);
-}
-
 const Rule codec_rules[] = {
     {"blocks come back, at each level, within the bound",
-     "`bound` has to cover data that does not compress at all.", check_round_trip},
+     "`bound` has to cover data that does not compress at all.", .check = check_levels,
+     .each_variant = try_sizes_and_levels},
     {"the largest block of one byte comes back, and so does noise",
      "A run or a match can be as long as a block, which is up to VFS_MAX_BLOCK_BYTES. Split one "
      "that its counter cannot hold.",
-     check_extremes},
+     .each_variant = try_extremes},
     {"a block always compresses to the same bytes",
-     "Paks are reproducible, so reset the context before each block.", check_repeatability},
+     "Paks are reproducible, so reset the context before each block.",
+     .each_variant = compare_with_used_context},
     {"a bad block is VFS_ERROR_DAMAGED, and stays within the buffer",
      "`decompress` may be given anything. It fills exactly `raw_bytes`, or fails.",
-     check_bad_input},
+     .each_variant = try_bad_input},
     {"any context decodes any block",
      "A block holds all that decoding needs. Keep nothing about it in the context or a static.",
-     check_independence},
+     .each_variant = decode_elsewhere},
     {"threads can use a context each", "Keep buffers and tables in the context, not in statics.",
-     check_threads},
+     .each_variant = code_on_threads},
     {0},
 };

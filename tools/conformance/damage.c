@@ -183,31 +183,17 @@ static bool try_faults(Trial *trial, const Specimen *specimen)
     return true;
 }
 
-static void check_faults(Trial *trial)
-{
-    on_each_specimen(trial, try_faults, "no archive opens by itself");
-}
-
-static void check_cutting(Trial *trial)
-{
-    on_each_specimen(trial, try_cutting, "no archive opens by itself");
-}
-
-static void check_damaging(Trial *trial)
-{
-    on_each_specimen(trial, try_damaging, "it has no archive");
-}
-
 const Rule damage_rules[] = {
     {"an archive that is cut short gives errors, not wrong files",
      "A short read of the container is VFS_ERROR_DAMAGED, which vfs_read_exactly returns. If "
      "`create` keeps the files before the cut, `verify` must fail.",
-     check_cutting},
+     .each_specimen = try_cutting, .why_skipped = "no archive opens by itself"},
     {"a damaged archive does no harm",
-     "Check each count, offset and size from the file before you use it.", check_damaging},
+     "Check each count, offset and size from the file before you use it.",
+     .each_specimen = try_damaging, .why_skipped = "it has no archive"},
     {"an archive never takes a failure for its end",
      "Return the status of a failed read or allocation, from `create` too. A part of an archive "
      "must not mount as if it were all.",
-     check_faults},
+     .each_specimen = try_faults, .why_skipped = "no archive opens by itself"},
     {0},
 };

@@ -237,14 +237,14 @@ static void check_growth(Trial *trial)
 const Rule failure_rules[] = {
     {"repeating a call takes no more memory",
      "Free in `close` what `open` took, also after it failed, and free each listing from the host.",
-     check_growth},
+     .check = check_growth},
     {"a lack of memory is a clean failure",
      "Check each allocation and the result of `list_add`, and return VFS_ERROR_NO_MEMORY with the "
      "old file still in place.",
-     check_lack_of_memory},
+     .check = check_lack_of_memory},
     {"a failure below is passed on",
      "Return the status that the host gave you. Taken for the end of a file, or for a missing one, "
      "it gives a game wrong bytes.",
-     check_failures_below},
+     .check = check_failures_below},
     {0},
 };

@@ -140,32 +140,18 @@ static bool try_locating(Trial *trial, const Specimen *specimen)
     return true;
 }
 
-static void check_probing(Trial *trial)
-{
-    on_each_specimen(trial, try_probing, "no device has `probe` or `search`");
-}
-
-static void check_locating(Trial *trial)
-{
-    on_each_specimen(trial, try_locating, "no archive with `locate` opens by itself");
-}
-
-static void check_signatures(Trial *trial)
-{
-    on_each_specimen(trial, try_signatures, "no archive is sure of a signature");
-}
-
 const Rule format_rules[] = {
     {"`probe` knows its own files, and no others",
      "Compare the whole signature, and only if `head_bytes` covers it. `search` fails only if a "
      "read does.",
-     check_probing},
+     .each_specimen = try_probing, .why_skipped = "no device has `probe` or `search`"},
     {"`locate` says where a file is read from",
-     "Give offsets in the container, or VFS_ERROR_NOT_FOUND.", check_locating},
+     "Give offsets in the container, or VFS_ERROR_NOT_FOUND.", .each_specimen = try_locating,
+     .why_skipped = "no archive with `locate` opens by itself"},
     {"`create` and `probe` agree on the signature",
      "Compare all of it in both, since a mount that names the device does not probe. `create` "
      "returns VFS_ERROR_FORMAT for a wrong signature, and VFS_ERROR_DAMAGED for what is wrong "
      "after it.",
-     check_signatures},
+     .each_specimen = try_signatures, .why_skipped = "no archive is sure of a signature"},
     {0},
 };

@@ -126,4 +126,4 @@ const Rule balanced_heap = {
     "state holds, also after a failed `open` or `create`. Close each file and free each listing "
     "that the host gave you. Check `handle_bytes` and "
     "`layer_bytes`.",
-    check_balance};
+    .check = check_balance};

@@ -163,19 +163,19 @@ const Rule listing_rules[] = {
      "Names are UTF-8, may be long, and may hold spaces, dots and punctuation. Decline one that "
      "you "
      "cannot store, and never cut it short. `list` gives names without their folder.",
-     check_names},
+     .check = check_names},
     {"a listing has the folder's own names, and no others",
      "A path is in a folder if it goes on with `/` after the folder's name: see vfs_path_inside. "
      "Of a deeper path, list only the next name, as a folder.",
-     check_prefixes},
+     .check = check_prefixes},
     {"a listing has no name that is gone or not yet there",
      "Leave out temporary files and those not yet committed, and update any cached listing.",
-     check_phantoms},
+     .check = check_phantoms},
     {"a large folder is listed whole", "Follow every page of a listing, and grow fixed tables.",
-     check_large_folder},
+     .check = check_large_folder},
     {"names keep their letter case",
      "Compare names byte for byte, and list them as they were written. A device that ignores case "
      "sets VFS_IGNORES_CASE.",
-     check_case},
+     .check = check_case},
     {0},
 };

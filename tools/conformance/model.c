@@ -209,6 +209,6 @@ const Rule model_rules[] = {
     {"each change in a random series does what it says, and no more",
      "A call that fails must change nothing, and one that succeeds only its own paths. Look for "
      "state that an earlier call left behind. The series is the same in each run.",
-     check_model},
+     .check = check_model},
     {0},
 };

@@ -183,15 +183,15 @@ const Rule name_rules[] = {
     {"list, stat and open agree on what a path is",
      "A listed folder, and the root, are folders of size 0 to `stat`, and VFS_ERROR_IS_FOLDER to "
      "`open`.",
-     check_kinds},
+     .check = check_kinds},
     {"a missing folder is VFS_ERROR_NOT_FOUND, and a file is no folder",
      "`list` must tell a folder with nothing in it from one that is not there.",
-     check_missing_folders},
+     .check = check_missing_folders},
     {"only a listed name is found",
      "Compare whole paths, byte for byte: not their starts, their last names, or in any case. "
      "`list` gives every name that opens.",
-     check_similar_names},
+     .check = check_similar_names},
     {"times are in nanoseconds, and identities tell files apart",
-     "Leave `modified_ns` and `identity` 0 where you do not know them.", check_stats},
+     "Leave `modified_ns` and `identity` 0 where you do not know them.", .check = check_stats},
     {0},
 };

@@ -27,7 +27,7 @@ const Rule unused_names = {
     "a new name opens no file",
     "`open` must look at `path`, and return VFS_ERROR_NOT_FOUND for one that is not there. The "
     "test ends here, since writing could replace a real file.",
-    check_unused_names};
+    .check = check_unused_names};
 
 /* A small store gets the sizes that fit, and room is left for the rules of writing. */
 static void write_subjects(Trial *trial)
@@ -51,7 +51,7 @@ const Rule writing_subjects = {
     "`read` must undo `write`. Both get an offset, and a file is written in one set of pieces and "
     "read in another, so a transform may depend on a byte's offset but not on the piece. A "
     "filter that changes sizes needs a `size` slot.",
-    write_subjects};
+    .check = write_subjects};
 
 static VfsStatus take_subject(void *context, const char *path, VfsKind kind)
 {
@@ -79,9 +79,9 @@ static void find_subjects(Trial *trial)
 const Rule finding_subjects = {"every listed file loads",
                                "`open` must take each name that `list` gives, joined to its "
                                "folder with `/`, and `read` must give `size` bytes.",
-                               find_subjects};
+                               .check = find_subjects};
 
-static void on_each_subject(Trial *trial, void (*check)(Trial *, const Subject *, VfsFile *))
+void on_each_subject(Trial *trial, SubjectCheck *check)
 {
     for (size_t i = 0; i < trial->subject_count; i++) {
         VfsFile *file = step_open(trial, trial->subjects[i].path, VFS_READ);
@@ -104,11 +104,6 @@ static void compare_sizes(Trial *trial, const Subject *subject, VfsFile *file)
                "%s",
                subject->path, subject->content.size, size, stat.size,
                stat.kind == VFS_KIND_FILE ? "" : ", and that it is no file");
-}
-
-static void check_sizes(Trial *trial)
-{
-    on_each_subject(trial, compare_sizes);
 }
 
 static void read_at(Trial *trial, const Subject *subject, VfsFile *file, uint64_t offset,
@@ -156,11 +151,6 @@ static void read_past_the_end(Trial *trial, const Subject *subject, VfsFile *fil
     const uint64_t offsets[] = {size - (size > 0), size, size + 1, ((uint64_t)1 << 32) + 1};
     for (size_t i = 0; i < sizeof offsets / sizeof *offsets; i++)
         read_at(trial, subject, file, offsets[i], 5000);
-}
-
-static void check_end(Trial *trial)
-{
-    on_each_subject(trial, read_past_the_end);
 }
 
 static void check_missing(Trial *trial)
@@ -244,11 +234,6 @@ static void read_on_threads(Trial *trial, const Subject *subject, VfsFile *file)
         step_on_threads(trial, read_pieces, &(SharedFile){subject, file});
 }
 
-static void check_threads(Trial *trial)
-{
-    on_each_subject(trial, read_on_threads);
-}
-
 static void check_mapping(Trial *trial)
 {
     size_t mapped_count = 0;
@@ -269,24 +254,27 @@ static void check_mapping(Trial *trial)
 const Rule reading_rules[] = {
     {"size and stat agree with the bytes",
      "Both give the size that reads give. A filter that changes sizes needs a `size` slot.",
-     check_sizes},
+     .each_subject = compare_sizes},
     {"reads work at any offset, in any order",
-     "`read` gets an offset. It must not assume that it follows the read before.", check_order},
+     "`read` gets an offset. It must not assume that it follows the read before.",
+     .check = check_order},
     {"a read at or past the end is short, and no failure",
-     "Limit the read with vfs_part_size, keep offsets in 64 bits, and return VFS_OK.", check_end},
+     "Limit the read with vfs_part_size, keep offsets in 64 bits, and return VFS_OK.",
+     .each_subject = read_past_the_end},
     {"a missing file is VFS_ERROR_NOT_FOUND",
      "Only that status lets a lower mount answer, so `open` and `stat` must return it.",
-     check_missing},
+     .check = check_missing},
     {"open files do not disturb each other",
-     "Keep a file's state in `file->state`, not in the layer or in a static.", check_independence},
+     "Keep a file's state in `file->state`, not in the layer or in a static.",
+     .check = check_independence},
     {"`expect` changes no read",
      "It is only a hint. It may name bytes past the end, or ones that are never read.",
-     check_hints},
+     .check = check_hints},
     {"threads can read one file at once",
      "`threading` promises more than the device keeps. Lower it, and the core locks for you.",
-     check_threads},
+     .each_subject = read_on_threads},
     {"a mapping holds what reads give",
      "A filter that changes bytes must leave `map` out, and not pass on the mapping below.",
-     check_mapping},
+     .check = check_mapping},
     {0},
 };

@@ -20,16 +20,13 @@ typedef struct Served {
 extern Served served;
 
 /* One layer's device, and a copy of the file that it reads. */
-typedef struct Specimen {
+struct Specimen {
     VfsFileDevice device;
     bool is_archive;
     uint8_t *bytes;
     size_t size;
-} Specimen;
+};
 
-typedef bool SpecimenCheck(Trial *trial, const Specimen *specimen); /* whether it applied */
-
-void on_each_specimen(Trial *trial, SpecimenCheck *check, const char *why_not);
 /* Mounts the first `size` bytes. VFS_ERROR_UNSUPPORTED if the device is no archive. */
 VfsStatus mount_specimen(const Trial *trial, const Specimen *specimen, size_t size, VfsLayer **out);
 /* The same, but NULL for any failure. */

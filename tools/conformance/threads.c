@@ -111,6 +111,6 @@ const Rule thread_rules[] = {
     {"threads can write at once",
      "Above VFS_THREADING_NONE, lock what the layer's files share. `commit` replaces a file in one "
      "step, and does not remove it first.",
-     check_writers},
+     .check = check_writers},
     {0},
 };

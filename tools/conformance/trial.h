@@ -67,11 +67,27 @@ typedef struct Trial {
     char hang_words[512];
 } Trial;
 
+typedef struct Coder Coder;
+typedef struct Specimen Specimen;
+typedef void SubjectCheck(Trial *trial, const Subject *subject, VfsFile *file);
+typedef void CoderCheck(Trial *trial, Coder *coder);
+typedef bool SpecimenCheck(Trial *trial, const Specimen *specimen); /* whether it applied */
+
+/* It has at least one of the four kinds of check, which run in this order. */
 typedef struct Rule {
     const char *name;
     const char *advice; /* for the author of a device that breaks it */
     void (*check)(Trial *trial);
+    SubjectCheck *each_subject;
+    CoderCheck *each_variant;
+    SpecimenCheck *each_specimen;
+    const char *why_skipped; /* if it applies to no specimen */
 } Rule;
+
+/* reading.c, codec.c and specimen.c */
+void on_each_subject(Trial *trial, SubjectCheck *check);
+void on_each_variant(Trial *trial, CoderCheck *check);
+void on_each_specimen(Trial *trial, SpecimenCheck *check, const char *why_not);
 
 /* Each ends with a NULL name. These use the subjects, and write only if the stack is writable. */
 extern const Rule reading_rules[], name_rules[], format_rules[], damage_rules[], failure_rules[];

@@ -137,12 +137,14 @@ static void check_fresh_sizes(Trial *trial)
 const Rule version_rules[] = {
     {"a changed file has a new version",
      "Caches trust `version`. Leave it 0 in `stat`, and the core supplies one.",
-     check_file_versions},
+     .check = check_file_versions},
     {"a folder whose names change has a new version",
      "Cached listings trust it. Leave it 0 in `stat`, and the core supplies one.",
-     check_folder_versions},
+     .check = check_folder_versions},
     {"a file's time is when it was written",
-     "`modified_ns` counts nanoseconds since 1970. Leave it 0 if you keep no time.", check_times},
-    {"stat follows a file's size", "Update what `stat` reads at each commit.", check_fresh_sizes},
+     "`modified_ns` counts nanoseconds since 1970. Leave it 0 if you keep no time.",
+     .check = check_times},
+    {"stat follows a file's size", "Update what `stat` reads at each commit.",
+     .check = check_fresh_sizes},
     {0},
 };

@@ -124,10 +124,10 @@ const Rule watcher_rules[] = {
     {"a watch on one file reports it with an empty path",
      "A mounted archive is watched so, without `is_deep`. A name that only starts the same is "
      "another file.",
-     check_one_file},
+     .check = check_one_file},
     {"a watch on one folder reports paths relative to it",
      "Without `is_deep`, report the names in the folder itself. It need not exist when it is "
      "added.",
-     check_folders},
+     .check = check_folders},
     {0},
 };

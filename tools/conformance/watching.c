@@ -141,9 +141,9 @@ const Rule watching_rules[] = {
      "Report both names of a rename, keep each watcher's changes apart, and forget a change once "
      "it "
      "is reported.",
-     check_files},
+     .check = check_files},
     {"a watch reaches into folders",
      "With `is_deep`, watch folders that come later too, and report each file of one that moves.",
-     check_folders},
+     .check = check_folders},
     {0},
 };

@@ -69,7 +69,7 @@ static void check_flags(Trial *trial)
 
 const Rule mode_flags = {"a mode may come with flags",
                          "Test `file->mode & VFS_WRITE`, since VFS_NO_SYNC and others may be set.",
-                         check_flags};
+                         .check = check_flags};
 
 static void step_close_refused(Trial *trial, VfsFile *file, VfsStatus wanted, const char *what)
 {
@@ -295,45 +295,45 @@ static void check_removing(Trial *trial)
 
 const Rule writing_rules[] = {
     {"writing replaces the whole file", "VFS_WRITE starts from nothing. No old byte may stay.",
-     check_replacing},
+     .check = check_replacing},
     {"a file appears only at its commit",
      "Write to one side and switch in `commit`. `close` without it must leave the old file, or "
      "a crash loses a save.",
-     check_discarding},
+     .check = check_discarding},
     {"a reader never mixes two versions",
-     "An open file goes on giving the bytes that it had, or else fails.", check_readers},
+     "An open file goes on giving the bytes that it had, or else fails.", .check = check_readers},
     {"VFS_CREATE_ONLY never replaces",
      "Return VFS_ERROR_EXISTS from `open` or `commit`, or decline the flag in `open` with "
      "VFS_ERROR_UNSUPPORTED. A filter passes the mode on with vfs_open_below.",
-     check_creating_only},
+     .check = check_creating_only},
     {"VFS_IF_UNCHANGED never undoes another writer's work",
      "Return VFS_ERROR_BUSY from `commit` if the file has changed since `open`, or decline the "
      "flag there with VFS_ERROR_UNSUPPORTED. Appending and updating rely on it.",
-     check_overtaking},
+     .check = check_overtaking},
     {"appending adds to the end",
      "With VFS_EDITS_IN_PLACE, the first write comes at the old size. Without that flag the core "
      "appends for you.",
-     check_appending},
+     .check = check_appending},
     {"updating changes only what is written",
      "With VFS_EDITS_IN_PLACE, writes come at any offset. Without that flag the core updates for "
      "you.",
-     check_updating},
+     .check = check_updating},
     {"a write past the end leaves a gap of zeroes", "Clear the bytes between the end and `offset`.",
-     check_gaps},
+     .check = check_gaps},
     {"a write can go back over what is written",
      "Honour `offset`, and do not let the file shrink; or else set VFS_WRITES_IN_ORDER.",
-     check_going_back},
+     .check = check_going_back},
     {"a flush keeps what is written so far",
      "With VFS_COMMITS_REPEATEDLY, `close` goes back to the last commit and no further.",
-     check_flushing},
+     .check = check_flushing},
     {"writers that are open together do not mix",
      "Give each handle a buffer or a temporary name of its own. A second writer of one path may be "
      "refused with VFS_ERROR_BUSY.",
-     check_two_writers},
+     .check = check_two_writers},
     {"renaming replaces a file",
      "The bytes move, so a filter must not tie them to the path unless it has `rename`.",
-     check_renaming},
+     .check = check_renaming},
     {"a removed file is gone", "After `remove`, `open` and `stat` return VFS_ERROR_NOT_FOUND.",
-     check_removing},
+     .check = check_removing},
     {0},
 };
