@@ -22,7 +22,7 @@ core_libcore_la_SOURCES = \
     %D%/config/config.c %D%/config/config.h %D%/config/read.c %D%/config/report.c \
     %D%/config/syntax.c %D%/config/validate.c %D%/config/variables.c \
     %D%/create.c %D%/files/call.c %D%/files/file.c %D%/files/file.h \
-    %D%/files/load.c %D%/host.c %D%/host.h %D%/open/location.c %D%/open/open.c \
+    %D%/files/load.c %D%/host.c %D%/open/location.c %D%/open/open.c \
     %D%/open/open.h %D%/open/probe.c %D%/open/trust.c %D%/os/compiler.h %D%/os/os.h \
     %D%/registry/alias.c %D%/registry/instance.c %D%/registry/module.c %D%/registry/plugins.c \
     %D%/registry/registry.c %D%/registry/registry.h %D%/stack/dispatch.c %D%/stack/handle.c \

@@ -32,6 +32,9 @@ static inline void *built_in_state(const Vfs *vfs, const BuiltIn *built_in)
     return each->state;
 }
 
+/* host.c: fills in all slots but those that only a built-in has, such as `open_tree`. */
+INTERNAL void host_init(VfsHost *host);
+
 /* builtins.c: the one of this number, or NULL past the last. */
 INTERNAL const BuiltIn *built_in_at(size_t number);
 

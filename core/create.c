@@ -1,6 +1,5 @@
 /* Making and destroying a Vfs. */
 #include "builtin.h"
-#include "host.h"
 
 #include <stdlib.h>
 #include <string.h>

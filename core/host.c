@@ -1,8 +1,5 @@
 /* The table through which plugins call the core. */
-#include "host.h"
-
-#include "open/open.h"
-#include "stack/listing.h"
+#include "builtin.h"
 #include "vfs_option.h"
 #include "vfs_url.h"
 

@@ -2,6 +2,7 @@
  * compresses. The old content is copied through the same layer into a replacement, which takes its
  * place at commit. An append streams; an update keeps the pages that it changes until then. */
 #include "edit.h"
+#include "vfs_sorted.h"
 
 #include <string.h>
 
@@ -16,7 +17,6 @@ typedef struct Page {
 
 /* The replacement is the handle's `below`, so the core closes it. */
 typedef struct Rewrite {
-    char *path;
     VfsHandle *old; /* NULL if there was no file */
     VfsStat old_stat;
     uint64_t old_size;
@@ -26,25 +26,17 @@ typedef struct Rewrite {
     size_t page_capacity;
 } Rewrite;
 
-/* The page's place in the list, or where it would go. */
-static size_t find_page(const Rewrite *rewrite, uint64_t number)
+static size_t count_pages_up_to(const Rewrite *rewrite, uint64_t number)
 {
-    size_t low = 0;
-    for (size_t high = rewrite->page_count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (rewrite->pages[middle].number < number)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return vfs_sorted_count_up_to(rewrite->pages, rewrite->page_count, sizeof(Page),
+                                  offsetof(Page, number), number);
 }
 
 static char *changed_page(const Rewrite *rewrite, uint64_t number)
 {
-    size_t place = find_page(rewrite, number);
-    bool found = place < rewrite->page_count && rewrite->pages[place].number == number;
-    return found ? rewrite->pages[place].bytes : NULL;
+    size_t count = count_pages_up_to(rewrite, number);
+    bool found = count > 0 && rewrite->pages[count - 1].number == number;
+    return found ? rewrite->pages[count - 1].bytes : NULL;
 }
 
 static VfsStatus rewrite_read(VfsHandle *file, uint64_t offset, void *buffer, size_t size,
@@ -87,9 +79,6 @@ static VfsStatus overtaken(void)
 static VfsStatus rewrite_open(VfsHandle *file, const char *path)
 {
     Rewrite *rewrite = file->state;
-    rewrite->path = memory_copy_text(host_vfs(file->host), path);
-    if (!rewrite->path)
-        return VFS_ERROR_NO_MEMORY;
     VfsStatus status = layer_stat(file->layer, path, VFS_STAT_STORED, &rewrite->old_stat);
     if (status == VFS_OK && rewrite->old_stat.kind == VFS_KIND_DELETED)
         status = VFS_ERROR_NOT_FOUND;
@@ -131,11 +120,8 @@ static VfsStatus add_page(VfsHandle *file, uint64_t number, char **out)
     Vfs *vfs = host_vfs(file->host);
     if (rewrite->page_count == MAX_CHANGED_BYTES / PAGE_BYTES)
         return fail(VFS_ERROR_LIMIT, "one update through this stack can change 1 GiB at most");
-    Page *pages = memory_reserve(vfs, rewrite->pages, &rewrite->page_capacity,
-                                 rewrite->page_count + 1, sizeof *pages);
-    if (!pages)
+    if (!VFS_RESERVE(file->host, rewrite->pages, rewrite->page_capacity, rewrite->page_count + 1))
         return VFS_ERROR_NO_MEMORY;
-    rewrite->pages = pages;
     size_t got = 0;
     *out = memory_zeroed(vfs, PAGE_BYTES);
     if (!*out)
@@ -145,7 +131,8 @@ static VfsStatus add_page(VfsHandle *file, uint64_t number, char **out)
         memory_free(vfs, *out);
         return status;
     }
-    size_t place = find_page(rewrite, number);
+    Page *pages = rewrite->pages;
+    size_t place = count_pages_up_to(rewrite, number);
     memmove(pages + place + 1, pages + place, (rewrite->page_count++ - place) * sizeof *pages);
     pages[place] = (Page){number, *out};
     return VFS_OK;
@@ -188,7 +175,8 @@ static VfsStatus rewrite_commit(VfsHandle *file)
     VfsStatus status = file->mode & VFS_UPDATE ? copy_to_replacement(file) : VFS_OK;
     /* For a source that ignores VFS_IF_UNCHANGED. It misses a writer that commits just after it. */
     if (status == VFS_OK && rewrite->old)
-        status = check_same_version(file->layer, rewrite->path, &rewrite->old_stat, OVERTAKEN);
+        status = check_same_version(file->layer, handle_of(file)->written_path, &rewrite->old_stat,
+                                    OVERTAKEN);
     if (status == VFS_OK)
         status = handle_commit(file->below);
     return status == VFS_ERROR_EXISTS ? overtaken() : status;
@@ -201,7 +189,6 @@ static void rewrite_close(VfsHandle *file)
     for (size_t i = 0; i < rewrite->page_count; i++)
         memory_free(vfs, rewrite->pages[i].bytes);
     memory_free(vfs, rewrite->pages);
-    memory_free(vfs, rewrite->path);
     handle_close(rewrite->old);
 }
 

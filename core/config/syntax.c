@@ -165,13 +165,10 @@ VfsStatus config_lines_insert(Vfs *vfs, ConfigLines *lines, size_t at, const Con
     if (lines->count == MAX_CONFIG_LINES)
         return fail(VFS_ERROR_LIMIT, "there are more than the limit of %d settings",
                     MAX_CONFIG_LINES);
-    ConfigLine *items =
-        memory_reserve(vfs, lines->items, &lines->capacity, lines->count + 1, sizeof *line);
-    if (!items)
+    if (!VFS_RESERVE(&vfs->host, lines->items, lines->capacity, lines->count + 1))
         return VFS_ERROR_NO_MEMORY;
-    memmove(items + at + 1, items + at, (lines->count - at) * sizeof *line);
-    items[at] = *line;
-    lines->items = items;
+    memmove(lines->items + at + 1, lines->items + at, (lines->count - at) * sizeof *line);
+    lines->items[at] = *line;
     lines->count++;
     return VFS_OK;
 }

@@ -174,11 +174,6 @@ const void *offered_table(const VfsFileDevice *device, const char *name, uint32_
     return NULL;
 }
 
-const void *device_extension(const Device *device, const char *name, uint32_t version)
-{
-    return offered_table(&device->table, name, version);
-}
-
 VfsStatus registry_extension(const VfsHost *host, const char *device, const char *name,
                              uint32_t version, VfsExtension *out)
 {
@@ -190,7 +185,7 @@ VfsStatus registry_extension(const VfsHost *host, const char *device, const char
         status = registry_find(host_vfs(host), parsed.text, &found);
     if (status != VFS_OK)
         return status;
-    const void *table = device_extension(found, name, version);
+    const void *table = offered_table(&found->table, name, version);
     if (table) {
         *out = (VfsExtension){table, &found->module->plugin};
         return VFS_OK;

@@ -25,8 +25,8 @@ typedef struct ConfigFile {
     int line_count;
     int included_at;
     bool is_given; /* as text, by the program */
-    char
-        *text; /* only while it is applied; it may hold a passphrase, so it is never quoted whole */
+    /* Only while it is applied. It may hold a passphrase, so it is never quoted whole. */
+    char *text;
     size_t text_bytes;
     char *folder; /* absolute */
     char path[];
@@ -171,7 +171,6 @@ INTERNAL Device *registry_next(Vfs *vfs, uint64_t *cursor);
  * until a device is certain, so that mounting a zip does not load an HTTP library. */
 INTERNAL VfsStatus registry_choose(Vfs *vfs, Choice *choice);
 INTERNAL const void *offered_table(const VfsFileDevice *device, const char *name, uint32_t version);
-INTERNAL const void *device_extension(const Device *device, const char *name, uint32_t version);
 INTERNAL VfsStatus registry_extension(const VfsHost *host, const char *device, const char *name,
                                       uint32_t version, VfsExtension *out);
 

@@ -115,7 +115,7 @@ static VfsStatus give_source(Layer *layer, const char *folder, VfsSourceFunction
 {
     Layer *source = under_plain_filters(layer);
     const VfsWatchTable *watch =
-        device_extension(source->device, VFS_WATCH_EXTENSION, VFS_WATCH_VERSION);
+        offered_table(&source->device->table, VFS_WATCH_EXTENSION, VFS_WATCH_VERSION);
     if (source->public.below || !watch)
         return VFS_ERROR_UNSUPPORTED;
     return found(context, &layer_retain(source)->public, folder, watch);

@@ -42,7 +42,7 @@ struct VfsWatch {
 static inline bool reports_changes(const Layer *layer)
 {
     bool is_heard = !layer->public.below || (layer->table->flags & VFS_FORWARDS_CHANGES);
-    return is_heard && device_extension(layer->device, VFS_WATCH_EXTENSION, VFS_WATCH_VERSION);
+    return is_heard && offered_table(&layer->device->table, VFS_WATCH_EXTENSION, VFS_WATCH_VERSION);
 }
 
 /* watch.c */

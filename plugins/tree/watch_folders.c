@@ -30,7 +30,8 @@ VfsStatus watcher_find(Vfs *vfs, Watcher **list, Device *device, Watcher **out)
     for (*out = *list; *out; *out = (*out)->next)
         if ((*out)->device == device)
             return VFS_OK;
-    const VfsWatchTable *table = device_extension(device, VFS_WATCH_EXTENSION, VFS_WATCH_VERSION);
+    const VfsWatchTable *table =
+        offered_table(&device->table, VFS_WATCH_EXTENSION, VFS_WATCH_VERSION);
     if (!table)
         return VFS_OK;
     Watcher *watcher = memory_zeroed(vfs, sizeof *watcher);
