@@ -40,6 +40,7 @@ typedef struct Contents {
     size_t block_table_bytes;
     struct RarData *rar_data; /* of a RAR: one for each of the unpacker's entries */
     size_t rar_data_capacity;
+    const struct RarWriter *rar_writer;
     Naming naming;
     VfsCatalog catalog;
     Item *items;

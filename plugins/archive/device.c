@@ -68,21 +68,15 @@ static void meet_faults(VfsLayer *layer)
         layer->listed_count = 0;
 }
 
-static VfsStatus load(const VfsLayer *layer, Mounted *mounted)
-{
-    const VfsEncoding *encoding = NULL;
-    VfsStatus status = vfs_encoding_open_option(&mounted->encoding, layer, &encoding);
-    if (status != VFS_OK)
-        return status;
-    return contents_load(&mounted->contents, layer->container, layer->location, limits_of(layer),
-                         encoding);
-}
-
 static VfsStatus device_create(VfsLayer *layer)
 {
     Mounted *mounted = layer->state;
     mounted->seed = vfs_new_seed(layer->host, mounted);
-    VfsStatus status = load(layer, mounted);
+    const VfsEncoding *encoding = NULL;
+    VfsStatus status = vfs_encoding_open_option(&mounted->encoding, layer, &encoding);
+    if (status == VFS_OK)
+        status = contents_load(&mounted->contents, layer->container, layer->location,
+                               limits_of(layer), encoding);
     if (status != VFS_OK)
         return status;
     vfs_catalog_finish(&mounted->contents.catalog, layer);

@@ -44,17 +44,13 @@ static VfsStatus add_chunk(Store *store)
     if (!chunk)
         return VFS_ERROR_NO_MEMORY;
     host->lock(store->lock);
-    uint8_t **chunks =
-        (uint8_t **)host->reserve(host, (void *)store->chunks, &store->chunk_capacity,
-                                  store->chunk_count + 1, sizeof *chunks);
-    if (chunks) {
-        store->chunks = chunks;
-        chunks[store->chunk_count++] = chunk;
-    }
+    bool has_room = VFS_RESERVE(host, store->chunks, store->chunk_capacity, store->chunk_count + 1);
+    if (has_room)
+        store->chunks[store->chunk_count++] = chunk;
     host->unlock(store->lock);
-    if (!chunks)
+    if (!has_room)
         host->release(host, chunk);
-    return chunks ? VFS_OK : VFS_ERROR_NO_MEMORY;
+    return has_room ? VFS_OK : VFS_ERROR_NO_MEMORY;
 }
 
 /* How many of `size` bytes at `offset` lie in memory, in one chunk. */

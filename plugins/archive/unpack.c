@@ -11,12 +11,9 @@
 /* Cancelling within an entry loses the cursor, so only a large one is worth it. */
 #define CANCELLABLE_BYTES ((uint64_t)16 << 20)
 
-#define NOT_STORED UINT64_MAX
+#define MESSAGE_BYTES 200
 
-typedef struct Failure {
-    VfsStatus status;
-    char message[200];
-} Failure;
+#define NOT_STORED UINT64_MAX
 
 typedef struct Packed {
     _Atomic uint64_t store_offset; /* NOT_STORED until it has passed its checksum */
@@ -46,7 +43,7 @@ void unpack_free(Unpacker *unpacker)
     for (size_t i = 0; i < UNPACK_CURSORS; i++)
         close_cursor(&unpacker->cursors[i]);
     for (size_t i = 0; i < unpacker->block_count; i++)
-        host->release(host, unpacker->blocks[i].failure);
+        host->release(host, unpacker->blocks[i].damage);
     host->release(host, unpacker->blocks);
     host->release(host, unpacker->entries);
     host->release(host, unpacker->buffer);
@@ -193,20 +190,17 @@ static void remember(const Unpacker *unpacker, const Cursor *cursor, VfsStatus s
     const VfsHost *host = unpacker->source->host;
     if (status != VFS_ERROR_DAMAGED || cursor->pipeline.has_source_failed)
         return;
-    Failure *failure = vfs_allocate(host, sizeof *failure);
-    if (!failure)
-        return;
-    failure->status = status;
-    (void)snprintf(failure->message, sizeof failure->message, "%s", host->error_text(status));
-    cursor->block->failure = failure;
+    cursor->block->damage = vfs_allocate(host, MESSAGE_BYTES);
+    if (cursor->block->damage)
+        (void)snprintf(cursor->block->damage, MESSAGE_BYTES, "%s", host->error_text(status));
 }
 
 /* Goes on until at least `count` of the block's entries are done. */
 static VfsStatus advance(Unpacker *unpacker, Block *block, size_t count)
 {
     const VfsHost *host = unpacker->source->host;
-    if (block->failure)
-        return vfs_fail(host, block->failure->status, "%s", block->failure->message);
+    if (block->damage)
+        return vfs_fail(host, VFS_ERROR_DAMAGED, "%s", block->damage);
     Cursor *cursor = choose_cursor(unpacker, block);
     VfsStatus status = VFS_OK;
     if (cursor->block != block) {

@@ -26,8 +26,8 @@ typedef struct Block {
     /* The unpacker sets the rest. */
     size_t first_entry;
     size_t entry_count;
-    size_t done_count;       /* entries that have been decoded, which are its first */
-    struct Failure *failure; /* why no more can be */
+    size_t done_count; /* entries that have been decoded, which are its first */
+    char *damage;      /* why no more can be, or NULL */
 } Block;
 
 /* Adds to an empty pipeline the decoders of a block, and gives the last. */

@@ -3,7 +3,6 @@
 #include "store.h"
 
 #include <stdio.h>
-
 #include <string.h>
 
 static VfsStatus find(const Store *store, const char *path, Node **out)
@@ -71,7 +70,7 @@ VfsStatus ram_open(VfsHandle *file, const char *path)
         return status;
 
     size_t path_bytes = strlen(path) + 1;
-    state->content = content_new(file->host, 0);
+    state->content = content_resize(file->host, NULL, 0);
     if (!state->content || !(state->path = vfs_allocate(file->host, path_bytes)))
         return VFS_ERROR_NO_MEMORY;
     memcpy(state->path, path, path_bytes);

@@ -3,21 +3,15 @@
 
 #include <string.h>
 
-Content *content_new(const VfsHost *host, size_t capacity)
-{
-    Content *content = vfs_allocate(host, sizeof *content + capacity);
-    if (content)
-        *content = (Content){.references = 1, .capacity = capacity};
-    return content;
-}
-
 Content *content_resize(const VfsHost *host, Content *content, size_t capacity)
 {
-    if (!content)
-        return content_new(host, capacity);
+    bool is_new = content == NULL;
     content = host->reallocate(host, content, sizeof *content + capacity);
-    if (content)
-        content->capacity = capacity;
+    if (!content)
+        return NULL;
+    if (is_new)
+        *content = (Content){.references = 1};
+    content->capacity = capacity;
     return content;
 }
 

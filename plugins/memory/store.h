@@ -55,8 +55,7 @@ typedef struct MemoryFile {
 } MemoryFile;
 
 /* store.c */
-Content *content_new(const VfsHost *host, size_t capacity);
-/* For one that is not yet shared, or NULL. On failure it stays as it was. */
+/* For one that is not yet shared; NULL makes an empty one. On failure it stays as it was. */
 Content *content_resize(const VfsHost *host, Content *content, size_t capacity);
 Content *content_retain(Content *content);
 void content_release(const VfsHost *host, Content *content);

@@ -185,26 +185,6 @@ static void close_decoder(Decoder *base)
 
 /* ---- Opening ---- */
 
-static RarDecoder *add_decoder(const Contents *contents, const Block *block, Pipeline *pipeline,
-                               const RarWriter *writer)
-{
-    RarDecoder *decoder = pipeline_add(pipeline, sizeof *decoder, 0);
-    if (!decoder)
-        return NULL;
-    decoder->base.decode = decode;
-    decoder->base.close = close_decoder;
-    decoder->writer = writer;
-    decoder->current = &contents->rar_data[block->first_entry];
-    decoder->unfed = decoder->current;
-    decoder->end = decoder->current + block->entry_count;
-    for (const RarData *data = decoder->current; data < decoder->end; data++) {
-        decoder->base.left_bytes += data->size;
-        if (data->is_compressed && data->dictionary_bits > decoder->dictionary_bits)
-            decoder->dictionary_bits = data->dictionary_bits;
-    }
-    return decoder;
-}
-
 /* No match reaches back past the start of its block, so a small block needs less than it declares.
  * libarchive wants twice the room for a filter's bytes. */
 static VfsStatus fit_dictionary(RarDecoder *decoder)
@@ -224,20 +204,23 @@ static VfsStatus fit_dictionary(RarDecoder *decoder)
     return pipeline_claim_dictionary(pipeline, (uint64_t)1 << MOST_DICTIONARY_BITS);
 }
 
-VfsStatus rar4_open(void *context, const Block *block, Pipeline *pipeline, Decoder **out)
+VfsStatus rar_open(void *context, const Block *block, Pipeline *pipeline, Decoder **out)
 {
-    RarDecoder *decoder = add_decoder(context, block, pipeline, &rar4_writer);
+    const Contents *contents = context;
+    RarDecoder *decoder = pipeline_add(pipeline, sizeof *decoder, 0);
     if (!decoder)
         return VFS_ERROR_NO_MEMORY;
+    decoder->base.decode = decode;
+    decoder->base.close = close_decoder;
+    decoder->writer = contents->rar_writer;
+    decoder->current = &contents->rar_data[block->first_entry];
+    decoder->unfed = decoder->current;
+    decoder->end = decoder->current + block->entry_count;
+    for (const RarData *data = decoder->current; data < decoder->end; data++) {
+        decoder->base.left_bytes += data->size;
+        if (data->is_compressed && data->dictionary_bits > decoder->dictionary_bits)
+            decoder->dictionary_bits = data->dictionary_bits;
+    }
     *out = &decoder->base;
-    return VFS_OK;
-}
-
-VfsStatus rar5_open(void *context, const Block *block, Pipeline *pipeline, Decoder **out)
-{
-    RarDecoder *decoder = add_decoder(context, block, pipeline, &rar5_writer);
-    if (!decoder)
-        return VFS_ERROR_NO_MEMORY;
-    *out = &decoder->base;
-    return fit_dictionary(decoder);
+    return decoder->writer == &rar5_writer ? fit_dictionary(decoder) : VFS_OK;
 }

@@ -10,13 +10,6 @@
 #define RAR4_SYSTEM_WINDOWS 2
 #define RAR5_START_BYTES 5
 
-static uint8_t *put_fixed(uint8_t *out, uint64_t number, size_t bytes)
-{
-    for (size_t i = 0; i < bytes; i++)
-        *out++ = (uint8_t)(number >> 8 * i);
-    return out;
-}
-
 /* ---- RAR 4 ---- */
 
 /* Fills in the start of a header whose other fields have been written, up to `end`. */
@@ -24,9 +17,9 @@ static size_t seal_4(uint8_t *header, const uint8_t *end, uint8_t type, unsigned
 {
     size_t size = (size_t)(end - header);
     header[2] = type;
-    put_fixed(header + 3, flags, 2);
-    put_fixed(header + 5, size, 2);
-    put_fixed(header, crc32(0, header + 2, (uInt)size - 2), 2);
+    vfs_put_number(header + 3, flags, 2);
+    vfs_put_number(header + 5, size, 2);
+    vfs_put_number(header, crc32(0, header + 2, (uInt)size - 2), 2);
     return size;
 }
 
@@ -34,23 +27,23 @@ static size_t start_4(uint8_t *out)
 {
     memcpy(out, RAR4_SIGNATURE, RAR4_SIGNATURE_BYTES);
     uint8_t *header = out + RAR4_SIGNATURE_BYTES;
-    uint8_t *end = put_fixed(header + RAR4_START_BYTES, 0, 6);
+    uint8_t *end = vfs_put_number(header + RAR4_START_BYTES, 0, 6);
     return RAR4_SIGNATURE_BYTES + seal_4(header, end, RAR4_MAIN, 0);
 }
 
 static size_t file_4(uint8_t *out, const RarData *data, bool is_solid)
 {
     (void)is_solid;
-    uint8_t *next = put_fixed(out + RAR4_START_BYTES, data->packed.size, 4);
-    next = put_fixed(next, data->size, 4);
+    uint8_t *next = vfs_put_number(out + RAR4_START_BYTES, data->packed.size, 4);
+    next = vfs_put_number(next, data->size, 4);
     *next++ = RAR4_SYSTEM_WINDOWS;
-    next = put_fixed(next, 0, 8); /* its checksum and time */
+    next = vfs_put_number(next, 0, 8); /* its checksum and time */
     *next++ = RAR4_ALGORITHM;
     *next++ = RAR4_STORED + ANY_METHOD;
-    next = put_fixed(next, 1, 2); /* its name's length */
-    next = put_fixed(next, 0, 4); /* its attributes */
-    next = put_fixed(next, data->packed.size >> 32, 4);
-    next = put_fixed(next, data->size >> 32, 4);
+    next = vfs_put_number(next, 1, 2); /* its name's length */
+    next = vfs_put_number(next, 0, 4); /* its attributes */
+    next = vfs_put_number(next, data->packed.size >> 32, 4);
+    next = vfs_put_number(next, data->size >> 32, 4);
     *next++ = 'f';
     return seal_4(out, next, RAR4_FILE, RAR4_HAS_DATA | RAR4_IS_LARGE | RAR4_LARGEST_DICTIONARY);
 }
@@ -75,7 +68,7 @@ static size_t header_5(uint8_t *out, const uint64_t *numbers, size_t count)
         out[size++] = (uint8_t)number;
     }
     out[4] = (uint8_t)(size - RAR5_START_BYTES);
-    put_fixed(out, crc32(0, out + 4, (uInt)size - 4), 4);
+    vfs_put_number(out, crc32(0, out + 4, (uInt)size - 4), 4);
     return size;
 }
 

@@ -93,7 +93,7 @@ VfsStatus rar4_next(RarScan *scan);
 VfsStatus rar5_next(RarScan *scan);
 
 /* decoder.c. The context is the Contents. */
-BlockOpener rar4_open, rar5_open;
+BlockOpener rar_open;
 
 /* headers.c. Each writes the headers of a plain archive for libarchive, and gives their size. */
 typedef struct RarWriter {

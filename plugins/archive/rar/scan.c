@@ -152,7 +152,8 @@ VfsStatus rar_scan(Contents *contents)
 
     (void)snprintf(contents->format_name, sizeof contents->format_name, "RAR %d",
                    is_version_5 ? 5 : 4);
-    contents->unpacker.open_block = is_version_5 ? rar5_open : rar4_open;
+    contents->rar_writer = is_version_5 ? &rar5_writer : &rar4_writer;
+    contents->unpacker.open_block = rar_open;
     contents->unpacker.context = contents;
     contents_keep_targets_packed(contents);
     RarScan scan = {.contents = contents,
