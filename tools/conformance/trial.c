@@ -1,5 +1,6 @@
 /* The state of a trial, and how a rule comes to its verdict. */
 #include "trial.h"
+#include "vfs_async.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -15,6 +16,9 @@ void trial_start(Trial *trial, Vfs *vfs, const char *devices)
 {
     trial->vfs = vfs;
     trial->devices = devices;
+    /* Workers would share a large read, and a fault that needs threads would then fail whichever
+     * rule it met first. The rules for threads start their own. */
+    (void)vfs_set_workers(vfs, 0, NULL, NULL);
     trial->samples = allocated(malloc(SAMPLE_BYTES));
     trial->buffer = allocated(malloc(BUFFER_BYTES));
     (void)snprintf(trial->prefix, sizeof trial->prefix, "t%06" PRIx64 "-",
