@@ -33,6 +33,7 @@ static VfsStatus async_start(Vfs *vfs, void *state)
     workers_init(&async->workers);
     async->section = (ConfigSection){"workers", &async->workers, .set = set_workers_key};
     config_add_section(vfs, &async->section);
+    vfs->read_large = shared_read;
     vfs->host.run_jobs = jobs_run;
     vfs->host.start_task = task_start;
     vfs->host.finish_task = task_finish;

@@ -4,6 +4,7 @@
  *   batch       those of them that are scheduled as one: the loads and reads of one priority, or a
  *               single request of another kind
  *   run         neighbours in a batch, which one worker takes together and serves from one read
+ *   arena       the memory that a large batch's blobs share
  *   gate        makes the requests on one file, or the saves of one path, take turns */
 #ifndef VFS_ASYNC_PRIVATE_H
 #define VFS_ASYNC_PRIVATE_H
@@ -65,13 +66,17 @@ typedef struct BatchItem {
     Layer *held; /* keeps `store` open, for this and other items */
 } BatchItem;
 
+typedef struct Arena Arena;
+
 typedef struct Batch {
     Work work;
     struct Submission *submission;
     struct Batch *next_at_gate;
     VfsPriority priority;
     BatchItem *items;
+    BatchItem *spare_items; /* as many again, for sorting */
     size_t count;
+    Arena *arena; /* or NULL */
     bool is_planned;
     size_t next;             /* whoever runs `work` owns this and the next two */
     size_t expected;         /* the items before this have been announced to their stores */
@@ -102,11 +107,13 @@ struct VfsQueue {
 
     OsMutex lock; /* guards the rest */
     OsCondition progressed;
-    QueueSlot *slots; /* an id is a slot, its generation and a place in its submission */
+    atomic_uint progress_count; /* rises as a waiter is woken */
+    QueueSlot *slots;           /* an id is a slot, its generation and a place in its submission */
     size_t slot_count;
     size_t slot_capacity;
     uint32_t first_free; /* from 1, or 0 for none */
     RequestList finished;
+    uint64_t moved_bytes; /* by the requests that have finished since a waiter was last woken */
     size_t unfinished;
     size_t undelivered;
     size_t batches; /* that may still touch the queue */
@@ -128,6 +135,7 @@ typedef struct Async {
     VfsQueue *queues;
     Gate save_gates[SAVE_GATE_COUNT];
     OsCondition gate_cleared;
+    _Atomic uint64_t unshared_until_ns; /* see shared_read.c */
     Workers workers;
 } Async;
 
@@ -178,11 +186,24 @@ INTERNAL VfsStatus gate_attach(VfsQueue *queue, VfsFile *file);
 INTERNAL void gates_admit(Async *async, Batch *batches, size_t count);
 INTERNAL void gate_leave(const Request *request);
 
-/* plan.c: sorts a batch by where its bytes are stored. */
+/* plan.c: sorts a batch by where its bytes are stored, and gives it an arena if it is large. */
 INTERNAL void batch_plan(Batch *batch);
+
+/* sort.c */
+INTERNAL void batch_sort(Batch *batch);
+
+/* arena.c. The last two take NULL. */
+/* For loads of about this many bytes as stored. NULL if they are better off without. */
+INTERNAL Arena *arena_open(Vfs *vfs, uint64_t stored_bytes);
+/* Detached memory that cannot be resized, or NULL if it has to come from elsewhere. */
+INTERNAL void *arena_take(Arena *arena, uint64_t size);
+/* Nothing more will be taken. The arena lasts until all that was taken is freed. */
+INTERNAL void arena_close(Arena *arena);
 
 /* batch.c */
 INTERNAL void batch_run(Work *work);
+/* A WorkFilter: whether it is a batch of `queue` whose next step reads local storage or plans. */
+INTERNAL bool batch_suits_waiter(const Work *work, const void *queue);
 
 /* window.c */
 INTERNAL void window_open(ReadWindow *window);
@@ -190,7 +211,7 @@ INTERNAL void window_close(Vfs *vfs, ReadWindow *window);
 
 /* request.c */
 /* Adds it to `finished`, or else goes on in pieces and publishes it itself. */
-INTERNAL void request_run(Request *request, RequestList *finished);
+INTERNAL void request_run(Request *request, Arena *arena, RequestList *finished);
 /* Closes the file if the request is a load. */
 INTERNAL void request_finish_reading(Request *request, Load *read, VfsStatus status,
                                      RequestList *finished);
@@ -198,6 +219,10 @@ INTERNAL void request_finish_reading(Request *request, Load *read, VfsStatus sta
 /* transfer.c: reads `stated_size` bytes at `asked.offset` in pieces, which other workers may share,
  * and finishes the request. False if it is not worth that, or out of memory. */
 INTERNAL bool transfer_start(Request *request, const Load *read);
+
+/* shared_read.c: as handle_read, with the help of idle workers where that gains. */
+INTERNAL VfsStatus shared_read(VfsHandle *file, uint64_t offset, void *buffer, size_t size,
+                               size_t *got);
 
 /* background.c. VfsHost has the first one's contract. */
 INTERNAL VfsStatus background_start(VfsPlugin *plugin, void (*run)(void *context), void *context);

@@ -2,9 +2,13 @@
 #include "async.h"
 #include "vfs_hash.h"
 
-#include <stdlib.h>
-
 #define ITEMS_PER_JOB 512
+#define GUESSED_LOOSE_BYTES ((uint64_t)8 << 10)
+
+typedef struct Planning {
+    Batch *batch;
+    _Atomic uint64_t blob_bytes; /* as stored, of the loads that have no buffer */
+} Planning;
 
 /* Loose files have no known place, and those of one folder tend to lie together. */
 static uint64_t folder_key(const char *path)
@@ -12,7 +16,7 @@ static uint64_t folder_key(const char *path)
     uint64_t hash = 0;
     for (const char *name = vfs_path_last_name(path); path < name; path++)
         hash = vfs_hash_byte(hash, *path);
-    return hash >> 1;
+    return (uint32_t)vfs_hash_mix(0, hash); /* a short key sorts sooner */
 }
 
 static VfsStatus locate_load(Layer *top, BatchItem *item, Layer **last_held)
@@ -37,10 +41,19 @@ static VfsStatus locate_load(Layer *top, BatchItem *item, Layer **last_held)
     return VFS_OK;
 }
 
+static uint64_t blob_bytes_of(const BatchItem *item)
+{
+    if (item->request->asked.buffer)
+        return 0;
+    return item->store ? vfs_part_size(item->size, 0, UINT32_MAX) : GUESSED_LOOSE_BYTES;
+}
+
 /* A failure only ends the planning: each request will meet it for itself. */
 static VfsStatus locate_some(void *context, size_t index, unsigned worker)
 {
-    Batch *batch = context;
+    Planning *planning = context;
+    Batch *batch = planning->batch;
+    uint64_t blob_bytes = 0;
     BatchItem *first = batch->items + index * ITEMS_PER_JOB;
     BatchItem *end = first + vfs_part_size(batch->count, index * ITEMS_PER_JOB, ITEMS_PER_JOB);
     Layer *top = NULL;
@@ -65,27 +78,23 @@ static VfsStatus locate_some(void *context, size_t index, unsigned worker)
         }
         if (status == VFS_OK)
             status = locate_load(top, item, &last_held);
+        blob_bytes += blob_bytes_of(item);
     }
+    planning->blob_bytes += blob_bytes;
     layer_release(top);
     return status;
-}
-
-static int compare_items(const void *left_item, const void *right_item)
-{
-    const BatchItem *left = left_item;
-    const BatchItem *right = right_item;
-    int order = vfs_compare_positions((VfsPosition){(uintptr_t)left->store, left->offset},
-                                      (VfsPosition){(uintptr_t)right->store, right->offset});
-    return order != 0 ? order : (left->request > right->request) - (left->request < right->request);
 }
 
 void batch_plan(Batch *batch)
 {
     VfsQueue *queue = batch->submission->queue;
+    Planning planning = {.batch = batch};
     size_t job_count = (batch->count + ITEMS_PER_JOB - 1) / ITEMS_PER_JOB;
     work_context()->is_cancelled = &queue->is_closing;
-    (void)jobs_run(&queue->vfs->host, processor_count(), job_count, locate_some, batch);
+    (void)jobs_run(&queue->vfs->host, queue->async->workers.processors, job_count, locate_some,
+                   &planning);
     work_context()->is_cancelled = NULL;
-    qsort(batch->items, batch->count, sizeof(BatchItem), compare_items);
+    batch_sort(batch);
+    batch->arena = arena_open(queue->vfs, planning.blob_bytes);
     batch->is_planned = true;
 }

@@ -3,6 +3,10 @@
 
 /* A wait for all also delivers this often, since callbacks may free memory or submit more. */
 #define DELIVERY_MS 4
+/* It delivers sooner after this many bytes, while the requests and the memory that the callbacks
+ * free are still in a cache. */
+#define DELIVERY_BYTES ((uint64_t)4 << 20)
+#define WAIT_SPIN_NS 100000
 
 VfsStatus vfs_queue_create(Vfs *vfs, VfsQueue **out)
 {
@@ -80,23 +84,48 @@ static Request *find_request(const VfsQueue *queue, VfsRequestId id)
     return request->stage == REQUEST_DELIVERED ? NULL : request;
 }
 
+/* Needs the lock. */
+static void wake_waiter(VfsQueue *queue)
+{
+    queue->moved_bytes = 0;
+    queue->progress_count++;
+    os_condition_wake_all(&queue->progressed);
+}
+
+/* Needs the lock. */
+static void wait_for_progress(VfsQueue *queue, uint64_t awake_until_ns, uint32_t timeout_ms)
+{
+    if (!spin_for_change(&queue->lock, &queue->progress_count, awake_until_ns))
+        os_condition_wait(&queue->progressed, &queue->lock, timeout_ms);
+}
+
+/* With one processor, spinning would only keep it from the worker. */
+static uint64_t end_of_spinning(const VfsQueue *queue)
+{
+    return queue->async->workers.processors > 1 ? os_now_ns() + WAIT_SPIN_NS : 0;
+}
+
 static void append_finished(VfsQueue *queue, RequestList *finished)
 {
     queue->unfinished -= finished->count;
-    bool is_awaited = queue->unfinished == 0;
+    bool is_awaited = queue->unfinished == 0 || queue->moved_bytes >= DELIVERY_BYTES;
     for (const Request *each = finished->first; each && queue->awaited; each = each->next)
         is_awaited |= id_of(each) == queue->awaited;
     request_list_append(&queue->finished, *finished);
     *finished = (RequestList){0};
     if (is_awaited)
-        os_condition_wake_all(&queue->progressed);
+        wake_waiter(queue);
 }
 
 void queue_publish(VfsQueue *queue, RequestList *finished)
 {
     if (finished->count == 0)
         return;
+    uint64_t bytes = 0;
+    for (const Request *each = finished->first; each; each = each->next)
+        bytes += each->asked.size;
     os_mutex_lock(&queue->lock);
+    queue->moved_bytes += bytes;
     append_finished(queue, finished);
     os_mutex_unlock(&queue->lock);
 }
@@ -107,7 +136,7 @@ void queue_batch_ended(Batch *batch)
     submission_release(queue->vfs, batch->submission);
     os_mutex_lock(&queue->lock);
     if (--queue->batches == 0 && queue->is_closing)
-        os_condition_wake_all(&queue->progressed);
+        wake_waiter(queue);
     os_mutex_unlock(&queue->lock);
 }
 
@@ -160,6 +189,8 @@ static size_t deliver_finished(VfsQueue *queue, size_t limit)
         queue->finished.first = request->next;
         if (!request->next)
             queue->finished.last = NULL;
+        else
+            VFS_PREFETCH(&request->next->next);
         queue->finished.count--;
         atomic_store_explicit(&request->stage, REQUEST_DELIVERED, memory_order_relaxed);
         if (!count_as_delivered(queue, submission))
@@ -192,6 +223,10 @@ VfsStatus vfs_wait(VfsQueue *queue, VfsRequestId id, uint32_t timeout_ms)
     if (!queue)
         return error_bad_call(__func__);
     int64_t deadline_ms = timeout_ms == VFS_NO_TIMEOUT ? INT64_MAX : now_ms() + timeout_ms;
+    uint64_t awake_until_ns = end_of_spinning(queue);
+    /* Such a wait cannot end before the queue's batches have, so it loses nothing by running them.
+     */
+    bool may_work = id == VFS_ALL_REQUESTS && timeout_ms == VFS_NO_TIMEOUT;
     for (;;) {
         deliver_finished(queue, 0);
         os_mutex_lock(&queue->lock);
@@ -204,10 +239,12 @@ VfsStatus vfs_wait(VfsQueue *queue, VfsRequestId id, uint32_t timeout_ms)
         }
         if (work_if_unattended(&queue->async->workers))
             continue;
+        if (may_work && work_as_worker(&queue->async->workers, batch_suits_waiter, queue))
+            continue;
         os_mutex_lock(&queue->lock);
         queue->awaited = id;
         if (id == VFS_ALL_REQUESTS ? queue->unfinished > 0 : queue->finished.count == 0)
-            os_condition_wait(&queue->progressed, &queue->lock,
+            wait_for_progress(queue, awake_until_ns,
                               left_ms < DELIVERY_MS ? (uint32_t)left_ms : DELIVERY_MS);
         queue->awaited = 0;
         os_mutex_unlock(&queue->lock);
@@ -260,13 +297,14 @@ void vfs_queue_destroy(VfsQueue *queue)
     Async *async = queue->async;
     queue->is_closing = true;
     cancel_matching(queue, VFS_ALL_REQUESTS, true);
+    uint64_t awake_until_ns = end_of_spinning(queue);
     for (bool is_idle = false; !is_idle;) {
         vfs_wait(queue, VFS_ALL_REQUESTS, VFS_NO_TIMEOUT);
         bool worked = vfs_work(vfs); /* a cancelled batch may be far back in its line */
         os_mutex_lock(&queue->lock);
         is_idle = queue->batches == 0 && queue->undelivered == 0;
         if (!is_idle && !worked)
-            os_condition_wait(&queue->progressed, &queue->lock, DELIVERY_MS);
+            wait_for_progress(queue, awake_until_ns, DELIVERY_MS);
         os_mutex_unlock(&queue->lock);
     }
     os_mutex_lock(&async->lock);

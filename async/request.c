@@ -40,7 +40,15 @@ static void read_part(Request *request, RequestList *finished)
     request_finish_reading(request, &read, status, finished);
 }
 
-static void load_whole(Request *request, RequestList *finished)
+static VfsStatus give_memory(Load *load, Arena *arena)
+{
+    if (!load->owns_data || !load->has_sure_size)
+        return VFS_OK;
+    load->data = arena_take(arena, load->stated_size + 1);
+    return load->data ? VFS_OK : load_resize(load, load->stated_size);
+}
+
+static void load_whole(Request *request, Arena *arena, RequestList *finished)
 {
     VfsRequest *asked = &request->asked;
     Call call;
@@ -57,6 +65,8 @@ static void load_whole(Request *request, RequestList *finished)
     Load load;
     asked->offset = 0;
     status = load_begin(&load, handle, asked->buffer, asked->size);
+    if (status == VFS_OK)
+        status = give_memory(&load, arena);
     if (status == VFS_OK && load.has_sure_size && transfer_start(request, &load))
         return;
     if (status == VFS_OK)
@@ -121,7 +131,7 @@ static VfsStatus run_whole(Request *request, bool is_cancelled)
     return vfs_read_at(asked->file, asked->offset, asked->buffer, size, &asked->size);
 }
 
-void request_run(Request *request, RequestList *finished)
+void request_run(Request *request, Arena *arena, RequestList *finished)
 {
     const VfsRequest *asked = &request->asked;
     uint8_t waiting = REQUEST_WAITING;
@@ -131,7 +141,7 @@ void request_run(Request *request, RequestList *finished)
     error_reset();
     work_context()->is_cancelled = &request->is_cancelled;
     if (!is_cancelled && asked->operation == VFS_OP_LOAD)
-        load_whole(request, finished);
+        load_whole(request, arena, finished);
     else if (!is_cancelled && is_batched(asked))
         read_part(request, finished);
     else

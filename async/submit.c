@@ -64,6 +64,7 @@ static VfsStatus check_and_measure(VfsQueue *queue, const VfsRequest *requests, 
 typedef struct Room {
     Batch *batches;
     BatchItem *items;
+    BatchItem *spare_items;
     char *text;
 } Room;
 
@@ -82,8 +83,10 @@ static Batch *open_batch(Room *room, const Request *first, size_t item_count)
                      .submission = first->submission,
                      .priority = first->asked.priority,
                      .items = room->items,
+                     .spare_items = room->spare_items,
                      .users = 1};
     room->items += item_count;
+    room->spare_items += item_count;
     return batch;
 }
 
@@ -121,14 +124,14 @@ static VfsStatus submit(VfsQueue *queue, const VfsRequest *requests, size_t coun
     size_t batch_room = shape.single_count + (count < PRIORITY_COUNT ? count : PRIORITY_COUNT);
     Submission *submission =
         memory_resize(queue->vfs, NULL,
-                      sizeof *submission + count * (sizeof(Request) + sizeof(BatchItem)) +
+                      sizeof *submission + count * (sizeof(Request) + 2 * sizeof(BatchItem)) +
                           batch_room * sizeof(Batch) + shape.text_bytes);
     if (!submission)
         return VFS_ERROR_NO_MEMORY;
     *submission = (Submission){.queue = queue, .count = count, .undelivered = count};
     BatchItem *items = (BatchItem *)(submission->requests + count);
-    Batch *batches = (Batch *)(items + count);
-    Room room = {batches, items, (char *)(batches + batch_room)};
+    Batch *batches = (Batch *)(items + 2 * count);
+    Room room = {batches, items, items + count, (char *)(batches + batch_room)};
     copy_requests(submission, requests, &shape, &room);
     size_t batch_count = (size_t)(room.batches - batches);
     submission->references = batch_count + 1;

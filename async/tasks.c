@@ -3,6 +3,9 @@
  * thread. */
 #include "async.h"
 
+/* About what the last job of a shared read may still take. */
+#define JOBS_SPIN_NS 200000
+
 enum {
     TASK_IDLE,
     TASK_STARTED,
@@ -27,6 +30,7 @@ static void run_on_worker(Work *work)
     if (task->core.is_awaited)
         os_condition_wake_all(&workers->task_done);
     os_mutex_unlock(&workers->lock);
+    workers->done_task_count++;
 }
 
 void task_start(const VfsHost *host, VfsTask *task)
@@ -36,8 +40,9 @@ void task_start(const VfsHost *host, VfsTask *task)
     work_post(workers_of(host), &task->core.work, work_context()->priority, URGENCY_TASK);
 }
 
-/* Takes a task back from the workers, and returns whether one has done it. */
-static bool reclaim(Workers *workers, VfsTask *task)
+/* Takes a task back from the workers, and returns whether one has done it. A wait for that does not
+ * sleep before `awake_until_ns`. */
+static bool reclaim(Workers *workers, VfsTask *task, uint64_t awake_until_ns)
 {
     os_mutex_lock(&workers->lock);
     task->core.is_awaited = true;
@@ -45,7 +50,8 @@ static bool reclaim(Workers *workers, VfsTask *task)
         work_withdraw(workers, &task->core.work);
     else
         while (task->core.stage == TASK_STARTED)
-            os_condition_wait(&workers->task_done, &workers->lock, VFS_NO_TIMEOUT);
+            if (!spin_for_change(&workers->lock, &workers->done_task_count, awake_until_ns))
+                os_condition_wait(&workers->task_done, &workers->lock, VFS_NO_TIMEOUT);
     bool is_done = task->core.stage == TASK_DONE;
     task->core.stage = TASK_IDLE;
     os_mutex_unlock(&workers->lock);
@@ -54,7 +60,7 @@ static bool reclaim(Workers *workers, VfsTask *task)
 
 VfsStatus task_finish(const VfsHost *host, VfsTask *task)
 {
-    if (!reclaim(workers_of(host), task))
+    if (!reclaim(workers_of(host), task, 0))
         return task->run(task->context);
     if (task->core.message)
         error_set(task->core.status, "%s", task->core.message);
@@ -64,7 +70,7 @@ VfsStatus task_finish(const VfsHost *host, VfsTask *task)
 
 void task_cancel(const VfsHost *host, VfsTask *task)
 {
-    if (reclaim(workers_of(host), task))
+    if (reclaim(workers_of(host), task, 0))
         memory_free(host_vfs(host), task->core.message);
 }
 
@@ -125,8 +131,9 @@ VfsStatus jobs_run(const VfsHost *host, unsigned workers, size_t count, VfsJobFu
         task_start(host, &helpers[started]);
     }
     take_jobs(&jobs);
+    uint64_t awake_until_ns = started > 0 ? os_now_ns() + JOBS_SPIN_NS : 0;
     while (started > 0)
-        task_cancel(host, &helpers[--started]);
+        (void)reclaim(workers_of(host), &helpers[--started], awake_until_ns);
 
     os_mutex_destroy(&jobs.lock);
     return jobs.status == VFS_OK ? VFS_OK : fail(jobs.status, "%s", jobs.message);

@@ -3,6 +3,7 @@
 #include "async.h"
 
 #define POLL_WORK_NS 4000000
+#define LINGER_NS 50000
 
 static _Thread_local WorkContext this_threads_work;
 
@@ -13,26 +14,31 @@ WorkContext *work_context(void)
 
 static void start_empty(Workers *workers)
 {
-    workers->process = process_id();
-    workers->count = workers->idle = workers->waking = 0;
+    workers->count = workers->idle = workers->waking = workers->lingering = 0;
     memset(workers->running, 0, sizeof workers->running);
     os_mutex_init(&workers->lock, false);
     os_condition_init(&workers->work_posted);
     os_condition_init(&workers->task_done);
+    workers->process = process_id();
 }
 
 void workers_init(Workers *workers)
 {
     unsigned processors = processor_count();
+    workers->processors = processors;
     workers->limit = processors < MAX_WORKERS ? processors : MAX_WORKERS;
     start_empty(workers);
 }
 
-/* A forked child has none of the threads, and would wait for them for ever. */
+/* A forked child has none of the threads, and would wait for them for ever. If several of its own
+ * come here at once, one starts afresh while the others wait. */
 static void lock_in_this_process(Workers *workers)
 {
-    if (workers->process != process_id())
-        start_empty(workers);
+    int64_t process = process_id();
+    for (int64_t owner = workers->process; owner != process; owner = workers->process)
+        if (owner != -process &&
+            atomic_compare_exchange_strong(&workers->process, &owner, -process))
+            start_empty(workers);
     os_mutex_lock(&workers->lock);
 }
 
@@ -92,6 +98,7 @@ static void unlock_and_wake(Workers *workers)
     bool is_wanted = next && !workers->is_stopping && has_room(workers, next, workers->waking);
     bool wakes = is_wanted && workers->idle > workers->waking;
     workers->waking += wakes;
+    bool is_asleep = workers->waking > workers->lingering;
     if (is_wanted && !wakes && workers->count < MAX_WORKERS * PRIORITY_COUNT) {
         workers->threads[workers->count] = (Thread){.run = serve, .argument = workers};
         bool started = thread_start(&workers->threads[workers->count]);
@@ -101,6 +108,8 @@ static void unlock_and_wake(Workers *workers)
     }
     os_mutex_unlock(&workers->lock);
     if (wakes)
+        workers->wake_count++;
+    if (wakes && is_asleep)
         os_condition_wake_one(&workers->work_posted);
 }
 
@@ -113,28 +122,61 @@ static void run_work(Work *work, unsigned level)
     this_threads_work = outer;
 }
 
+/* Needs the lock, and lets go of it meanwhile. */
+static void run_counted(Workers *workers, Work *work)
+{
+    unsigned level = level_of(work);
+    work_withdraw(workers, work);
+    workers->running[level]++;
+    unlock_and_wake(workers);
+    run_work(work, level);
+    os_mutex_lock(&workers->lock);
+    workers->running[level]--;
+}
+
+bool spin_for_change(OsMutex *lock, const atomic_uint *count, uint64_t until_ns)
+{
+    if (os_now_ns() >= until_ns)
+        return false;
+    unsigned before = *count;
+    os_mutex_unlock(lock);
+    while (*count == before && os_now_ns() < until_ns)
+        continue;
+    os_mutex_lock(lock);
+    return true;
+}
+
+/* Needs the lock. Work tends to come in bursts, so a worker that has just had some stays awake. */
+static void wait_for_work(Workers *workers, uint64_t awake_until_ns)
+{
+    workers->lingering++;
+    bool has_spun = spin_for_change(&workers->lock, &workers->wake_count, awake_until_ns);
+    workers->lingering--;
+    if (!has_spun)
+        os_condition_wait(&workers->work_posted, &workers->lock, VFS_NO_TIMEOUT);
+}
+
 static void serve(void *argument)
 {
     Workers *workers = argument;
+    uint64_t awake_until_ns = 0;
     os_mutex_lock(&workers->lock);
     while (!workers->is_stopping) {
         if (workers->waking == 0) {
-            os_condition_wait(&workers->work_posted, &workers->lock, VFS_NO_TIMEOUT);
+            wait_for_work(workers, awake_until_ns);
             continue;
         }
         workers->waking--;
         workers->idle--;
+        bool has_worked = false;
         for (Work *work = most_urgent(workers); work && has_room(workers, work, 0);
              work = most_urgent(workers)) {
-            unsigned level = level_of(work);
-            work_withdraw(workers, work);
-            workers->running[level]++;
-            unlock_and_wake(workers);
-            run_work(work, level);
-            os_mutex_lock(&workers->lock);
-            workers->running[level]--;
+            run_counted(workers, work);
+            has_worked = true;
         }
         workers->idle++;
+        if (has_worked && workers->processors > 1)
+            awake_until_ns = os_now_ns() + LINGER_NS;
     }
     os_mutex_unlock(&workers->lock);
 }
@@ -198,6 +240,25 @@ void work_if_abandoned(Workers *workers)
 bool vfs_work(Vfs *vfs)
 {
     return vfs && work_here(&async_of(vfs)->workers, false);
+}
+
+bool work_as_worker(Workers *workers, WorkFilter *suits, const void *context)
+{
+    lock_in_this_process(workers);
+    Work *work = most_urgent(workers);
+    if (!work || !has_room(workers, work, 0) || !suits(work, context)) {
+        os_mutex_unlock(&workers->lock);
+        return false;
+    }
+    run_counted(workers, work);
+    unlock_and_wake(workers);
+    return true;
+}
+
+unsigned workers_beside_caller(const Workers *workers)
+{
+    unsigned limit = workers->limit;
+    return limit < workers->processors ? limit : limit - 1;
 }
 
 bool work_is_cancelled(void)

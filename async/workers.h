@@ -25,16 +25,20 @@ typedef struct WorkLine {
 } WorkLine;
 
 typedef struct Workers {
-    int64_t process;
+    _Atomic int64_t process; /* negative while that process makes this struct its own */
+    unsigned processors;
     OsMutex lock;
     OsCondition work_posted;
     OsCondition task_done;
+    atomic_uint wake_count; /* these two only rise, for those who spin */
+    atomic_uint done_task_count;
     WorkLine lines[PRIORITY_COUNT * URGENCY_COUNT];
     unsigned running[PRIORITY_COUNT];
-    unsigned limit;
+    atomic_uint limit;
     unsigned count;
     unsigned idle;
-    unsigned waking; /* of those */
+    unsigned waking;    /* of those */
+    unsigned lingering; /* of those too: still awake, in case more work comes */
     bool is_stopping;
     bool is_left_to_game; /* which has asked for no workers, and so calls vfs_work */
     VfsWorkFunction *has_work;
@@ -48,6 +52,9 @@ typedef struct WorkContext {
     const atomic_bool *is_cancelled; /* or NULL */
     struct ReadWindow *window;       /* or NULL */
 } WorkContext;
+
+/* Runs under the workers' lock, on work that is queued. */
+typedef bool WorkFilter(const Work *work, const void *context);
 
 /* workers.c */
 INTERNAL WorkContext *work_context(void);
@@ -64,6 +71,14 @@ INTERNAL bool work_if_unattended(Workers *workers);
 /* For one who polls: works for a part of a frame, if neither a worker nor the game would. */
 INTERNAL void work_if_abandoned(Workers *workers);
 INTERNAL bool work_is_cancelled(void);
+/* Does the most urgent piece of work in the place of a worker, if there is room and it suits. */
+INTERNAL bool work_as_worker(Workers *workers, WorkFilter *suits, const void *context);
+/* How many workers can usefully join a thread that is at work itself. */
+INTERNAL unsigned workers_beside_caller(const Workers *workers);
+/* Sleeping and being woken takes longer than many a wait. So this lets go of `lock` and watches
+ * `count`, until it changes or the clock reaches `until_ns`. False if that time was over already.
+ */
+INTERNAL bool spin_for_change(OsMutex *lock, const atomic_uint *count, uint64_t until_ns);
 
 /* tasks.c. VfsHost has the contracts. */
 INTERNAL void task_start(const VfsHost *host, VfsTask *task);

@@ -82,6 +82,7 @@ VfsStatus vfs_create_with(const VfsCreateOptions *options, Vfs **out)
     if (!vfs)
         return error_finish(VFS_ERROR_NO_MEMORY, NULL, NULL);
     *vfs = (Vfs){.allocator = known.allocator, .config_path = "the configuration"};
+    vfs->has_games_allocator = known.allocator.release != standard_release;
     host_init(&vfs->host);
     os_mutex_init(&vfs->build_lock, true);
     os_mutex_init(&vfs->registry_lock, true);

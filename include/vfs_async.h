@@ -88,7 +88,8 @@ VFS_API VfsStatus vfs_submit(VfsQueue *queue, const VfsRequest *requests, size_t
  * none, it first works on the requests for about 4 ms. */
 VFS_API size_t vfs_poll(VfsQueue *queue, size_t limit);
 
-/* Polls until this request, or all, have had their callbacks; or else is VFS_ERROR_TIMEOUT. */
+/* Polls until this request, or all, have had their callbacks; or else is VFS_ERROR_TIMEOUT. A wait
+ * for all with VFS_NO_TIMEOUT may run parts of the queue's batches on this thread. */
 VFS_API VfsStatus vfs_wait(VfsQueue *queue, VfsRequestId id, uint32_t timeout_ms);
 
 /* The request, or all, end with VFS_ERROR_CANCELLED unless it is too late. A cancelled write or
@@ -101,9 +102,10 @@ VFS_API void vfs_cancel(VfsQueue *queue, VfsRequestId id);
  */
 typedef void VfsWorkFunction(void *context);
 
-/* How many threads work at once for each priority. The default is `[workers] count` in vfs.conf, or
- * one a processor. With 0 the library starts none, and leaves the work to vfs_work and vfs_wait.
- * `has_work`, which may be NULL, is then called for each piece of work. */
+/* How many threads work at once for each priority. Idle ones also share large blocking reads. The
+ * default is `[workers] count` in vfs.conf, or one a processor. With 0 the library starts none, and
+ * leaves requests to vfs_work and vfs_wait. `has_work`, which may be NULL, is then called for each
+ * piece of work. */
 VFS_API VfsStatus vfs_set_workers(Vfs *vfs, unsigned count, VfsWorkFunction *has_work,
                                   void *context);
 

@@ -62,6 +62,7 @@ tests_run_tests_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_run_tests_LDADD = libvfs.la sdk/libvfs-sdk.la $(CUNIT_LIBS) $(PAK_LIBS)
 tests_run_tests_SOURCES = \
     %D%/core/includes.c %D%/core/options.c %D%/core/variables.c \
+    %D%/core/batch_blobs.c %D%/core/shared_reads.c \
     %D%/core/async.c %D%/core/config.c %D%/core/file.c %D%/core/host_paths.c \
     %D%/core/layer_model.c %D%/core/layer_model.h %D%/core/layers.c %D%/core/loads.c \
     %D%/core/descriptors.c %D%/core/mods.c \

@@ -2,11 +2,6 @@
 
 #include <string.h>
 
-typedef union DetachedHeader {
-    VfsAllocator allocator;
-    max_align_t alignment;
-} DetachedHeader;
-
 void *memory_resize(Vfs *vfs, void *memory, size_t size)
 {
     return vfs->allocator.reallocate(vfs->allocator.context, memory, size ? size : 1);

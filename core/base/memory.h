@@ -21,7 +21,12 @@ INTERNAL void *memory_with_text(Vfs *vfs, size_t struct_bytes, size_t text_offse
 INTERNAL void *memory_reserve(Vfs *vfs, void *items, size_t *capacity, size_t needed,
                               size_t item_bytes);
 
-/* Memory that remembers its allocator, and so can be freed after the Vfs is gone. */
+typedef union DetachedHeader {
+    VfsAllocator allocator;
+    max_align_t alignment;
+} DetachedHeader;
+
+/* Memory that has that header before it, and so can be freed after the Vfs is gone. */
 INTERNAL void *memory_resize_detached(Vfs *vfs, void *memory, size_t size);
 INTERNAL void memory_free_detached(void *memory);
 

@@ -14,6 +14,7 @@
 struct Vfs {
     VfsHost host; /* first, so that a plugin's host pointer is the Vfs */
     VfsAllocator allocator;
+    bool has_games_allocator;
     _Atomic uint64_t change_count; /* writes and removals; the version where a device has none */
 
     /* Fixed once vfs_create returns. */
@@ -30,6 +31,7 @@ struct Vfs {
     /* Commits a file that has `size` bytes, and leaves in `*file` a handle that can go on writing.
      */
     VfsStatus (*flush)(VfsHandle **file, uint64_t size);
+    VfsStatus (*read_large)(VfsHandle *file, uint64_t offset, void *to, size_t size, size_t *got);
     const char *default_device; /* what "default" means unless it is an alias */
 
     OsMutex build_lock; /* recursive; held while shared layers are made or dropped */

@@ -156,7 +156,7 @@ static VfsStatus read_more(VfsFile *file, char *buffer, size_t size, size_t *got
     file->is_streaming = true;
     drop_buffer(file, file->end_offset);
     if (direct) {
-        VfsStatus status = handle_read(file->handle, file->end_offset, buffer, size, got);
+        VfsStatus status = blocking_read(file->handle, file->end_offset, buffer, size, got);
         file->end_offset += *got;
         return status;
     }
@@ -235,7 +235,7 @@ VfsStatus vfs_read_at(VfsFile *file, uint64_t offset, void *buffer, size_t size,
     size_t done = 0;
     VfsStatus status = begin_read(file, buffer, size);
     if (status == VFS_OK)
-        status = handle_read(file->handle, offset, buffer, size, &done);
+        status = blocking_read(file->handle, offset, buffer, size, &done);
     return end_read(file, status, size, done, got);
 }
 

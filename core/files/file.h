@@ -30,6 +30,15 @@ INTERNAL VfsStatus file_finish(const VfsFile *file, VfsStatus status);
 /* The same, and a written file can then no longer be committed. */
 INTERNAL VfsStatus file_fail(VfsFile *file, VfsStatus status);
 
+/* As handle_read, for a blocking call of the game's. A built-in may share out a large read. */
+static inline VfsStatus blocking_read(VfsHandle *file, uint64_t offset, void *buffer, size_t size,
+                                      size_t *got)
+{
+    if (size > ((size_t)128 << 10) && host_vfs(file->host)->read_large)
+        return host_vfs(file->host)->read_large(file, offset, buffer, size, got);
+    return handle_read(file, offset, buffer, size, got);
+}
+
 /* A whole file on its way into memory. Blocking and asynchronous loads share these steps, so that
  * they end alike. */
 typedef struct Load {
@@ -39,12 +48,14 @@ typedef struct Load {
     size_t got;
     uint64_t stated_size;
     bool owns_data;     /* as detached memory; or else it is the caller's buffer */
-    bool has_sure_size; /* then `data` has room for `stated_size` from the start */
+    bool has_sure_size; /* then `stated_size` is all the room that it needs */
 } Load;
 
 /* load.c. With NULL `buffer` the load allocates. Always end a load that was begun. */
 INTERNAL VfsStatus load_begin(Load *load, VfsHandle *file, void *buffer, size_t room);
-/* With a sure size, the caller may read the bytes itself instead, and set `got`. */
+/* Gives a load that owns its data this much room, and a byte more for the NUL. */
+INTERNAL VfsStatus load_resize(Load *load, uint64_t room);
+/* With a sure size, the caller may supply `data` first, or even read it and set `got` instead. */
 INTERNAL VfsStatus load_read(Load *load);
 /* Takes the result so far. After a failure nothing is left to free. */
 INTERNAL VfsStatus load_end(Load *load, VfsStatus status);

@@ -20,8 +20,7 @@ static VfsStatus does_not_fit(size_t room)
     return fail(VFS_ERROR_LIMIT, "it is larger than the buffer of %zu bytes", room);
 }
 
-/* Leaves room for the NUL. */
-static VfsStatus resize_data(Load *load, uint64_t room)
+VfsStatus load_resize(Load *load, uint64_t room)
 {
     Vfs *vfs = host_vfs(load->file->host);
     char *data = room < SIZE_MAX ? memory_resize_detached(vfs, load->data, (size_t)room + 1) : NULL;
@@ -44,17 +43,14 @@ VfsStatus load_begin(Load *load, VfsHandle *file, void *buffer, size_t room)
         return status;
     if (buffer)
         return load->stated_size > room ? does_not_fit(room) : VFS_OK;
-    status = check_load_limit(load->stated_size);
-    if (status != VFS_OK || !load->has_sure_size)
-        return status;
-    return resize_data(load, load->stated_size);
+    return check_load_limit(load->stated_size);
 }
 
 static VfsStatus fill_room(Load *load)
 {
     size_t got = 0;
     VfsStatus status =
-        handle_read(load->file, load->got, load->data + load->got, load->room - load->got, &got);
+        blocking_read(load->file, load->got, load->data + load->got, load->room - load->got, &got);
     load->got += got;
     return status;
 }
@@ -65,14 +61,14 @@ static VfsStatus read_growing(Load *load)
         VfsStatus status =
             load->file->host->is_cancelled() ? VFS_ERROR_CANCELLED : check_load_limit(load->got);
         if (status == VFS_OK)
-            status = resize_data(
+            status = load_resize(
                 load, vfs_part_size(MAX_LOAD_BYTES + 1, 0, load->got * 2 + FIRST_STEP_BYTES));
         if (status == VFS_OK)
             status = fill_room(load);
         if (status != VFS_OK)
             return status;
     } while (load->got == load->room);
-    return resize_data(load, load->got);
+    return load_resize(load, load->got);
 }
 
 static VfsStatus read_to_end_of_buffer(Load *load)
@@ -88,9 +84,12 @@ static VfsStatus read_to_end_of_buffer(Load *load)
 
 VfsStatus load_read(Load *load)
 {
-    if (load->has_sure_size)
-        return handle_read(load->file, 0, load->data, (size_t)load->stated_size, &load->got);
-    return load->owns_data ? read_growing(load) : read_to_end_of_buffer(load);
+    if (!load->has_sure_size)
+        return load->owns_data ? read_growing(load) : read_to_end_of_buffer(load);
+    VfsStatus status = load->data ? VFS_OK : load_resize(load, load->stated_size);
+    if (status != VFS_OK)
+        return status;
+    return blocking_read(load->file, 0, load->data, (size_t)load->stated_size, &load->got);
 }
 
 VfsStatus load_end(Load *load, VfsStatus status)
