@@ -13,6 +13,7 @@ bench_vfs_bench_SOURCES = \
     %D%/failure.c %D%/solid.c %D%/streams.c %D%/support.c %D%/zip.c \
     %D%/versions/memory.c %D%/versions/rivals.c %D%/versions/versions.c %D%/versions/versions.h \
     %D%/versions/update.c \
+    %D%/workers.c \
     %D%/matrix/adapters.c %D%/matrix/codecs.c %D%/matrix/commands.c %D%/matrix/devices.c \
     %D%/matrix/http.c %D%/matrix/inputs.c %D%/matrix/matrix.c %D%/matrix/matrix.h \
     %D%/matrix/operations.c tests/support/nginx.c tests/support/nginx.h

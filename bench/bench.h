@@ -123,6 +123,9 @@ void level_check(const Level *level, const char *source);
 /* Times mounting and level_read, then does level_check. */
 double level_load(const Level *level, const Reader *reader, const char *source);
 
+/* workers.c: gives shared_vfs its usual workers, or none, so that reads stay on one thread. */
+void use_workers(bool is_on);
+
 /* report.c */
 typedef enum Bound {
     AT_LEAST,
@@ -143,6 +146,8 @@ void bench_packing(const Game *games, size_t count);
 void bench_reading(const Game *games, size_t count);
 void bench_batch(const Game *games, size_t count);
 void bench_batch_of_one(const char *large_path);
+void bench_allocating_batch(const Game *games, size_t count);
+void bench_shared_reads(const char *large_path);
 void bench_cold_start(const Game *game);
 void bench_loose_reading(const Game *games, size_t count);
 void bench_mounting(const Game *game);

@@ -52,6 +52,8 @@ static void run_parts_for_every_game(const Games *games)
         bench_reading(games->all, games->count);
     if (wanted("batch"))
         bench_batch(games->all, games->count);
+    if (wanted("workers"))
+        bench_allocating_batch(games->all, games->count);
     if (wanted("loose"))
         bench_loose_reading(games->all, games->count);
     if (wanted("zip"))
@@ -63,6 +65,8 @@ static void run_other_parts(const Games *games, const char *large_path)
     const Game *first = &games->all[0];
     if (wanted("batch"))
         bench_batch_of_one(large_path);
+    if (wanted("workers"))
+        bench_shared_reads(large_path);
     if (wanted("zip"))
         bench_zip_mounting(first);
     if (wanted("cold"))
