@@ -29,6 +29,12 @@ TEST(the_guide_to_saves_works_as_written)
         follow_guide("guides/saves.md");
 }
 
+TEST(the_guide_to_requests_works_as_written)
+{
+    if (use_installed("cc --version"))
+        follow_guide("guides/async.md");
+}
+
 TEST(the_guide_to_mods_works_as_written)
 {
     NEEDS("zstd");
