@@ -118,7 +118,8 @@ struct VfsHost {
                            VfsLayer **out);
     /* The same for several, each above those before it, and patches above their bases. Fills in
      * `archives` with each one's own layer, lowest first; these last as long as `*out`. One that
-     * another replaces is NULL. */
+     * another replaces is NULL. They count as one version: a patch deletes from all below it, and
+     * markers are plain files. */
     VfsStatus (*open_overlay)(const VfsHost *host, const char *devices, const char *const *sources,
                               size_t count, VfsLayer **archives, VfsLayer **out);
     /* A stack in which `location`, a host path or a URL, is a path. NULL `devices` probes. */

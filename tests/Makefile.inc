@@ -66,6 +66,7 @@ tests_run_tests_SOURCES = \
     %D%/core/async.c %D%/core/config.c %D%/core/file.c %D%/core/host_paths.c \
     %D%/core/layer_model.c %D%/core/layer_model.h %D%/core/layers.c %D%/core/loads.c \
     %D%/core/descriptors.c %D%/core/mods.c \
+    %D%/plugins/patch_markers.c \
     %D%/core/nesting.c %D%/core/random_mounts.c %D%/core/registry.c %D%/core/text.c \
     %D%/core/tree.c %D%/core/versions.c %D%/core/watch.c %D%/plugins/archive_builder.c \
     %D%/plugins/archive_builder.h %D%/plugins/catalog.c %D%/plugins/crypto.c \

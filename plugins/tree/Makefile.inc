@@ -9,6 +9,8 @@ tree_sources = \
     %D%/tree.c %D%/tree.h %D%/unmounted.c %D%/verify.c %D%/watch.c %D%/watch.h %D%/watch_folders.c \
     %D%/mount_list.c %D%/strays.c %D%/target.c %D%/subfolder.c %D%/which.c
 tree_sources += %D%/clear_folder.c
+tree_sources += %D%/candidates.c %D%/family.c %D%/ids.c %D%/overlay_change.c %D%/place.c \
+    %D%/roster.c %D%/roster.h %D%/id_list.c %D%/watch_mounts.c %D%/patch_links.c %D%/patch_order.h
 tree_sources += %D%/descriptor.h %D%/mount_descriptor.c
 if WINDOWS
 tree_sources += %D%/windows_descriptor.c

@@ -18,9 +18,16 @@ ClearFolder *clear_folder_borrow(const Place *place)
     return memory_zeroed(match->layer->vfs, sizeof *folder);
 }
 
+/* What a marker in a family does depends on the other members. */
+static uint64_t family_serial(const Place *place)
+{
+    return may_have_family(place) ? place->overlay->serial : 0;
+}
+
 size_t clear_folder_shared_bytes(const ClearFolder *folder, const Place *place)
 {
-    if (!folder || folder->subtree_bytes != strlen(member_subtree(place->member)))
+    if (!folder || folder->subtree_bytes != strlen(member_subtree(place->member)) ||
+        folder->family_serial != family_serial(place))
         return 0;
     const char *path = place->path;
     size_t bytes = 0;
@@ -41,6 +48,7 @@ void clear_folder_return(ClearFolder *folder, const Place *place, size_t clear_b
         return;
     Match *match = place->member->match;
     folder->subtree_bytes = strlen(member_subtree(place->member));
+    folder->family_serial = family_serial(place);
     memcpy(folder->path, place->path, clear_bytes);
     folder->path[clear_bytes] = '\0';
     /* Another thread may have made one of its own meanwhile. */

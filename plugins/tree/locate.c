@@ -72,8 +72,10 @@ VfsStatus layer_locate(Layer *layer, const char *path, StoredExtent *out)
     if (layer->public.container)
         return locate_in_archive(layer, path, out);
     if (layer_is_overlay(layer))
-        return search_layer(layer, path,
-                            (Search){.visit = locate_at, .context = out, .sees_hidden = true});
+        return search_layer(
+            layer, path,
+            &(Search){
+                .visit = locate_at, .context = out, .sees_hidden = true, .sees_superseded = true});
     Locating locating = {layer_below(layer), out};
     if (!locating.layer || !(layer->archive || layer_is_overlay(layer_bottom(layer))))
         return VFS_ERROR_NOT_FOUND;

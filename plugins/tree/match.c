@@ -61,6 +61,7 @@ VfsStatus match_set_add(Vfs *vfs, MatchSet *set, Match *match)
     }
     set->matches = matches;
     matches[set->count++] = match;
+    stray_note_ending(set, match);
     return VFS_OK;
 }
 
@@ -100,6 +101,7 @@ void match_set_release(Vfs *vfs, MatchSet *set)
     layer_release(set->source);
     path_list_free(vfs, &set->patterns);
     mount_release(vfs, set->mount);
+    memory_free(vfs, set->members);
     memory_free(vfs, set->matches);
     memory_free(vfs, set);
 }

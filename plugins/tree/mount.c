@@ -19,8 +19,8 @@ static VfsStatus add_subtree(Vfs *vfs, VfsMount *mount, const char *typed)
         return explain(status, "only %s", typed);
     for (size_t i = subtrees->count - 1; i-- > 0;) {
         char **added = &subtrees->paths[subtrees->count - 1];
-        bool is_needless = path_inside(*added, subtrees->paths[i]);
-        if (!is_needless && !path_inside(subtrees->paths[i], *added))
+        bool is_needless = vfs_path_inside(*added, subtrees->paths[i]);
+        if (!is_needless && !vfs_path_inside(subtrees->paths[i], *added))
             continue;
         char **dropped = is_needless ? added : &subtrees->paths[i];
         memory_free(vfs, *dropped);
@@ -230,16 +230,6 @@ VfsStatus vfs_unmount(Vfs *vfs, VfsMount *mount)
     return error_finish(overlay_change(tree, &tree->current, mount, NULL), "cannot unmount", NULL);
 }
 
-/* Needs `build_lock`. */
-static bool is_current(const Layer *layer, const MatchSet *set)
-{
-    const Overlay *overlay = *overlay_slot(layer);
-    for (size_t i = 0; i < overlay->set_count; i++)
-        if (overlay->sets[i] == set)
-            return true;
-    return false;
-}
-
 VfsStatus mount_refresh(Layer *layer, const MatchSet *set, const PathList *touched)
 {
     Vfs *vfs = layer->vfs;
@@ -251,7 +241,8 @@ VfsStatus mount_refresh(Layer *layer, const MatchSet *set, const PathList *touch
     VfsStatus status = has_own_overlay(layer) ? sources_open_archives(layer, &request, fresh)
                                               : sources_open(vfs, &request, fresh);
     os_mutex_lock(&vfs->build_lock);
-    if (status == VFS_OK && is_current(layer, set)) /* and not unmounted meanwhile */
+    bool is_still_mounted = overlay_set_of(*overlay_slot(layer), set->mount) == set;
+    if (status == VFS_OK && is_still_mounted)
         status = put_in_overlay(tree_of(vfs), overlay_slot(layer), fresh);
     os_mutex_unlock(&vfs->build_lock);
     match_set_release(vfs, fresh);

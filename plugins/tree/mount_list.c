@@ -40,8 +40,8 @@ VfsStatus vfs_each_mount(Vfs *vfs, VfsMountFunction *visit, void *context)
         return error_bad_call(__func__);
     Overlay *overlay = NULL;
     VfsStatus status = hold_tree(vfs, &overlay);
-    for (size_t i = 0; status == VFS_OK && i < overlay->set_count; i++)
-        status = visit_mount(vfs, overlay->sets[i], visit, context);
+    for (size_t i = 0; status == VFS_OK && i < overlay_count(overlay, TRAIT_HEADS_SET); i++)
+        status = visit_mount(vfs, overlay_member(overlay, TRAIT_HEADS_SET, i)->set, visit, context);
     overlay_release(overlay);
     return error_finish(status, NULL, NULL);
 }
@@ -52,8 +52,8 @@ VfsStatus vfs_each_skipped(Vfs *vfs, VfsSkippedFunction *visit, void *context)
         return error_bad_call(__func__);
     Overlay *overlay = NULL;
     VfsStatus status = hold_tree(vfs, &overlay);
-    for (size_t i = 0; status == VFS_OK && i < overlay->set_count; i++) {
-        const MatchSet *set = overlay->sets[i];
+    for (size_t i = 0; status == VFS_OK && i < overlay_count(overlay, TRAIT_HEADS_SET); i++) {
+        const MatchSet *set = overlay_member(overlay, TRAIT_HEADS_SET, i)->set;
         for (const Skip *skip = set->skips; skip; skip = skip->next) {
             VfsSkipped skipped = {sizeof skipped, set->mount, skip->path, skip->status,
                                   skip->reason};
@@ -72,15 +72,13 @@ static VfsStatus stop_at_content(void *context, const char *path, VfsKind kind)
     return kind == VFS_KIND_FOLDER || kind == VFS_KIND_UNUSABLE ? VFS_OK : VFS_ERROR_EXISTS;
 }
 
-/* One that cannot be listed is taken to have files. */
-static bool supplies_nothing(const Overlay *overlay, const Match *match)
+/* Takes the members of one match. One that cannot be listed is taken to have files. */
+static bool supplies_nothing(const Overlay *overlay, const Member *members, size_t count)
 {
     VfsStatus status = VFS_OK;
-    for (size_t rank = 0; rank < overlay->member_count && status == VFS_OK; rank++) {
-        const Member *member = &overlay->members[rank];
-        if (member->match == match)
-            status = member_walk(member, member->at, stop_at_content, NULL);
-    }
+    for (size_t i = 0; i < count && status == VFS_OK; i++)
+        if (overlay_searches(overlay, &members[i]))
+            status = member_walk(&members[i], members[i].at, stop_at_content, NULL);
     error_reset();
     return status == VFS_OK;
 }
@@ -93,13 +91,16 @@ static const char *why_empty(const VfsMount *mount)
     return mount->from ? "it has no file in the folder that \"from\" names" : "it has no files";
 }
 
-void mount_warn(const Overlay *overlay, const MatchSet *set, Report *report, int line)
+void mount_warn(const Overlay *overlay, const MatchSet *set, Report *report)
 {
+    int line = set->mount->source_line;
     for (const Skip *skip = set->skips; skip; skip = skip->next)
         report_warning(report, line, fail(VFS_ERROR_CONFIG, SKIP_FORMAT, skip->path, skip->reason));
-    for (size_t i = 0; i < set->count && !set->mount->writable; i++)
-        if (supplies_nothing(overlay, set->matches[i]))
+    for (size_t i = 0; i < set->count && !set->mount->writable; i++) {
+        size_t count = set->member_count / set->count;
+        if (supplies_nothing(overlay, &set->members[(set->count - 1 - i) * count], count))
             report_warning(report, line,
                            fail(VFS_ERROR_CONFIG, "%s supplies nothing: %s",
                                 set->matches[i]->origin, why_empty(set->mount)));
+    }
 }

@@ -11,31 +11,34 @@ static Place next_name(const Place *place)
 {
     const char *slash = strchr(place->path, '/');
     const char *subtree = member_subtree(place->member);
-    Place next = {place->member, place->rank, NULL, slash ? slash + 1 : subtree};
+    Place next = *place;
+    next.path = slash ? slash + 1 : subtree;
     if (!slash && subtree[0] != '\0')
         next.layer = &place->member->layer->public;
     return next;
 }
 
+static VfsStatus mix_in_version(const Place *place, void *context)
+{
+    uint64_t *version = context;
+    VfsStat stat = {0};
+    Cover cover = {0};
+    Place asked = place->layer ? *place : next_name(place);
+    VfsStatus status = place_stat(&asked, VFS_STAT_STORED, &stat);
+    /* A marker lies outside the folder, and decides whether the lower layers add to it. */
+    bool has_lower = place->member != place->overlay->lowest;
+    if (status == VFS_ERROR_NOT_FOUND || (status == VFS_OK && has_lower))
+        status = place_cover(place, &cover);
+    *version = vfs_hash_mix(*version, stat.version);
+    *version = vfs_hash_mix(vfs_hash_mix(*version, cover.kind), status);
+    return VFS_ERROR_NOT_FOUND;
+}
+
 /* A folder's names change with the mounts, and with each layer that is not an archive. */
-uint64_t overlay_folder_version(const Overlay *overlay, const char *path)
+uint64_t overlay_folder_version(Overlay *overlay, const char *path)
 {
     uint64_t version = vfs_hash_mix(0, overlay->serial);
-    for (size_t i = 0; i < overlay->loose_count; i++) {
-        Place place;
-        if (!place_find(overlay, overlay->loose_ranks[i], path, &place))
-            continue;
-        VfsStat stat = {0};
-        Cover cover = {0};
-        Place asked = place.layer ? place : next_name(&place);
-        VfsStatus status = place_stat(&asked, VFS_STAT_STORED, &stat);
-        /* A marker lies outside the folder, and decides whether the lower layers add to it. */
-        bool has_lower = place.rank + 1 < overlay->member_count;
-        if (status == VFS_ERROR_NOT_FOUND || (status == VFS_OK && has_lower))
-            status = place_cover(&place, &cover);
-        version = vfs_hash_mix(version, stat.version);
-        version = vfs_hash_mix(vfs_hash_mix(version, cover.kind), status);
-    }
+    (void)query_run(&(Query){overlay, path, TRAIT_LOOSE, mix_in_version, .context = &version});
     error_reset();
     return version;
 }
@@ -79,17 +82,37 @@ typedef struct Merge {
     bool found;
 } Merge;
 
+/* No search has led to this place, so a patch may have deleted it. */
+static VfsStatus examine_next_name(Place *next, Presence *out)
+{
+    if (next->layer && may_have_family(next)) {
+        VfsStatus status = family_check_current(next, next->path);
+        if (status != VFS_OK && status != VFS_ERROR_NOT_FOUND)
+            return status;
+        next->is_superseded = status != VFS_OK;
+    }
+    return place_examine(next, out);
+}
+
 /* Whether the folder is there is left to `find_implied_folder`. */
-static VfsStatus list_next_name(const Place *place, VfsListBuilder *out)
+static VfsStatus list_next_name(const Place *place, ListTurn *turn, VfsListBuilder *out)
 {
     Place next = next_name(place);
     size_t name_bytes = strcspn(place->path, "/");
     Presence presence;
-    VfsStatus status = place_examine(&next, &presence);
+    VfsStatus status = examine_next_name(&next, &presence);
+    if (status == VFS_OK && !presence.kind && may_have_family(place) && turn->keeps_second_paths) {
+        presence.kind = VFS_KIND_DELETED;
+        turn->rank = BOTTOM_RANK;
+        turn->number = BOTTOM_TURN;
+    }
     if (status == VFS_OK && presence.kind)
         status = listing_add(out, place->path, name_bytes, presence.kind, NULL);
-    if (status == VFS_OK && presence.kind == VFS_KIND_FOLDER && presence.hides_lower)
-        status = listing_add(out, place->path, name_bytes, KIND_REPLACING, NULL);
+    if (status == VFS_OK && presence.kind == VFS_KIND_FOLDER && presence.hides_lower) {
+        if (turn->rank == place->rank)
+            turn->rank = presence.last_rank;
+        status = listing_add(out, place->path, name_bytes, KIND_REPLACING_FAMILY, NULL);
+    }
     return status == VFS_OK ? VFS_ERROR_NOT_FOUND : status;
 }
 
@@ -107,12 +130,12 @@ VfsStatus place_list(const Place *place, VfsListBuilder *out)
     ListFilter *outer_filter = out->filter;
     ListTurn *outer = out->context;
     ListTurn turn = {.rank = outer && outer->reads_markers ? outer->rank : place->rank,
-                     .reads_markers = true,
-                     .folder = place->layer ? place : NULL,
+                     .reads_markers = !place->member->mount->is_one_version,
+                     .folder = place->layer && may_have_family(place) ? place : NULL,
                      .keeps_second_paths = outer && outer->keeps_second_paths};
     merge_begin_turn(out, &turn);
-    VfsStatus status =
-        place->layer ? layer_list_into(place->layer, place->path, out) : list_next_name(place, out);
+    VfsStatus status = place->layer ? layer_list_into(place->layer, place->path, out)
+                                    : list_next_name(place, &turn, out);
     out->filter = outer_filter;
     out->context = outer;
     if (turn.failure != VFS_OK)
@@ -124,18 +147,28 @@ static VfsStatus list_at(const Place *place, void *context)
 {
     Merge *merge = context;
     VfsStatus status = place_list(place, merge->out);
+    /* A file between two folders parts them, unless a patch has put the upper one in its place. */
     if (status == VFS_ERROR_NOT_FOLDER && merge->found)
-        return VFS_OK; /* a file between two folders parts them */
+        return may_have_family(place) ? VFS_ERROR_NOT_FOUND : VFS_OK;
     merge->found |= status == VFS_OK;
     return status == VFS_OK ? VFS_ERROR_NOT_FOUND : status;
 }
 
-static VfsStatus overlay_list(VfsLayer *layer, const char *path, VfsListBuilder *out)
+VfsStatus overlay_list_folder(Overlay *overlay, const NameIndex *snapshot, const char *path,
+                              VfsListBuilder *out)
 {
     Merge merge = {out, path[0] == '\0'};
-    VfsStatus status =
-        search_layer(layer_of(layer), path, (Search){.visit = list_at, .context = &merge});
+    Search search = {.visit = list_at, .context = &merge, .snapshot = snapshot};
+    VfsStatus status = overlay_search(overlay, path, &search);
     return status == VFS_ERROR_NOT_FOUND && merge.found ? VFS_OK : status;
+}
+
+static VfsStatus overlay_list(VfsLayer *layer, const char *path, VfsListBuilder *out)
+{
+    Overlay *overlay = overlay_acquire(layer_of(layer));
+    VfsStatus status = overlay_list_folder(overlay, NULL, path, out);
+    overlay_release(overlay);
+    return status;
 }
 
 static VfsStatus open_at(const Place *place, void *context)
@@ -153,7 +186,7 @@ static VfsStatus overlay_open(VfsHandle *file, const char *path)
         return overlay_open_for_writing(file, path);
     if (path[0] == '\0')
         return VFS_ERROR_IS_FOLDER;
-    return search_layer(layer_of(file->layer), path, (Search){.visit = open_at, .context = file});
+    return search_layer(layer_of(file->layer), path, &(Search){.visit = open_at, .context = file});
 }
 
 static VfsStatus overlay_create(VfsLayer *layer)
@@ -161,7 +194,7 @@ static VfsStatus overlay_create(VfsLayer *layer)
     Tree *tree = tree_of(layer_of(layer)->vfs);
     OverlayLayer *state = layer->state;
     if (has_own_overlay(layer_of(layer))) {
-        Overlay *empty = overlay_new(tree, 0, 0);
+        Overlay *empty = overlay_new(tree);
         state->own = empty;
         state->slot = &state->own;
         return empty ? VFS_OK : VFS_ERROR_NO_MEMORY;

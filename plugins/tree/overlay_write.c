@@ -6,8 +6,7 @@
 
 typedef struct TreeChange {
     VfsLayer *tree;
-    const Overlay *overlay; /* that is being searched... */
-    const char *searched;   /* ...for this path */
+    const char *searched; /* the path that has led to the place in hand */
     const char *path;
     VfsHandle *file;     /* for a write... */
     bool edits;          /* ...that keeps the bytes of a file in the tree */
@@ -27,7 +26,7 @@ static VfsStatus conclude(TreeChange *change, VfsStatus result)
 
 static VfsStatus find_target(const TreeChange *change, const Place *place, Target *out)
 {
-    return place_target(change->overlay, change->searched, place, out);
+    return place_target(change->searched, place, out);
 }
 
 static VfsStatus explain_no_place(const Layer *tree, const Search *search)
@@ -46,7 +45,6 @@ static VfsStatus search_places(TreeChange *change, const char *path, Visit *visi
     Layer *tree = layer_of(change->tree);
     Overlay *overlay = overlay_acquire(tree);
     Search search = {.visit = visit, .context = change};
-    change->overlay = overlay;
     change->searched = path;
     VfsStatus status = overlay_search(overlay, path, &search);
     if (status == VFS_ERROR_NOT_FOUND && needs_place)

@@ -3,56 +3,25 @@
  * A patch is a step from one version to another. A rollback returns to a version, which then has
  * two archives that give it. So the steps are first put in a row in which each starts where the one
  * before it ended. However that is done, a row that takes them all ends at the same version. */
-#include "tree.h"
+#include "patch_order.h"
 
-#include <string.h>
-
-typedef enum Footing {
-    ON_FULL_ARCHIVE,
-    ON_NOTHING_HERE, /* its base is in another mount */
-    ON_PATCH
-} Footing;
-
-typedef struct Node {
-    Match *match;
-    const VfsLayer *archive; /* or NULL for a folder */
-    size_t step;             /* a patch's place in the row, from 1; otherwise 0 */
-    Footing footing;
-    bool is_taken;
-    const VfsLayer *parent; /* the nearest archive below it that serves as its last base */
-} Node;
-
-typedef struct Nodes {
-    Node *items; /* lowest first */
-    size_t count;
-    size_t patch_count;
-} Nodes;
-
-static size_t bases_of(const Node *node)
-{
-    return node->archive ? node->archive->base_count : 0;
-}
-
-static bool node_serves(const Node *node, const Node *patch, size_t base)
-{
-    return node->match != patch->match && node->archive &&
-           vfs_serves_as_base(node->archive, patch->archive, base);
-}
-
-static bool leads_to(const Node *node, const Node *patch)
-{
-    return node_serves(node, patch, bases_of(patch) - 1);
-}
+#include <stdlib.h>
 
 static bool are_copies(const VfsLayer *archive, const VfsLayer *other)
 {
     return archive && other && vfs_is_named_by(archive, vfs_own_id(other));
 }
 
+/* Whether the link is to its patch's last base. */
+static bool is_step(const BaseLink *link)
+{
+    return link->number + 1 == bases_of(link->patch);
+}
+
 static bool lists_as_base(const Node *patch, const Node *other)
 {
     for (size_t i = 0; i < bases_of(patch); i++)
-        if (node_serves(other, patch, i))
+        if (vfs_serves_as_base(other->archive, patch->archive, i))
             return true;
     return false;
 }
@@ -60,14 +29,14 @@ static bool lists_as_base(const Node *patch, const Node *other)
 /* ---- The row of steps ---- */
 
 /* Sets `*has_chain` if another patch leads to it. */
-static Footing footing_of(const Nodes *nodes, const Node *patch, bool *has_chain)
+static Footing footing_of(const Node *patch, bool *has_chain)
 {
     Footing footing = ON_NOTHING_HERE;
-    for (const Node *node = nodes->items; node < nodes->items + nodes->count; node++) {
-        if (!leads_to(node, patch))
+    for (const BaseLink *link = patch->to_bases; link; link = link->next_base) {
+        if (!is_step(link))
             continue;
-        *has_chain |= bases_of(node) > 0;
-        if (bases_of(node) == 0)
+        *has_chain |= bases_of(link->base) > 0;
+        if (bases_of(link->base) == 0)
             footing = ON_FULL_ARCHIVE;
         else if (footing != ON_FULL_ARCHIVE)
             footing = ON_PATCH;
@@ -84,121 +53,151 @@ static bool is_earlier(const Node *patch, const Node *other)
 {
     if (patch->footing != other->footing)
         return patch->footing < other->footing;
-    return generation_of(patch) < generation_of(other);
+    if (generation_of(patch) != generation_of(other))
+        return generation_of(patch) < generation_of(other);
+    return patch < other;
 }
 
-/* The best patch to follow `last`, or with NULL to start from. Its copies are taken with it. */
-static Node *take_next_step(const Nodes *nodes, const Node *last)
+static int compare_steps(const void *left, const void *right)
 {
-    Node *end = nodes->items + nodes->count;
+    const Node *patch = *(Node *const *)left;
+    const Node *other = *(Node *const *)right;
+    return is_earlier(other, patch) - is_earlier(patch, other);
+}
+
+/* The best patch to follow `last`, or NULL. */
+static Node *find_next_step(const Node *last)
+{
     Node *best = NULL;
-    for (Node *node = nodes->items; node < end; node++) {
-        bool is_open = bases_of(node) > 0 && !node->is_taken && (!last || leads_to(last, node));
-        if (is_open && (!best || is_earlier(node, best)))
-            best = node;
-    }
-    if (!best)
-        return NULL;
-    best->is_taken = true;
-    for (Node *node = nodes->items; node < end; node++)
-        node->is_taken |= are_copies(node->archive, best->archive);
+    for (const BaseLink *link = last->to_patches; link; link = link->next_patch)
+        if (is_step(link) && !link->patch->is_taken && (!best || is_earlier(link->patch, best)))
+            best = link->patch;
     return best;
 }
 
-/* Hierholzer's way to a trail: go on until stuck, and number the steps from the end on the way
- * back. `trail` has room for all the patches. */
-static void number_steps(const Nodes *nodes, Node **trail)
+/* A patch's copies are taken and numbered with it. */
+static void take_step(const Nodes *nodes, Node *patch, size_t step)
 {
-    size_t step = nodes->patch_count;
-    size_t depth = 0;
-    for (;;) {
-        Node *next = take_next_step(nodes, depth > 0 ? trail[depth - 1] : NULL);
-        if (next) {
-            trail[depth++] = next;
-            continue;
+    patch->is_taken = true;
+    patch->step = step;
+    IdRange range = id_list_find(&nodes->answers, vfs_own_id(patch->archive));
+    for (; range.next < range.end; range.next++) {
+        Node *copy = &nodes->items[range.next->number];
+        if (are_copies(copy->archive, patch->archive)) {
+            copy->is_taken = true;
+            copy->step = step;
         }
-        if (depth == 0)
-            return;
-        Node *last = trail[--depth];
-        last->step = step--;
-        for (Node *node = nodes->items; node < nodes->items + nodes->count; node++)
-            if (are_copies(node->archive, last->archive))
-                node->step = last->step;
     }
 }
 
-static VfsStatus find_steps(Vfs *vfs, const Nodes *nodes)
+/* Hierholzer's way to a trail: go on until stuck, and number the steps from the end on the way
+ * back. `starts` has the patches, the best first, and `trail` has room for them all. */
+static void number_steps(const Nodes *nodes, Node *const *starts, size_t count, Node **trail)
+{
+    size_t step = count;
+    for (size_t i = 0; i < count; i++) {
+        size_t depth = 0;
+        Node *next = starts[i]->is_taken ? NULL : starts[i];
+        while (next || depth > 0) {
+            if (next) {
+                take_step(nodes, next, next->step);
+                trail[depth++] = next;
+            } else {
+                take_step(nodes, trail[--depth], step--);
+            }
+            next = depth > 0 ? find_next_step(trail[depth - 1]) : NULL;
+        }
+    }
+}
+
+/* `scratch` has room for twice the nodes. */
+static void find_steps(const Nodes *nodes, Node **scratch)
 {
     bool has_chain = false;
+    size_t count = 0;
     for (Node *node = nodes->items; node < nodes->items + nodes->count; node++) {
         if (bases_of(node) == 0)
             continue;
-        node->footing = footing_of(nodes, node, &has_chain);
+        node->footing = footing_of(node, &has_chain);
         node->step = 1;
+        scratch[count++] = node;
     }
-    if (!has_chain) /* as with mods, of which there may be thousands */
-        return VFS_OK;
-    Node **trail = memory_zeroed(vfs, nodes->patch_count * sizeof(Node *));
-    if (!trail)
-        return VFS_ERROR_NO_MEMORY;
-    number_steps(nodes, trail);
-    memory_free(vfs, trail);
-    return VFS_OK;
+    if (!has_chain)
+        return;
+    qsort(scratch, count, sizeof(Node *), compare_steps);
+    number_steps(nodes, scratch, count, scratch + count);
 }
 
 /* ---- The order ---- */
 
 /* A copy of a base has to go below too, or it would hide the patch. */
-static bool belongs_below(const Node *node, const Node *patch, size_t base)
+static bool belongs_below(const BaseLink *link)
 {
-    if (!node_serves(node, patch, base))
-        return false;
-    if (bases_of(patch) > 1)
+    if (bases_of(link->patch) > 1)
         return true;
-    return node->step < patch->step && !(bases_of(node) > 1 && lists_as_base(node, patch));
+    const Node *base = link->base;
+    return base->step < link->patch->step &&
+           !(bases_of(base) > 1 && lists_as_base(base, link->patch));
 }
 
-/* Moves a patch, and each of its bases, up to just above the base before it. Returns whether
- * anything moved. */
-static bool raise_chain(const Nodes *nodes, const Node *patch)
+/* Adds `change` to the count of each node that has to wait for this one: its patches, and the bases
+ * that they list next. Puts those that need wait no longer in `ready`, and gives their number. */
+static size_t count_waiting(const Node *node, int change, Node **ready)
 {
-    Node *items = nodes->items;
-    size_t count = bases_of(patch);
-    bool has_moved = false;
-    for (size_t i = 0; i < count; i++) {
-        size_t lower = nodes->count;
-        while (lower > 0 && !belongs_below(&items[lower - 1], patch, i))
-            lower--;
-        for (size_t at = lower; at-- > 0;) {
-            Node upper = items[at];
-            bool is_next_base = i + 1 < count && belongs_below(&upper, patch, i + 1);
-            if (upper.match != patch->match && !is_next_base)
+    size_t count = 0;
+    for (const BaseLink *link = node->to_patches; link; link = link->next_patch) {
+        if (!belongs_below(link))
+            continue;
+        link->patch->awaited_count += change;
+        if (link->patch->awaited_count == 0 && link->patch->is_due)
+            ready[count++] = link->patch;
+        for (const BaseLink *next = link->patch->to_bases; next; next = next->next_base) {
+            if (next->number != link->number + 1 || next->base == node)
                 continue;
-            lower--;
-            memmove(items + at, items + at + 1, (lower - at) * sizeof upper);
-            items[lower] = upper;
-            has_moved = true;
+            next->base->awaited_count += change;
+            if (next->base->awaited_count == 0 && next->base->is_due)
+                ready[count++] = next->base;
         }
     }
-    return has_moved;
+    return count;
 }
 
-static VfsStatus raise_all(const Nodes *nodes)
+static int compare_backwards(const void *left, const void *right)
 {
-    for (size_t pass = 0;; pass++) {
-        const Match *moving = NULL;
-        /* From the top, so that patches that move keep their order among themselves. */
-        for (size_t i = nodes->count; i-- > 0;) {
-            Node patch = nodes->items[i];
-            if (raise_chain(nodes, &patch))
-                moving = patch.match;
-        }
-        if (!moving)
-            return VFS_OK;
-        if (pass == 2 * nodes->patch_count)
-            return fail(VFS_ERROR_CONFIG,
-                        "%s and another patch need their bases in opposite orders", moving->origin);
+    const Node *node = *(Node *const *)left;
+    const Node *other = *(Node *const *)right;
+    return (node < other) - (node > other);
+}
+
+/* Each node keeps its place, or else comes just above the last that it has to wait for. Those that
+ * move there keep their order among themselves. `stack` has room for the nodes. */
+static VfsStatus place_nodes(const Nodes *nodes, Node **stack, Node **out)
+{
+    Node *end = nodes->items + nodes->count;
+    size_t placed = 0;
+    for (Node *node = nodes->items; node < end; node++) {
+        count_waiting(node, 1, stack);
+        if (node->is_replaced)
+            out[placed++] = node; /* at the bottom, where it takes no part */
     }
+    for (Node *node = nodes->items; node < end; node++) {
+        node->is_due = true;
+        stack[0] = node;
+        size_t depth = node->awaited_count == 0 && !node->is_replaced;
+        while (depth > 0) {
+            out[placed] = stack[--depth];
+            out[placed]->position = placed;
+            size_t ready_count = count_waiting(out[placed++], -1, stack + depth);
+            qsort(stack + depth, ready_count, sizeof(Node *), compare_backwards);
+            depth += ready_count;
+        }
+    }
+    for (const Node *node = nodes->items; node < end; node++)
+        if (node->awaited_count > 0 && bases_of(node) > 1)
+            return fail(VFS_ERROR_CONFIG,
+                        "%s and another patch need their bases in opposite orders",
+                        node->match->origin);
+    return placed == nodes->count ? VFS_OK : fail(VFS_ERROR_CONFIG, "patches build on each other");
 }
 
 /* ---- Two versions of one game ---- */
@@ -207,82 +206,74 @@ static bool rests_on(const Node *patch, const Node *other)
 {
     if (bases_of(patch) > 1)
         return lists_as_base(patch, other);
-    return are_copies(patch->parent, other->archive);
+    return patch->parent && are_copies(patch->parent->archive, other->archive);
 }
 
-static const Node *common_base(const Nodes *nodes, const Node *patch, const Node *other)
+/* The lowest patch below this one that rests on `base` too, and on which this one does not. */
+static const Node *find_rival(const Node *patch, const Node *base)
 {
-    for (const Node *node = nodes->items; node < nodes->items + nodes->count; node++)
-        if (rests_on(patch, node) && rests_on(other, node))
-            return node;
-    return NULL;
+    const Node *rival = NULL;
+    for (const BaseLink *link = base->to_patches; link; link = link->next_patch) {
+        const Node *other = link->patch;
+        bool is_lowest = other->position < (rival ? rival : patch)->position;
+        if (is_lowest && !are_copies(patch->archive, other->archive) && !rests_on(patch, other) &&
+            rests_on(other, base))
+            rival = other;
+    }
+    return rival;
 }
 
-static VfsStatus check_against_lower(const Nodes *nodes, const Node *patch)
+static VfsStatus check_one_version(Node *patch)
 {
-    for (const Node *other = nodes->items; other < patch; other++) {
-        if (bases_of(other) == 0 || are_copies(patch->archive, other->archive) ||
-            rests_on(patch, other))
-            continue;
-        const Node *base = common_base(nodes, patch, other);
-        if (base)
+    for (const BaseLink *link = patch->to_bases; link; link = link->next_base) {
+        bool is_nearest = !patch->parent || link->base->position > patch->parent->position;
+        if (is_step(link) && link->base->position < patch->position && is_nearest)
+            patch->parent = link->base;
+    }
+    for (const BaseLink *link = patch->to_bases; link; link = link->next_base) {
+        const Node *rival = rests_on(patch, link->base) ? find_rival(patch, link->base) : NULL;
+        if (rival)
             return fail(VFS_ERROR_CONFIG,
                         "%s and %s both patch %s, and neither builds on the other, so together "
                         "they would mix two versions; remove the older one, pack the newer with "
                         "--replaces, or if both are add-ons, mount them with "
                         "\"patches = independent\" or --independent-patches",
-                        other->match->origin, patch->match->origin, base->match->origin);
-    }
-    return VFS_OK;
-}
-
-static VfsStatus check_one_version(const Nodes *nodes)
-{
-    for (Node *patch = nodes->items; patch < nodes->items + nodes->count; patch++) {
-        for (const Node *node = nodes->items; node < patch && bases_of(patch) > 0; node++)
-            if (leads_to(node, patch))
-                patch->parent = node->archive;
-        /* Mods whose base is in another mount need no comparing in pairs. */
-        if (bases_of(patch) == 0 || !common_base(nodes, patch, patch))
-            continue;
-        VfsStatus status = check_against_lower(nodes, patch);
-        if (status != VFS_OK)
-            return status;
+                        rival->match->origin, patch->match->origin, link->base->match->origin);
     }
     return VFS_OK;
 }
 
 /* ---- The whole ---- */
 
-/* Those that others replace stay at the bottom, where they take no part. */
+static VfsStatus order_nodes(const Nodes *nodes, bool checks_versions, Match **out)
+{
+    Vfs *vfs = out[0]->layer->vfs;
+    Node **ordered = memory_zeroed(vfs, 2 * nodes->count * sizeof(Node *));
+    if (!ordered)
+        return VFS_ERROR_NO_MEMORY;
+    find_steps(nodes, ordered);
+    VfsStatus status = place_nodes(nodes, ordered + nodes->count, ordered);
+    for (size_t i = 0; i < nodes->count && status == VFS_OK && checks_versions; i++)
+        status = check_one_version(ordered[i]);
+    for (size_t i = 0; i < nodes->count && status == VFS_OK; i++)
+        out[i] = ordered[i]->match;
+    memory_free(vfs, ordered);
+    return status;
+}
+
 static VfsStatus order_matches(Match **matches, size_t count, bool checks_versions)
 {
-    Nodes nodes = {0};
+    bool has_patch = false;
     for (size_t i = 0; i < count; i++)
-        nodes.patch_count += base_count(matches[i]->layer) > 0;
-    if (nodes.patch_count == 0)
+        has_patch |= base_count(matches[i]->layer) > 0;
+    if (!has_patch || count == 1)
         return VFS_OK;
     Vfs *vfs = matches[0]->layer->vfs;
-    Node *all = memory_zeroed(vfs, 2 * count * sizeof *all);
-    if (!all)
-        return VFS_ERROR_NO_MEMORY;
-    nodes.items = all + count;
-    size_t replaced_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        Node node = {.match = matches[i], .archive = archive_in(matches[i])};
-        if (is_replaced_among(matches, count, matches[i]))
-            all[replaced_count++] = node;
-        else
-            nodes.items[nodes.count++] = node;
-    }
-    VfsStatus status = find_steps(vfs, &nodes);
+    Nodes nodes;
+    VfsStatus status = nodes_make(matches, count, &nodes);
     if (status == VFS_OK)
-        status = raise_all(&nodes);
-    if (status == VFS_OK && checks_versions)
-        status = check_one_version(&nodes);
-    for (size_t i = 0; i < count; i++)
-        matches[i] = i < replaced_count ? all[i].match : nodes.items[i - replaced_count].match;
-    memory_free(vfs, all);
+        status = order_nodes(&nodes, checks_versions, matches);
+    nodes_free(vfs, &nodes);
     return status;
 }
 

@@ -31,7 +31,7 @@ static void list_unrelated_paks(const Overlay *overlay, const Member *patch, cha
     size_t named = 0;
     size_t used = 0;
     for (size_t i = overlay->member_count; i-- > 0 && named < MOST_NAMED_PAKS;) {
-        const Match *other = overlay->members[i].match;
+        const Match *other = overlay_member(overlay, TRAIT_SEARCHED, i)->match;
         bool has_id = archive_in(other) && !vfs_is_no_id(&archive_in(other)->id);
         if (!has_id || other == patch->match || builds_on(patch->match, other) || used >= room)
             continue;
@@ -47,7 +47,7 @@ static VfsStatus missing_base(const Overlay *overlay, const Member *patch, size_
     const VfsBase *base = &archive_in(patch->match)->bases[number];
     const char *name = patch->match->origin;
     for (size_t i = 0; i < overlay->member_count; i++) {
-        const Match *other = overlay->members[i].match;
+        const Match *other = overlay_member(overlay, TRAIT_SEARCHED, i)->match;
         if (!serves_as(other, patch->match, number))
             continue;
         if (strcmp(subfolder_of(other->layer), subfolder_of(patch->layer)) != 0)
@@ -69,69 +69,91 @@ static VfsStatus missing_base(const Overlay *overlay, const Member *patch, size_
                 name, base->name, id, unrelated);
 }
 
-static bool is_base_at(const Member *member, const Member *patch, size_t base)
+/* The lowest member that serves as a patch's base and lies below it, but above `floor` if that is
+ * not NULL. */
+static const Member *find_base(const Overlay *overlay, const Member *patch, size_t number,
+                               const Member *floor)
 {
-    return serves_as(member->match, patch->match, base) && share_place(member, patch);
+    const Member *lowest = NULL;
+    Relatives bases = relatives_of(overlay, patch, ID_NEEDED, ID_ANSWERED_TO);
+    bases.id_number = number;
+    /* The first base has another id, after those of the rest. */
+    while (relatives_next(&bases) && (number == 0 || bases.id_number == number)) {
+        const Member *base = bases.found;
+        if (compare_members(base, patch) <= 0 || (floor && compare_members(base, floor) >= 0))
+            continue;
+        bool is_lowest = !lowest || compare_members(base, lowest) > 0;
+        if (is_lowest && serves_as(base->match, patch->match, number) &&
+            overlay_searches(overlay, base))
+            lowest = base;
+    }
+    return lowest;
 }
 
-static VfsStatus link_patch(const Overlay *overlay, size_t rank)
+static VfsStatus link_patch(Overlay *draft, const Member *patch)
 {
-    const Member *patch = &overlay->members[rank];
     VfsLayer *archive = &patch->layer->archive->public;
-    size_t at = overlay->member_count;
+    const Member *found = NULL;
     for (size_t i = 0; i < archive->base_count; i++) {
         VfsBase *base = &archive->bases[i];
-        while (--at > rank && !is_base_at(&overlay->members[at], patch, i))
-            continue;
-        if (at == rank)
-            return missing_base(overlay, patch, i);
-        Layer *found = overlay->members[at].layer->archive;
-        if (!base->layer)
-            base->layer = &layer_retain(found)->public;
-        else if (base->layer != &found->public)
+        found = find_base(draft, patch, i, found);
+        if (!found)
+            return missing_base(draft, patch, i);
+        if (!base->layer) {
+            base->layer = &layer_retain(found->layer->archive)->public;
+        } else if (base->layer != &found->layer->archive->public) {
             patch->match->has_stale_base = true;
+            draft->stale_count++;
+        }
     }
     return VFS_OK;
 }
 
-static bool relies_on(const Match *patch, const MatchSet *set)
+static VfsStatus link_member(void *draft, const Member *patch)
 {
-    for (size_t i = 0; i < set->count; i++)
-        if (builds_on(patch, set->matches[i]))
-            return true;
-    return false;
+    return link_patch(draft, patch);
 }
 
-static bool has_replacer(const MatchSet *set)
+static VfsStatus link_dependents(void *context, const Member *base)
 {
-    for (size_t i = 0; set && i < set->count; i++)
-        if (replaces_others(set->matches[i]))
-            return true;
-    return false;
-}
-
-VfsStatus patches_link(const Overlay *overlay, MatchSet *added, const MatchSet *previous)
-{
-    bool checks_all = has_replacer(added) || has_replacer(previous);
+    Overlay *draft = context;
     VfsStatus status = VFS_OK;
-    for (size_t rank = overlay->member_count; rank-- > 0 && status == VFS_OK;) {
-        const Member *member = &overlay->members[rank];
-        bool is_added = member->mount == added->mount;
-        if (is_patch(member->match) &&
-            (is_added || checks_all || (previous && relies_on(member->match, previous))))
-            status = link_patch(overlay, rank);
-        if (status != VFS_OK && is_added)
-            added->baseless = member->match;
-    }
+    Relatives patches = relatives_of(draft, base, ID_ANSWERED_TO, ID_NEEDED);
+    while (status == VFS_OK && relatives_next(&patches))
+        if (overlay_searches(draft, patches.found))
+            status = link_patch(draft, patches.found);
     return status;
 }
 
-/* Unmounting cannot fail, so one whose base has gone meanwhile fails when it is read. */
-void patches_link_uncovered(const Overlay *overlay, const MatchSet *removed)
+VfsStatus patches_link(Overlay *draft, const Overlay *old, MatchSet *added)
 {
-    if (!has_replacer(removed))
-        return;
-    for (size_t rank = overlay->member_count; rank-- > 0;)
-        if (is_patch(overlay->members[rank].match) && link_patch(overlay, rank) != VFS_OK)
-            error_reset();
+    if (!draft->has_patches)
+        return VFS_OK;
+    for (size_t i = added->member_count; i-- > 0;) {
+        const Member *member = &added->members[i];
+        if (!overlay_searches(draft, member) || !is_patch(member->match))
+            continue;
+        VfsStatus status = link_patch(draft, member);
+        if (status != VFS_OK) {
+            added->baseless = member->match;
+            return status;
+        }
+    }
+    VfsStatus status = overlay_each_not_in(draft, old, TRAIT_PATCH, link_member, draft);
+    if (status != VFS_OK)
+        return status;
+    return overlay_each_not_in(old, draft, TRAIT_SEARCHED, link_dependents, draft);
+}
+
+/* Unmounting cannot fail, so one whose base has gone meanwhile fails when it is read. */
+static VfsStatus link_if_possible(void *draft, const Member *patch)
+{
+    if (link_patch(draft, patch) != VFS_OK)
+        error_reset();
+    return VFS_OK;
+}
+
+void patches_link_uncovered(Overlay *draft, const Overlay *old)
+{
+    (void)overlay_each_not_in(draft, old, TRAIT_PATCH, link_if_possible, draft);
 }

@@ -1,5 +1,6 @@
 /* An archive can name others that it replaces, so that one new file switches a folder to a new
- * version. Those are left out of the overlay. Its list also has all that they replaced in turn. */
+ * version. Those are passed over in the overlay. Its list also has all that they replaced in turn.
+ * One that is itself replaced has no say: its successor may build on what it replaced. */
 #include "tree.h"
 
 bool replaces_others(const Match *match)
@@ -8,78 +9,64 @@ bool replaces_others(const Match *match)
     return archive && archive->lineage && archive->lineage->replaced_count > 0;
 }
 
-static bool names_as_replaced(const Match *match, const Match *other)
+/* Only an archive's own ids name it, and not that of its version. */
+static bool next_replacer(Relatives *search)
 {
-    if (!replaces_others(match) || !archive_in(other))
-        return false;
-    const VfsLineage *lineage = archive_in(match)->lineage;
-    for (size_t i = 0; i < lineage->replaced_count; i++)
-        if (vfs_is_named_by(archive_in(other), &lineage->replaced[i]))
+    const VfsLayer *archive = archive_in(search->member->match);
+    while (relatives_next(search))
+        if (vfs_is_named_by(archive, archive_id(archive, ID_ANSWERED_TO, search->id_number)))
             return true;
     return false;
 }
 
-static bool is_named_among(Match *const *matches, size_t count, const Match *match)
+/* Those of `ignored`, which may be NULL, do not count. */
+static bool has_replacer(const Overlay *overlay, const Member *member, const MatchSet *ignored)
 {
-    for (size_t i = 0; i < count; i++)
-        if (names_as_replaced(matches[i], match))
+    Relatives replacers = relatives_of(overlay, member, ID_ANSWERED_TO, ID_REPLACED);
+    while (next_replacer(&replacers))
+        if (replacers.found->set != ignored)
             return true;
     return false;
 }
 
-/* One that is itself replaced has no say: its successor may build on what it replaced. */
-bool is_replaced_among(Match *const *matches, size_t count, const Match *match)
+static VfsStatus settle_member(Overlay *draft, const Member *member)
 {
-    for (size_t i = 0; i < count; i++)
-        if (names_as_replaced(matches[i], match) && !is_named_among(matches, count, matches[i]))
-            return true;
-    return false;
-}
-
-bool share_place(const Member *member, const Member *other)
-{
-    return strcmp(member->mount->at, other->mount->at) == 0 &&
-           strcmp(subfolder_of(member->layer), subfolder_of(other->layer)) == 0;
-}
-
-/* `scratch` has room for all the replacers. */
-static bool is_replaced_by(const Member *member, const Member *replacers, size_t count,
-                           Match **scratch)
-{
-    size_t near_count = 0;
-    for (size_t i = 0; i < count; i++)
-        if (share_place(member, &replacers[i]))
-            scratch[near_count++] = replacers[i].match;
-    return is_replaced_among(scratch, near_count, member->match);
-}
-
-VfsStatus pass_over_replaced(Overlay *overlay)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < overlay->member_count; i++)
-        count += replaces_others(overlay->members[i].match);
-    if (count == 0)
+    bool is_replaced = false;
+    Relatives replacers = relatives_of(draft, member, ID_ANSWERED_TO, ID_REPLACED);
+    while (!is_replaced && next_replacer(&replacers))
+        is_replaced = !has_replacer(draft, replacers.found, NULL);
+    if (overlay_searches(draft, member) != is_replaced)
         return VFS_OK;
-    Vfs *vfs = overlay->tree->vfs;
-    Member *replacers = memory_zeroed(vfs, count * (sizeof(Member) + sizeof(Match *)));
-    if (!replacers)
-        return VFS_ERROR_NO_MEMORY;
-    count = 0;
-    for (size_t i = 0; i < overlay->member_count; i++)
-        if (replaces_others(overlay->members[i].match))
-            replacers[count++] = overlay->members[i];
+    return overlay_put(draft, member, is_replaced);
+}
 
-    size_t kept = 0;
-    overlay->loose_count = 0;
-    for (size_t i = 0; i < overlay->member_count; i++) {
-        Member member = overlay->members[i];
-        if (is_replaced_by(&member, replacers, count, (Match **)(replacers + count)))
-            continue;
-        if (!member.layer->archive)
-            overlay->loose_ranks[overlay->loose_count++] = (uint32_t)kept;
-        overlay->members[kept++] = member;
+/* Settles those that `member` names. Where the changed set gives or takes the say of one of them,
+ * those that this one names are settled too. */
+static VfsStatus settle_named(Overlay *draft, const Member *member, const MatchSet *changed)
+{
+    VfsStatus status = VFS_OK;
+    Relatives named = relatives_of(draft, member, ID_REPLACED, ID_ANSWERED_TO);
+    while (status == VFS_OK && relatives_next(&named)) {
+        status = settle_member(draft, named.found);
+        if (status == VFS_OK && changed && named.found->set != changed &&
+            !has_replacer(draft, named.found, changed))
+            status = settle_named(draft, named.found, NULL);
     }
-    overlay->member_count = kept;
-    memory_free(vfs, replacers);
-    return VFS_OK;
+    return status;
+}
+
+VfsStatus pass_over_replaced(Overlay *draft, const MatchSet *changed)
+{
+    if (!draft->ids)
+        return VFS_OK;
+    bool has_come = overlay_set_of(draft, changed->mount) == changed;
+    VfsStatus status = VFS_OK;
+    for (size_t i = 0; i < changed->member_count && status == VFS_OK; i++) {
+        const Member *member = &changed->members[i];
+        if (has_come && member->has_lineage)
+            status = settle_member(draft, member);
+        if (status == VFS_OK)
+            status = settle_named(draft, member, changed);
+    }
+    return status;
 }

@@ -9,6 +9,7 @@
 
 typedef struct MountSection {
     struct MountSection *next;
+    struct MountSection *next_higher;
     int line;
     int source_line;
     int devices_line;
@@ -20,14 +21,6 @@ typedef struct MountSection {
     char name[];
 } MountSection;
 
-static MountSection *last_section(const Tree *tree)
-{
-    MountSection *section = tree->sections;
-    while (section && section->next)
-        section = section->next;
-    return section;
-}
-
 static VfsStatus begin_mount(void *context, const ConfigLine *line)
 {
     Tree *tree = context;
@@ -36,11 +29,11 @@ static VfsStatus begin_mount(void *context, const ConfigLine *line)
         return VFS_ERROR_NO_MEMORY;
     section->line = line->number;
     section->order.serial = next_serial(tree);
-    MountSection *last = last_section(tree);
-    if (last)
-        last->next = section;
+    if (tree->last_section)
+        tree->last_section->next = section;
     else
         tree->sections = section;
+    tree->last_section = section;
     return VFS_OK;
 }
 
@@ -106,7 +99,7 @@ static VfsStatus set_mount_key(void *context, const ConfigLine *line)
     static const char *const patch_kinds[] = {"versions", "independent", NULL};
     static const char *const link_rules[] = {"inside", "follow", NULL};
     const Tree *tree = context;
-    MountSection *section = last_section(tree);
+    MountSection *section = tree->last_section;
     VfsMountOptions *options = &section->options;
     size_t key = 0;
     VfsStatus status = config_choose(line->key, keys, "key", &key);
@@ -138,10 +131,39 @@ static VfsStatus set_mount_key(void *context, const ConfigLine *line)
     }
 }
 
+static int compare_sections(const void *left, const void *right)
+{
+    MountOrder one = (*(MountSection *const *)left)->order;
+    MountOrder other = (*(MountSection *const *)right)->order;
+    return is_above(one, other) - is_above(other, one);
+}
+
+/* They are mounted lowest first, so that a patch finds its base wherever the file lists it. */
+static VfsStatus order_sections(Tree *tree)
+{
+    size_t count = 0;
+    for (const MountSection *each = tree->sections; each; each = each->next)
+        count++;
+    if (count == 0)
+        return VFS_OK;
+    MountSection **sorted = memory_zeroed(tree->vfs, (count + 1) * sizeof(MountSection *));
+    if (!sorted)
+        return VFS_ERROR_NO_MEMORY;
+    count = 0;
+    for (MountSection *each = tree->sections; each; each = each->next)
+        sorted[count++] = each;
+    qsort(sorted, count, sizeof(MountSection *), compare_sections);
+    for (size_t i = 0; i < count; i++)
+        sorted[i]->next_higher = sorted[i + 1];
+    tree->lowest_section = sorted[0];
+    memory_free(tree->vfs, sorted);
+    return VFS_OK;
+}
+
 static VfsStatus validate_sections(void *context)
 {
-    const Tree *tree = context;
-    VfsStatus status = VFS_OK;
+    Tree *tree = context;
+    VfsStatus status = order_sections(tree);
     for (const MountSection *each = tree->sections; each && status == VFS_OK; each = each->next) {
         if (!each->source)
             return at_line(tree->vfs, each->line,
@@ -163,6 +185,7 @@ static VfsStatus mount_section(Tree *tree, MountSection *section)
     VfsStatus status = mount_new(tree, section->source, &section->options, &mount);
     if (status == VFS_OK) {
         mount->order = section->order;
+        mount->source_line = section->source_line;
         tree->is_mounting_section = true;
         status = mount_open(tree, mount, &request, &section->matched_nothing);
         tree->is_mounting_section = false;
@@ -172,26 +195,14 @@ static VfsStatus mount_section(Tree *tree, MountSection *section)
     return at_line(tree->vfs, section->source_line, explain(status, "[mount %s]", section->name));
 }
 
-/* Lowest first, so that a patch finds its base wherever the file lists it. NULL starts. */
-static MountSection *next_higher(const Tree *tree, const MountSection *section)
-{
-    MountSection *next = NULL;
-    for (MountSection *each = tree->sections; each; each = each->next) {
-        bool is_higher = !section || is_above(each->order, section->order);
-        if (is_higher && (!next || is_above(next->order, each->order)))
-            next = each;
-    }
-    return next;
-}
-
 VfsStatus sections_mount_all(Tree *tree)
 {
     VfsStatus status = VFS_OK;
     os_mutex_lock(&tree->vfs->build_lock);
     /* A section whose source is in the tree sees the sections below it. */
     if (!tree->is_mounting_section && !tree->sections_are_mounted) {
-        MountSection *section = next_higher(tree, NULL);
-        for (; section && status == VFS_OK; section = next_higher(tree, section))
+        MountSection *section = tree->lowest_section;
+        for (; section && status == VFS_OK; section = section->next_higher)
             status = mount_section(tree, section);
         tree->sections_are_mounted = status == VFS_OK;
     }
@@ -203,7 +214,7 @@ static void check_sections(void *context, Report *report)
 {
     Tree *tree = context;
     tree->is_checking = true;
-    for (MountSection *each = next_higher(tree, NULL); each; each = next_higher(tree, each))
+    for (MountSection *each = tree->lowest_section; each; each = each->next_higher)
         report_error(report, mount_section(tree, each));
     tree->is_checking = false;
 }
@@ -213,15 +224,6 @@ static bool reaches_tree(Vfs *vfs, const char *alias)
     DeviceList list;
     return alias_expand(vfs, alias, 0, &list) == VFS_OK &&
            name_is(&list.names[list.count - 1], TREE_NAME);
-}
-
-/* 0 for a mount that was made from code. */
-static int source_line_of(const Tree *tree, const VfsMount *mount)
-{
-    for (const MountSection *each = tree->sections; each; each = each->next)
-        if (each->order.serial == mount->order.serial)
-            return each->source_line;
-    return 0;
 }
 
 static void warn_of_sections(void *context, Report *report)
@@ -243,10 +245,8 @@ static void warn_of_sections(void *context, Report *report)
                 fail(VFS_ERROR_CONFIG, "the pattern \"%s\" matches nothing", each->source));
     }
     const Overlay *overlay = tree->current;
-    for (size_t i = overlay->set_count; i-- > 0;) {
-        const MatchSet *set = overlay->sets[i];
-        mount_warn(overlay, set, report, source_line_of(tree, set->mount));
-    }
+    for (size_t i = overlay_count(overlay, TRAIT_HEADS_SET); i-- > 0;)
+        mount_warn(overlay, overlay_member(overlay, TRAIT_HEADS_SET, i)->set, report);
 }
 
 void sections_register(Tree *tree)

@@ -217,7 +217,7 @@ static bool is_excepted(const VfsMount *mount, const char *path)
     for (size_t i = 0; i < mount->exceptions.count; i++) {
         const char *pattern = mount->exceptions.paths[i];
         if (pattern_matches_path(pattern, path, true) ||
-            strcmp(path_inside(pattern, "**"), vfs_path_last_name(path)) == 0)
+            strcmp(vfs_path_inside(pattern, "**"), vfs_path_last_name(path)) == 0)
             return true;
     }
     return false;

@@ -68,17 +68,27 @@ VfsStatus stray_check_folder(Layer *source, const char *path)
 
 /* ---- Names ---- */
 
+static bool is_wrapper_ending(const char *ending)
+{
+    static const char *const endings[] = {"gz", "bz2", "xz", "lzma", "lz4", "zst", NULL};
+    for (const char *const *each = endings; *each; each++)
+        if (strcmp(*each, ending) == 0)
+            return true;
+    return false;
+}
+
 /* Gives "vfs" for "a.vfs", and also for "a.vfs.zst" and "a.vfs.2". `out` holds VFS_MAX_PATH_BYTES.
  */
 static const char *ending_of(const char *path, char *out)
 {
-    static const char *const wrappers[] = {"gz", "bz2", "xz", "lzma", "lz4", "zst", NULL};
-    (void)snprintf(out, VFS_MAX_PATH_BYTES, "%s", vfs_path_last_name(path));
+    size_t bytes = vfs_part_size(strlen(vfs_path_last_name(path)), 0, VFS_MAX_PATH_BYTES - 1);
+    memcpy(out, vfs_path_last_name(path), bytes);
+    out[bytes] = '\0';
     text_lower_all(out);
     for (char *dot = strrchr(out, '.'); dot; dot = strrchr(out, '.')) {
         const char *ending = dot + 1;
         bool is_number = ending[strspn(ending, "0123456789")] == '\0';
-        if (!is_number && !is_one_of(wrappers, ending))
+        if (!is_number && !is_wrapper_ending(ending))
             return ending;
         *dot = '\0';
     }
@@ -105,9 +115,33 @@ static bool is_ordinary_ending(const char *ending)
     return is_one_of(endings, ending);
 }
 
+static bool may_have_ending(const MatchSet *set, const char *ending)
+{
+    if (set->ending_count > MOST_NOTED_ENDINGS)
+        return true;
+    uint64_t hash = vfs_hash_text(VFS_HASH_START, ending);
+    for (size_t i = 0; i < set->ending_count; i++)
+        if (set->endings[i] == hash)
+            return true;
+    return false;
+}
+
+void stray_note_ending(MatchSet *set, const Match *match)
+{
+    char name[VFS_MAX_PATH_BYTES];
+    const char *ending = ending_of(match->origin, name);
+    if (!match->layer->archive || may_have_ending(set, ending))
+        return;
+    if (set->ending_count < MOST_NOTED_ENDINGS)
+        set->endings[set->ending_count] = vfs_hash_text(VFS_HASH_START, ending);
+    set->ending_count++;
+}
+
 /* A game may give its archives any ending. */
 static const Match *find_archive_ending_in(const MatchSet *set, const char *ending)
 {
+    if (!may_have_ending(set, ending))
+        return NULL;
     char name[VFS_MAX_PATH_BYTES];
     for (size_t i = 0; i < set->count; i++) {
         const Match *match = set->matches[i];
@@ -196,8 +230,6 @@ VfsStatus stray_check_content(Layer *source, const char *path, bool *is_stray)
 /* A pak may lie at the end of a program, and that says nothing of how its patches are named. */
 static VfsStatus check_against_bases(const MatchSet *set, const MatchSet *lower)
 {
-    if (set->mount->is_optional)
-        return VFS_OK;
     for (const Skip *skip = set->skips; skip; skip = skip->next) {
         char name[VFS_MAX_PATH_BYTES];
         const char *ending = ending_of(skip->path, name);
@@ -211,18 +243,25 @@ static VfsStatus check_against_bases(const MatchSet *set, const MatchSet *lower)
     return VFS_OK;
 }
 
+bool set_has_strays(const MatchSet *set)
+{
+    for (const Skip *skip = set->skips; skip && !set->mount->is_optional; skip = skip->next)
+        if (skip->status != VFS_OK)
+            return true;
+    return false;
+}
+
 VfsStatus strays_check_overlay(const Overlay *overlay, const MatchSet *added)
 {
     VfsStatus status = VFS_OK;
-    bool is_below_added = false;
-    for (size_t i = 0; i < overlay->set_count && status == VFS_OK; i++) {
-        const MatchSet *other = overlay->sets[i];
-        if (other == added)
-            is_below_added = true;
-        else if (is_below_added)
-            status = check_against_bases(added, other);
-        else
-            status = check_against_bases(other, added);
+    const Member *head = added->members;
+    const Member *other = overlay_next(overlay, TRAIT_HAS_STRAYS, NULL);
+    while (other && compare_members(other, head) < 0 && status == VFS_OK) {
+        status = check_against_bases(other->set, added);
+        other = overlay_next(overlay, TRAIT_HAS_STRAYS, other);
     }
+    other = set_has_strays(added) ? overlay_next(overlay, TRAIT_HEADS_SET, head) : NULL;
+    for (; other && status == VFS_OK; other = overlay_next(overlay, TRAIT_HEADS_SET, other))
+        status = check_against_bases(added, other->set);
     return status;
 }

@@ -91,7 +91,7 @@ static VfsStatus find_at(const Place *place, void *context)
     if (!presence.hides_lower)
         return VFS_ERROR_NOT_FOUND;
     if (entry->kind == VFS_KIND_FOLDER)
-        entry->cut_rank = cut_rank_of(place->rank);
+        entry->cut_rank = cut_rank_of(presence.last_rank);
     return VFS_OK;
 }
 
@@ -128,9 +128,10 @@ static VfsStatus survey_sources(VfsLayer *layer, const char *folder, VfsSourceFu
     if (!overlay)
         return give_source(layer_of(layer), folder, found, context);
     VfsStatus status = VFS_OK;
-    for (size_t i = 0; i < overlay->loose_count && status == VFS_OK; i++) {
+    for (size_t i = 0; i < overlay_count(overlay, TRAIT_LOOSE) && status == VFS_OK; i++) {
+        const Member *member = overlay_member(overlay, TRAIT_LOOSE, i);
         Place place;
-        if (!place_find(overlay, overlay->loose_ranks[i], folder, &place))
+        if (!place_find(overlay, member, overlay_rank_of(overlay, member), folder, &place))
             continue;
         /* Above a subtree, the folder has a name for only as long as the subtree is there. */
         if (place.layer)

@@ -65,13 +65,15 @@ bool places_are_same(const Place *place, const Place *other)
 }
 
 /* Finds the writable place that is stored where this read-only one is. */
-static bool find_writable_twin(const Overlay *overlay, const char *path, const Place *place,
-                               Place *out)
+static bool find_writable_twin(const char *path, const Place *place, Place *out)
 {
-    for (size_t i = 0; i < overlay->loose_count && !place->member->layer->archive; i++) {
-        uint32_t rank = overlay->loose_ranks[i];
-        if (overlay->members[rank].mount->writable && place_find(overlay, rank, path, out) &&
-            places_are_same(place, out))
+    Overlay *overlay = place->overlay;
+    if (place->member->layer->archive)
+        return false;
+    const Member *member = overlay_next(overlay, TRAIT_WRITABLE, NULL);
+    for (; member; member = overlay_next(overlay, TRAIT_WRITABLE, member)) {
+        uint32_t rank = overlay_rank_of(overlay, member);
+        if (place_find(overlay, member, rank, path, out) && places_are_same(place, out))
             return true;
     }
     return false;
@@ -112,13 +114,13 @@ static VfsStatus respell(const Place *place, const char *path, char *out)
     return path_join(out, folder, stored + taken);
 }
 
-VfsStatus place_target(const Overlay *overlay, const char *path, const Place *place, Target *out)
+VfsStatus place_target(const char *path, const Place *place, Target *out)
 {
     out->layer = NULL;
     if (!place->layer)
         return VFS_OK;
     Place twin = *place;
-    if (!place->member->mount->writable && !find_writable_twin(overlay, path, place, &twin))
+    if (!place->member->mount->writable && !find_writable_twin(path, place, &twin))
         return VFS_OK;
     out->layer = twin.layer;
     if (twin.rank == place->rank || place->path[0] == '\0')

@@ -31,7 +31,7 @@ static VfsStatus tree_start(Vfs *vfs, void *state)
     vfs->host.find_offer = offer_find;
     vfs->host.stack_watch = stack_watch_table();
     vfs->host.survey = survey_functions();
-    Overlay *empty = overlay_new(tree, 0, 0);
+    Overlay *empty = overlay_new(tree);
     tree->current = empty;
     return empty ? registry_add(vfs, overlay_device(), NULL) : VFS_ERROR_NO_MEMORY;
 }
@@ -48,6 +48,7 @@ static void tree_stop(void *state)
 {
     Tree *tree = state;
     overlays_destroy(tree);
+    vfs_map_free(&tree->mounts, &tree->vfs->host);
     sections_destroy(tree);
     os_mutex_destroy(&tree->lock);
 }

@@ -4,7 +4,9 @@
  *   match      one folder or archive that the source named or matched, opened as a stack
  *   match set  the matches that a mount gave at one time
  *   member     a match, or one subtree of it that the mount is limited to
- *   overlay    all the match sets at one time, and their members in the order of search
+ *   overlay    all the members at one time, in the order of search
+ *   rank       how many members a search passes before it reaches one
+ *   family     the members that add up to one version: patches and their bases
  *
  * None of them changes once it is in use. Mounting makes a new overlay, and searches under way
  * keep the old. */
@@ -14,12 +16,18 @@
 #include "builtin.h"
 #include "vfs_hash.h"
 #include "vfs_lineage.h"
+#include "vfs_table.h"
 
 #define TREE_NAME "tree"
 #define SKIP_FORMAT "skipped %s: %s" /* the path and the reason */
 
 /* Stands for a VFS_REPLACE_SUFFIX marker. A finished listing has it only as a `cut_rank`. */
 #define KIND_REPLACING ((VfsKind)(VFS_KIND_UNUSABLE + 1))
+/* The same in a family, whose folder may lie in other members. It has the rank of the lowest. */
+#define KIND_REPLACING_FAMILY ((VfsKind)(VFS_KIND_UNUSABLE + 2))
+
+typedef struct Roster Roster;
+typedef struct NameIndex NameIndex;
 
 typedef struct PathList {
     char **paths;
@@ -37,8 +45,11 @@ typedef struct Tree {
     OverlaySlot current;
 
     /* Under `build_lock`. */
+    VfsMap mounts; /* of `current`, by address: vfs_unmount may be given one that has gone */
     ConfigSection config;
-    struct MountSection *sections;
+    struct MountSection *sections; /* in the order of the file */
+    struct MountSection *last_section;
+    struct MountSection *lowest_section;
     bool is_mounting_section;
     bool is_checking; /* vfs_check reports what is skipped, so the log need not */
     bool sections_are_mounted;
@@ -67,6 +78,8 @@ struct VfsMount {
     bool has_independent_patches;
     bool is_optional;
     bool follows_links;
+    bool is_one_version; /* all its matches are one family, and its markers are plain files */
+    int source_line;     /* 0 if it was made from code */
     char *source;        /* as typed */
     char *from;          /* as typed, or NULL */
     PathList exceptions; /* patterns for the ends of paths */
@@ -81,7 +94,7 @@ typedef struct Match {
     uint64_t serial;
     uint64_t fingerprint;             /* of the file or folder, to tell whether it has changed */
     atomic_bool has_stale_base;       /* a patch holds a base that another copy has replaced */
-    atomic_int folder_support;        /* see search.c */
+    atomic_int folder_support;        /* see place.c */
     _Atomic(struct MatchKeys *) keys; /* see name_index.c */
     _Atomic(struct ClearFolder *) clear_folder;
     char origin[]; /* the archive or the folder, for people */
@@ -95,6 +108,8 @@ typedef struct Skip {
     char path[];
 } Skip;
 
+#define MOST_NOTED_ENDINGS 8
+
 typedef struct MatchSet {
     atomic_size_t references;
     VfsMount *mount;
@@ -105,28 +120,48 @@ typedef struct MatchSet {
     size_t capacity;
     Skip *skips;
     Skip *last_skip;
+    uint64_t endings[MOST_NOTED_ENDINGS]; /* hashes of those of its archives' names */
+    size_t ending_count;                  /* may be more than there is room for */
     Match *baseless; /* the patch for which `patches_link` has just failed, if it is one of these */
+    struct Member *members; /* highest first */
+    size_t member_count;
 } MatchSet;
 
+/* A set with no match has one member, with none, to stand for it in the overlay. */
 typedef struct Member {
     const VfsMount *mount;
     Match *match;
-    Layer *layer;   /* the match's, kept here to spare each lookup a cache miss */
-    const char *at; /* the mount point, or the subtree */
+    Layer *layer;     /* the match's, kept here to spare each lookup a cache miss */
+    const char *at;   /* the mount point, or the subtree */
+    bool has_lineage; /* it is an archive that can be a patch or a base */
+    MatchSet *set;
+    MountOrder order; /* the mount's */
+    size_t position;  /* in the set */
+    size_t indexable_names;
+    uint64_t joined; /* the first overlay's `joined_count` that counted it */
 } Member;
+
+/* What the members of an overlay can be counted and found by. */
+typedef enum Trait {
+    TRAIT_SEARCHED, /* it has a match, which no other replaces; so have the next three */
+    TRAIT_LOOSE,    /* it is no archive, and so can change */
+    TRAIT_WRITABLE,
+    TRAIT_PATCH,
+    TRAIT_HEADS_SET,
+    TRAIT_HAS_STRAYS, /* it heads a set that has skipped what may yet prove to be a patch */
+    TRAIT_COUNT
+} Trait;
 
 typedef struct Overlay {
     uint64_t serial;
-    MatchSet **sets; /* highest first, as are the members */
-    size_t set_count;
-    Member *members;
-    size_t member_count;
-    uint32_t *loose_ranks; /* of the members that are not archives, and so can change */
-    size_t loose_count;
-
-    size_t indexable_names; /* see name_index.c */
-    atomic_size_t questions;
-    _Atomic(struct NameIndex *) index;
+    Roster *roster;
+    Roster *ids;         /* see ids.c */
+    size_t member_count; /* of those that are searched */
+    const Member *lowest;
+    bool has_patches;
+    uint64_t joined_count; /* of all the members that this and the overlays before it have had */
+    uint64_t stale_count;  /* rises whenever a match gets `has_stale_base` */
+    _Atomic(uint32_t *) families; /* see family.c */
 
     /* These outlast the rest: see `overlay_acquire`. */
     atomic_size_t references;
@@ -138,10 +173,20 @@ typedef struct Overlay {
  * because the member is under it. Then `layer` is NULL and `path` leads on to the member. */
 typedef struct Place {
     const Member *member;
-    uint32_t rank; /* the member's position */
+    uint32_t rank;
+    bool is_superseded; /* by a patch; only a search that sees what is hidden visits it then */
     VfsLayer *layer;
     const char *path;
+    Overlay *overlay;            /* NULL for a layer that stands alone */
+    struct PatchedNames *listed; /* by the patches above it in this search; NULL if not known */
 } Place;
+
+/* Bloom filters of the names in one folder. */
+#define PATCHED_NAME_WORDS 4
+typedef struct PatchedNames {
+    uint64_t deleted[PATCHED_NAME_WORDS];
+    uint64_t folders[PATCHED_NAME_WORDS];
+} PatchedNames;
 
 /* Where a change to a place is made. */
 typedef struct Target {
@@ -152,25 +197,71 @@ typedef struct Target {
 /* Returns VFS_ERROR_NOT_FOUND to go on to the next place. */
 typedef VfsStatus Visit(const Place *place, void *context);
 
+typedef VfsStatus MemberFunction(void *context, const Member *member);
+
+/* Asks for the places that may have or cover a path. */
+typedef struct Query {
+    Overlay *overlay;
+    const char *path;
+    Trait trait; /* TRAIT_SEARCHED or TRAIT_LOOSE */
+    Visit *visit;
+    void *context;
+    const NameIndex *snapshot; /* may be NULL */
+    uint64_t since;            /* passes over the members that had joined by this count */
+    size_t cost;               /* so far, in questions */
+} Query;
+
 /* What one member has at one path. */
 typedef struct Presence {
-    VfsKind kind;     /* 0 for nothing, and VFS_KIND_DELETED for a deletion or a marker file */
-    bool hides_lower; /* as all do but a folder that merges */
+    VfsKind kind;       /* 0 for nothing, and VFS_KIND_DELETED for a marker that hides */
+    bool hides_lower;   /* as all do but a folder that merges */
+    uint32_t last_rank; /* that it does not hide: its own, or the lowest of its family's folder */
+    VfsKind change;     /* a file or a deletion that hides the path only within its family */
 } Presence;
 
 /* What a member has at a path or above it that hides the path in lower layers. */
 typedef struct Cover {
     VfsKind kind; /* 0 if there is none */
     size_t path_bytes;
+    uint32_t last_rank; /* these two as in a Presence */
+    VfsKind change;
 } Cover;
+
+/* What a family has at one path. */
+typedef struct FamilyEntry {
+    VfsKind kind; /* a file, a folder or 0 */
+    uint32_t first_rank;
+    uint32_t last_rank; /* only a folder can lie in several members */
+} FamilyEntry;
 
 typedef struct Search {
     Visit *visit;
     void *context;
-    bool sees_hidden; /* goes on past a cover */
-    Place last;       /* where it ended; a rank past the members if nothing ended it */
-    Cover cover;      /* if one ended it, in `last.path` */
+    bool sees_hidden;          /* goes on past a cover */
+    bool sees_superseded;      /* does not even find out what patches have deleted */
+    const NameIndex *snapshot; /* may be NULL */
+    uint64_t since;            /* as in a Query */
+    Place last;                /* where it ended; a rank past the members if nothing ended it */
+    Cover cover;               /* if one ended it, in `last.path` */
 } Search;
+
+/* The parts that ids play for an archive. */
+typedef enum IdRole {
+    ID_ANSWERED_TO,
+    ID_NEEDED, /* those of its bases in their order, then the other one of the first */
+    ID_REPLACED,
+    ID_ROLE_COUNT
+} IdRole;
+
+/* A search for the members that share an id with one, and its place in the tree. */
+typedef struct Relatives {
+    const Overlay *overlay;
+    const Member *member;
+    IdRole own_role;
+    IdRole their_role;
+    size_t id_number;
+    const Member *found; /* it may come once for each id, and may be passed over in the overlay */
+} Relatives;
 
 /* How to open the matches of a mount. */
 typedef struct MatchRequest {
@@ -184,14 +275,19 @@ typedef struct MatchRequest {
     const PathList *touched; /* sorted */
 } MatchRequest;
 
+/* A survey still learns how a name was spelt that a patch has deleted, so that `which` finds it. It
+ * comes as a deletion that lies below everything. */
+#define BOTTOM_RANK (UINT32_MAX - 1)
+#define BOTTOM_TURN (UINT32_MAX / 2)
+
 /* How one layer's names enter a listing that several share. */
 typedef struct ListTurn {
     uint32_t rank;
     uint32_t number; /* differs for each layer, and rises */
     bool reads_markers;
     bool keeps_second_paths;
-    const Place *folder; /* that is being listed; NULL if every marker is to count */
-    VfsStatus failure;   /* to find out whether one does */
+    const Place *folder; /* that is being listed, if patches have a say in it; otherwise NULL */
+    VfsStatus failure;   /* to find out what they say */
 } ListTurn;
 
 /* Numbers mounts, matches and overlays, whose addresses may be used again. */
@@ -205,6 +301,19 @@ static inline bool is_above(MountOrder order, MountOrder other)
     if (order.priority != other.priority)
         return order.priority > other.priority;
     return order.serial > other.serial;
+}
+
+static inline uint64_t hash_of_mount(const VfsMount *mount)
+{
+    return vfs_hash_mix(0, (uintptr_t)mount);
+}
+
+/* Negative if `member` is searched first. */
+static inline int compare_members(const Member *member, const Member *other)
+{
+    if (member->order.serial != other->order.serial)
+        return is_above(member->order, other->order) ? -1 : 1;
+    return (member->position > other->position) - (member->position < other->position);
 }
 
 static inline size_t base_count(const Layer *layer)
@@ -221,7 +330,42 @@ static inline const VfsLayer *archive_in(const Match *match)
 /* As a path in its layer: "" for the whole of it. */
 static inline const char *member_subtree(const Member *member)
 {
-    return path_inside(member->at, member->mount->at);
+    return vfs_path_inside(member->at, member->mount->at);
+}
+
+/* False if the path has nothing to do with that member. */
+static inline bool place_find(Overlay *overlay, const Member *member, uint32_t rank,
+                              const char *path, Place *out)
+{
+    *out = (Place){member, rank, false, &member->layer->public, path, overlay, NULL};
+    if (member->at[0] == '\0')
+        return true;
+    if (vfs_path_inside(path, member->at)) {
+        out->path = vfs_path_inside(path, member->mount->at);
+        return true;
+    }
+    out->layer = NULL;
+    out->path = vfs_path_inside(member->at, path);
+    return out->path != NULL;
+}
+
+/* Whether other members may have a say in what this one has. */
+static inline bool may_have_family(const Place *place)
+{
+    return place->member->has_lineage && place->overlay->has_patches;
+}
+
+/* Takes VFS_KIND_DELETED or KIND_REPLACING. */
+static inline const char *marker_suffix(VfsKind kind)
+{
+    return kind == VFS_KIND_DELETED ? VFS_MARKER_SUFFIX : VFS_REPLACE_SUFFIX;
+}
+
+static inline bool is_plain_ascii(const char *text)
+{
+    while (*text > 0 && *text < INT8_MAX)
+        text++;
+    return *text == '\0';
 }
 
 /* tree.c */
@@ -232,7 +376,10 @@ INTERNAL Tree *tree_of(const Vfs *vfs);
 INTERNAL const VfsFileDevice *overlay_device(void);
 INTERNAL VfsStatus overlay_stat(VfsLayer *layer, const char *path, VfsStatDetail detail,
                                 VfsStat *out);
-INTERNAL uint64_t overlay_folder_version(const Overlay *overlay, const char *path);
+INTERNAL uint64_t overlay_folder_version(Overlay *overlay, const char *path);
+/* `snapshot` may be NULL. */
+INTERNAL VfsStatus overlay_list_folder(Overlay *overlay, const NameIndex *snapshot,
+                                       const char *path, VfsListBuilder *out);
 /* Adds one member's names in a folder. */
 INTERNAL VfsStatus place_list(const Place *place, VfsListBuilder *out);
 INTERNAL VfsStatus overlay_open_for_writing(VfsHandle *file, const char *path);
@@ -278,7 +425,7 @@ INTERNAL VfsStatus source_start_private(Vfs *vfs, const VfsFileDevice *device, s
 INTERNAL VfsStatus mount_refresh(Layer *layer, const MatchSet *set, const PathList *touched);
 
 /* mount_list.c: warns of what a set has skipped, and of its matches that supply nothing. */
-INTERNAL void mount_warn(const Overlay *overlay, const MatchSet *set, Report *report, int line);
+INTERNAL void mount_warn(const Overlay *overlay, const MatchSet *set, Report *report);
 
 /* sections.c: the [mount] sections of vfs.conf. */
 INTERNAL void sections_register(Tree *tree);
@@ -340,6 +487,10 @@ INTERNAL VfsStatus stray_awaits_download(Layer *source, const char *path, bool *
 INTERNAL VfsStatus stray_check_folder(Layer *source, const char *path);
 /* A stray is no archive by its content, nor one that is wiped or whose plugin is not loaded. */
 INTERNAL VfsStatus stray_check_content(Layer *source, const char *path, bool *is_stray);
+/* Keeps `endings` true for a match that joins the set. */
+INTERNAL void stray_note_ending(MatchSet *set, const Match *match);
+/* Whether it has skipped a file that a lower mount could show to be named like a patch. */
+INTERNAL bool set_has_strays(const MatchSet *set);
 /* Whether the name ends as archives usually do, or as one in the set does. */
 INTERNAL bool stray_has_archive_name(const MatchSet *set, const char *path);
 /* Fails if a mount has skipped a file that is named like an archive in a lower one, and so may be a
@@ -371,39 +522,80 @@ INTERNAL VfsStatus open_either(Vfs *vfs, const char *devices, const char *typed,
 
 /* overlay.c */
 /* An empty one. NULL when out of memory. */
-INTERNAL Overlay *overlay_new(Tree *tree, size_t set_room, size_t member_room);
+INTERNAL Overlay *overlay_new(Tree *tree);
 INTERNAL OverlaySlot *overlay_slot(const Layer *layer);
 INTERNAL Overlay *overlay_acquire(const Layer *layer);
 INTERNAL Overlay *overlay_acquire_from(OverlaySlot *slot);
 INTERNAL void overlay_release(Overlay *overlay); /* takes NULL */
+INTERNAL void overlays_destroy(Tree *tree);      /* once all are released */
+
+/* overlay_change.c */
 /* Adds a mount's matches, replaces them, or with NULL `set` removes them. */
 INTERNAL VfsStatus overlay_change(Tree *tree, OverlaySlot *slot, const VfsMount *mount,
                                   MatchSet *set);
-INTERNAL void overlays_destroy(Tree *tree); /* once all are released */
+/* For an overlay that is not in use yet. */
+INTERNAL VfsStatus overlay_put(Overlay *draft, const Member *member, bool is_passed_over);
 
-/* search.c */
-/* False if the path has nothing to do with that member. */
-INTERNAL bool place_find(const Overlay *overlay, size_t rank, const char *path, Place *out);
+/* roster.c: an overlay's members that have a trait, from the top. */
+INTERNAL size_t overlay_count(const Overlay *overlay, Trait trait);
+INTERNAL const Member *overlay_member(const Overlay *overlay, Trait trait, size_t number);
+/* NULL starts, and ends. */
+INTERNAL const Member *overlay_next(const Overlay *overlay, Trait trait, const Member *after);
+/* Takes time for what differs, and not for what the two share. `other` may be NULL. */
+INTERNAL VfsStatus overlay_each_not_in(const Overlay *overlay, const Overlay *other, Trait trait,
+                                       MemberFunction *visit, void *context);
+INTERNAL bool overlay_searches(const Overlay *overlay, const Member *member);
+INTERNAL uint32_t overlay_rank_of(const Overlay *overlay, const Member *member);
+INTERNAL MatchSet *overlay_set_of(const Overlay *overlay, const VfsMount *mount); /* or NULL */
+
+/* ids.c */
+/* NULL past the last. Some may be all zeroes. */
+INTERNAL const VfsContentId *archive_id(const VfsLayer *archive, IdRole role, size_t number);
+/* For a set that is in the draft's roster by now. */
+INTERNAL VfsStatus ids_add(Overlay *draft, const MatchSet *set);
+INTERNAL VfsStatus ids_remove(Overlay *draft, const MatchSet *set);
+INTERNAL Relatives relatives_of(const Overlay *overlay, const Member *member, IdRole own_role,
+                                IdRole their_role);
+INTERNAL bool relatives_next(Relatives *search);
+
+/* family.c. Paths are those of the place's layer, which the whole family shares. */
+INTERNAL VfsStatus family_of(const Place *place, uint32_t *out);
+INTERNAL VfsStatus family_find(const Place *place, const char *path, FamilyEntry *out);
+/* VFS_ERROR_NOT_FOUND if what the place's member has at `path` is no part of the version. */
+INTERNAL VfsStatus family_check_current(const Place *place, const char *path);
+/* Whether the version has this marker for `path`, and it has an effect. `entry` is `path`'s. */
+INTERNAL VfsStatus family_heeds_marker(const Place *place, const char *path, VfsKind marker,
+                                       const FamilyEntry *entry, bool *out);
+
+static inline bool family_entry_has(const FamilyEntry *entry, uint32_t rank)
+{
+    return entry->kind && entry->first_rank <= rank && rank <= entry->last_rank;
+}
+
+/* place.c */
 INTERNAL VfsStatus place_stat(const Place *place, VfsStatDetail detail, VfsStat *out);
 INTERNAL VfsStatus place_examine(const Place *place, Presence *out);
 INTERNAL VfsStatus place_cover(const Place *place, Cover *out);
-/* Whether a VFS_REPLACE_SUFFIX marker beside this folder of the member has an effect. */
-INTERNAL VfsStatus member_may_replace(const Member *member, const char *folder, bool *out);
+/* Visits all that a member has, hidden or not, by its paths in the tree. `from` is one of those.
+ * A marker, and a patch's deletion of one, comes as the path that it acts on, with VFS_KIND_DELETED
+ * or KIND_REPLACING. */
+INTERNAL VfsStatus member_walk(const Member *member, const char *from, VfsWalkFunction *visit,
+                               void *context);
+
+/* candidates.c: ends at the first result other than VFS_ERROR_NOT_FOUND. */
+INTERNAL VfsStatus query_run(Query *query);
+
+/* search.c */
 /* Visits the places that may have `path`, from the top. */
 INTERNAL VfsStatus overlay_search(Overlay *overlay, const char *path, Search *search);
 /* The same in the overlay that a layer has now. */
-INTERNAL VfsStatus search_layer(const Layer *layer, const char *path, Search search);
-/* Visits all that a member has, hidden or not, by its paths in the tree. `from` is one of those.
- * A marker comes as the path that it acts on, with VFS_KIND_DELETED or KIND_REPLACING. */
-INTERNAL VfsStatus member_walk(const Member *member, const char *from, VfsWalkFunction *visit,
-                               void *context);
+INTERNAL VfsStatus search_layer(const Layer *layer, const char *path, Search *search);
 
 /* target.c */
 /* Whether two places are one name in one stored folder. */
 INTERNAL bool places_are_same(const Place *place, const Place *other);
 /* `path` is the one in the overlay that has led to `place`. */
-INTERNAL VfsStatus place_target(const Overlay *overlay, const char *path, const Place *place,
-                                Target *out);
+INTERNAL VfsStatus place_target(const char *path, const Place *place, Target *out);
 
 /* merge.c */
 /* What an entry of this kind is to an overlay. For a marker, takes the suffix off `*bytes`, which
@@ -415,6 +607,7 @@ INTERNAL uint32_t cut_rank_of(uint32_t rank);
 
 /* clear_folder.c */
 typedef struct ClearFolder {
+    uint64_t family_serial;
     size_t subtree_bytes;          /* of the member that was asked */
     char path[VFS_MAX_PATH_BYTES]; /* neither this folder nor one above it hides anything */
 } ClearFolder;
@@ -426,13 +619,11 @@ INTERNAL size_t clear_folder_shared_bytes(const ClearFolder *folder, const Place
 INTERNAL void clear_folder_return(ClearFolder *folder, const Place *place, size_t clear_bytes);
 
 /* name_index.c */
-#define MAX_INDEXED_MEMBERS 16384
-typedef struct Candidates {
-    uint64_t bits[MAX_INDEXED_MEMBERS / 64];
-} Candidates;
-INTERNAL void name_index_plan(Overlay *overlay);
-/* Sets a bit for each member that may have or cover `path`. False if that is not known. */
-INTERNAL bool name_index_select(Overlay *overlay, const char *path, Candidates *out);
+/* What it costs to put the member in an index; 0 if that would gain nothing. */
+INTERNAL size_t member_indexable_names(const Member *member);
+/* An index of what lies in and under a folder now, for a call that would otherwise ask many mounted
+ * folders about many paths there. NULL if there are few, or no memory. The caller frees it. */
+INTERNAL NameIndex *overlay_snapshot(Overlay *overlay, const char *folder);
 
 /* locate.c */
 /* Gives what a path stands for at `layer_bottom`, after the filters that change names. */
@@ -451,17 +642,15 @@ INTERNAL VfsStatus patches_order(MatchSet *set);
 INTERNAL VfsStatus patches_check_versions(MatchSet *set, size_t first);
 
 /* patches.c */
-/* Gives the patches of `added` their bases, and checks those that `previous` served. */
-INTERNAL VfsStatus patches_link(const Overlay *overlay, MatchSet *added, const MatchSet *previous);
-/* Gives bases to the patches that an archive of `removed` had replaced. */
-INTERNAL void patches_link_uncovered(const Overlay *overlay, const MatchSet *removed);
+/* Gives the patches of `added` their bases, and checks those whose bases differ from `old`'s. */
+INTERNAL VfsStatus patches_link(Overlay *draft, const Overlay *old, MatchSet *added);
+/* Gives bases to the patches that an archive which has gone from `old` had replaced. */
+INTERNAL void patches_link_uncovered(Overlay *draft, const Overlay *old);
 
 /* replaced.c */
 INTERNAL bool replaces_others(const Match *match);
-INTERNAL bool is_replaced_among(Match *const *matches, size_t count, const Match *match);
-/* Whether their files appear at the same paths. */
-INTERNAL bool share_place(const Member *member, const Member *other);
-INTERNAL VfsStatus pass_over_replaced(Overlay *overlay);
+/* Settles which archives are passed over, now that a set has come or gone. */
+INTERNAL VfsStatus pass_over_replaced(Overlay *draft, const MatchSet *changed);
 
 /* walk.c: visits entries of every kind, but enters only folders that are shown or are second paths.
  * Its own failures name the folder. */

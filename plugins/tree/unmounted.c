@@ -194,6 +194,8 @@ VfsStatus overlay_of_sources(const VfsHost *host, const char *devices, const cha
     MatchSet *set = NULL;
     *out = NULL;
     VfsStatus status = count > 0 ? begin_set(vfs, sources[0], &set) : VFS_ERROR_ARGUMENT;
+    if (status == VFS_OK)
+        set->mount->is_one_version = true;
     for (size_t i = 0; i < count && status == VFS_OK; i++) {
         Layer *top = NULL;
         status = open_either(vfs, devices, sources[i], false, &top);
@@ -208,7 +210,7 @@ VfsStatus overlay_of_sources(const VfsHost *host, const char *devices, const cha
     for (size_t i = 0; i < count && status == VFS_OK; i++) {
         Layer *top = set->matches[i]->layer;
         archives[i] = top->archive ? &top->archive->public : &top->public;
-        if (is_replaced_among(set->matches, count, set->matches[i]))
+        if (!overlay_searches(*overlay_slot(layer), &set->members[count - 1 - i]))
             archives[i] = NULL;
     }
     match_set_release(vfs, set);

@@ -91,7 +91,7 @@ static VfsStatus verify_layer(Layer *top, void *buffer)
         return explain(status, "%s", top->label);
     const Overlay *overlay = *overlay_slot(bottom); /* nobody else has this stack */
     for (size_t i = 0; i < overlay->member_count && status == VFS_OK; i++)
-        status = verify_layer(overlay->members[i].layer, buffer);
+        status = verify_layer(overlay_member(overlay, TRAIT_SEARCHED, i)->layer, buffer);
     return status;
 }
 

@@ -13,11 +13,22 @@ typedef struct Level {
 /* The levels are on the heap, since 2,000 of them would overflow a small thread's stack. */
 typedef struct Walk {
     VfsLayer *layer;
+    Overlay *overlay;    /* that the layer had at the start, if it is one */
+    NameIndex *snapshot; /* of that, if it has many folders */
     Level *levels;
     size_t depth;
     size_t capacity;
     char path[VFS_MAX_PATH_BYTES];
 } Walk;
+
+static VfsStatus list_for_walk(const Walk *walk, VfsListing *out)
+{
+    if (!walk->snapshot)
+        return listing_make(walk->layer, walk->path, true, out);
+    VfsListBuilder list = {.vfs = layer_of(walk->layer)->vfs};
+    VfsStatus status = overlay_list_folder(walk->overlay, walk->snapshot, walk->path, &list);
+    return listing_finish(&list, status, true, out);
+}
 
 static VfsStatus enter_folder(Walk *walk)
 {
@@ -28,7 +39,7 @@ static VfsStatus enter_folder(Walk *walk)
     walk->levels = levels;
     Level *level = &levels[walk->depth++];
     *level = (Level){.path_bytes = strlen(walk->path)};
-    VfsStatus status = listing_make(walk->layer, walk->path, true, &level->listing);
+    VfsStatus status = list_for_walk(walk, &level->listing);
     return explain(status, "%s", walk->path[0] ? walk->path : "/");
 }
 
@@ -49,6 +60,10 @@ VfsStatus listing_walk(VfsLayer *layer, const char *path, EntryFunction *visit, 
 {
     Walk walk = {.layer = layer};
     (void)snprintf(walk.path, sizeof walk.path, "%s", path);
+    if (layer_is_overlay(layer_of(layer))) {
+        walk.overlay = overlay_acquire(layer_of(layer));
+        walk.snapshot = overlay_snapshot(walk.overlay, path);
+    }
     VfsStatus status = enter_folder(&walk);
     while (walk.depth > 0) {
         Level *level = &walk.levels[walk.depth - 1];
@@ -60,6 +75,8 @@ VfsStatus listing_walk(VfsLayer *layer, const char *path, EntryFunction *visit, 
         }
     }
     memory_free(layer_of(layer)->vfs, walk.levels);
+    memory_free(layer_of(layer)->vfs, walk.snapshot);
+    overlay_release(walk.overlay);
     return status;
 }
 

@@ -2,16 +2,7 @@
  * differently. A change that a higher layer hides is no change. */
 #include "watch.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-/* A change in one member of an overlay. */
-typedef struct MemberChange {
-    VfsWatch *watch;
-    Overlay *overlay;
-    uint32_t rank;
-    const char *path;
-} MemberChange;
 
 static VfsStatus note_path(void *context, const char *path, VfsKind kind)
 {
@@ -24,11 +15,18 @@ static VfsStatus note_path(void *context, const char *path, VfsKind kind)
 /* Ends the search at the changed member, or at a file above it. */
 static VfsStatus look_above(const Place *place, void *context)
 {
-    if (place->rank >= ((const MemberChange *)context)->rank)
+    MemberChange *change = context;
+    if (place->rank >= change->rank)
         return VFS_OK;
     VfsStat stat;
     VfsStatus status = place_stat(place, VFS_STAT_STORED, &stat);
-    return status == VFS_OK && stat.kind == VFS_KIND_FOLDER ? VFS_ERROR_NOT_FOUND : status;
+    if (status != VFS_OK || stat.kind != VFS_KIND_FOLDER)
+        return status;
+    if (!change->is_mere_folder)
+        return VFS_ERROR_NOT_FOUND;
+    /* Or else each of a thousand mods that have the folder would pass all those above it. */
+    change->rank = place->rank;
+    return VFS_OK;
 }
 
 static VfsStatus note_folder_below(const Place *place, void *context)
@@ -51,14 +49,17 @@ static VfsStatus note_folders_below(void *context, const char *path)
 {
     MemberChange change = *(const MemberChange *)context;
     change.path = path;
-    Search search = {.visit = note_folder_below, .context = &change, .sees_hidden = true};
+    Search search = {.visit = note_folder_below,
+                     .context = &change,
+                     .sees_hidden = true,
+                     .sees_superseded = true};
     VfsStatus status = overlay_search(change.overlay, path, &search);
     return status == VFS_ERROR_NOT_FOUND ? VFS_OK : status;
 }
 
 /* A file or a marker that comes or goes also covers or uncovers the folders below it, in any
  * spelling that the stack takes for its own. */
-static VfsStatus note_if_visible(MemberChange change, bool may_cover)
+VfsStatus watch_note_if_visible(MemberChange change, bool may_cover)
 {
     VfsWatch *watch = change.watch;
     Search search = {.visit = look_above, .context = &change};
@@ -82,10 +83,22 @@ static bool may_have_file(Layer *layer, const char *path, const char *suffix)
     return status == VFS_OK ? stat.kind == VFS_KIND_FILE : status != VFS_ERROR_NOT_FOUND;
 }
 
+typedef struct FolderSearch {
+    const Layer *mounted;
+    uint32_t rank;
+} FolderSearch;
+
+static VfsStatus find_mounted_folder(const Place *place, void *context)
+{
+    FolderSearch *search = context;
+    search->rank = place->rank;
+    return place->layer && place->member->layer == search->mounted ? VFS_OK : VFS_ERROR_NOT_FOUND;
+}
+
 static VfsStatus note_in_mounted_folder(VfsWatch *watch, const Watched *watched,
                                         const char *source_path, VfsKind was)
 {
-    const char *path = path_inside(source_path, subfolder_of(watched->mounted));
+    const char *path = vfs_path_inside(source_path, subfolder_of(watched->mounted));
     if (!path || path[0] == '\0')
         return VFS_OK;
     char in_tree[VFS_MAX_PATH_BYTES];
@@ -98,13 +111,22 @@ static VfsStatus note_in_mounted_folder(VfsWatch *watch, const Watched *watched,
     bool may_cover = was == VFS_KIND_FILE || may_have_file(watched->mounted, path, "") ||
                      may_have_file(watched->mounted, path, VFS_MARKER_SUFFIX) ||
                      may_have_file(watched->mounted, path, VFS_REPLACE_SUFFIX);
-    for (size_t rank = 0; rank < watch->seen->member_count; rank++) {
-        const Member *member = &watch->seen->members[rank];
-        if (member->layer == watched->mounted && path_inside(in_tree, member->at))
-            return note_if_visible((MemberChange){watch, watch->seen, (uint32_t)rank, in_tree},
-                                   may_cover);
+    FolderSearch search = {watched->mounted, 0};
+    Query query = {watch->seen, in_tree, TRAIT_LOOSE, find_mounted_folder, .context = &search};
+    if (query_run(&query) != VFS_OK)
+        return VFS_OK;
+    return watch_note_if_visible((MemberChange){watch, watch->seen, search.rank, .path = in_tree},
+                                 may_cover);
+}
+
+static VfsStatus touch_source(VfsWatch *watch, Watched *watched, const char *name)
+{
+    VfsStatus status = path_list_add(watch->top->vfs, &watched->touched, "", name);
+    if (status == VFS_OK && watched->touched.count == 1) {
+        watched->next_touched = watch->touched;
+        watch->touched = watched;
     }
-    return VFS_OK;
+    return status;
 }
 
 static bool could_be_source(const char *pattern, const char *path)
@@ -125,8 +147,7 @@ static VfsStatus receive_change(void *context, void *tag, const char *path, VfsK
     VfsWatch *watch = context;
     Watched *watched = tag;
     if (watched->is_one_source)
-        return path[0] ? VFS_OK
-                       : path_list_add(watch->top->vfs, &watched->touched, "", watched->pattern);
+        return path[0] ? VFS_OK : touch_source(watch, watched, watched->pattern);
     if (path[0] == '\0') /* the watched folder itself, whose files are reported too */
         return VFS_OK;
     if (!watched->pattern)
@@ -134,25 +155,24 @@ static VfsStatus receive_change(void *context, void *tag, const char *path, VfsK
                               : note_path(watch, path, VFS_KIND_FILE);
     if (!could_be_source(watched->pattern, path))
         return VFS_OK;
-    return path_list_add(watch->top->vfs, &watched->touched, "", vfs_path_last_name(path));
+    return touch_source(watch, watched, vfs_path_last_name(path));
 }
 
 /* A patch reads from the bases that it was opened over, whose bytes may be gone by now. */
 static VfsStatus touch_stale_patches(VfsWatch *watch, bool *found_any)
 {
-    Vfs *vfs = watch->top->vfs;
     Overlay *overlay = overlay_acquire(watch->bottom);
+    bool has_stale = overlay->stale_count != watch->seen->stale_count;
     VfsStatus status = VFS_OK;
-    for (size_t rank = 0; overlay != watch->seen && rank < overlay->member_count; rank++) {
-        const Member *member = &overlay->members[rank];
+    for (size_t i = 0; has_stale && i < overlay_count(overlay, TRAIT_PATCH); i++) {
+        const Member *member = overlay_member(overlay, TRAIT_PATCH, i);
         if (!member->match->has_stale_base)
             continue;
-        Watched *watched = watch->watched;
-        while (watched && (watched->mount != member->mount || !watched->pattern))
+        Watched *watched = watched_for(watch, member->mount);
+        while (watched && !watched->pattern)
             watched = watched->next;
         if (watched)
-            status = path_list_add(vfs, &watched->touched, "",
-                                   vfs_path_last_name(member->match->origin));
+            status = touch_source(watch, watched, vfs_path_last_name(member->match->origin));
         if (status != VFS_OK)
             break;
         member->match->has_stale_base = false;
@@ -162,87 +182,34 @@ static VfsStatus touch_stale_patches(VfsWatch *watch, bool *found_any)
     return status;
 }
 
+static VfsStatus refresh_source(VfsWatch *watch, Watched *watched)
+{
+    path_list_sort(&watched->touched);
+    Overlay *overlay = overlay_acquire(watch->bottom);
+    const MatchSet *set = overlay_set_of(overlay, watched->mount);
+    VfsStatus status = set ? mount_refresh(watch->bottom, set, &watched->touched) : VFS_OK;
+    overlay_release(overlay);
+    return status;
+}
+
 /* A source that cannot be opened stays as it was, until it changes again. If the fault may pass,
  * it is tried at every other poll, so that the polls between give the other changes. */
 static VfsStatus refresh_touched(VfsWatch *watch)
 {
-    Vfs *vfs = watch->top->vfs;
     VfsStatus status = VFS_OK;
-    for (Watched *each = watch->watched; each && status == VFS_OK; each = each->next) {
+    for (Watched **link = &watch->touched; *link && status == VFS_OK;) {
+        Watched *each = *link;
         bool rests = each->has_just_failed;
-        each->has_just_failed = false;
-        if (each->touched.count == 0 || rests)
-            continue;
-        path_list_sort(&each->touched);
-        Overlay *overlay = overlay_acquire(watch->bottom);
-        for (size_t i = 0; i < overlay->set_count; i++)
-            if (overlay->sets[i]->mount == each->mount)
-                status = mount_refresh(watch->bottom, overlay->sets[i], &each->touched);
-        overlay_release(overlay);
+        if (!rests)
+            status = refresh_source(watch, each);
         each->has_just_failed = vfs_is_trouble(status) && status != VFS_ERROR_NO_MEMORY;
-        if (!vfs_is_trouble(status))
-            path_list_free(vfs, &each->touched);
+        if (rests || vfs_is_trouble(status)) {
+            link = &each->next_touched;
+        } else {
+            *link = each->next_touched;
+            path_list_free(watch->top->vfs, &each->touched);
+        }
     }
-    return status;
-}
-
-static VfsStatus collect_path(void *context, const char *path, VfsKind kind)
-{
-    return kind == VFS_KIND_UNUSABLE ? VFS_OK : listing_add_path(context, path, kind);
-}
-
-static int compare_serials(const void *left_serial, const void *right_serial)
-{
-    uint64_t left = *(const uint64_t *)left_serial;
-    uint64_t right = *(const uint64_t *)right_serial;
-    return (left > right) - (left < right);
-}
-
-/* The paths of the members of `overlay` that `other` lacks. */
-static VfsStatus collect_difference(VfsWatch *watch, const Overlay *overlay, const Overlay *other,
-                                    ListTurn *turn, VfsListBuilder *out)
-{
-    uint64_t *shared = memory_resize(out->vfs, NULL, other->member_count * sizeof *shared);
-    if (!shared)
-        return VFS_ERROR_NO_MEMORY;
-    for (size_t rank = 0; rank < other->member_count; rank++)
-        shared[rank] = other->members[rank].match->serial;
-    qsort(shared, other->member_count, sizeof *shared, compare_serials);
-    VfsStatus status = VFS_OK;
-    for (size_t rank = 0; rank < overlay->member_count && status == VFS_OK; rank++) {
-        const Member *member = &overlay->members[rank];
-        if (bsearch(&member->match->serial, shared, other->member_count, sizeof *shared,
-                    compare_serials))
-            continue;
-        *turn = (ListTurn){.rank = (uint32_t)rank};
-        merge_begin_turn(out, turn);
-        status = member_walk(member, member->at, collect_path, out);
-        /* Such as an archive with no names, or one that was overwritten before it went. */
-        if (status != VFS_OK && status != VFS_ERROR_NO_MEMORY)
-            status = listing_add_path(&watch->changes, member->at, VFS_KIND_FOLDER);
-    }
-    memory_free(out->vfs, shared);
-    return status;
-}
-
-/* Of the members that have a path, only the highest and the highest that covers it matter. */
-static VfsStatus note_difference(VfsWatch *watch, Overlay *overlay, const Overlay *other)
-{
-    VfsListBuilder all = {.vfs = watch->top->vfs};
-    VfsListing paths;
-    ListTurn turn;
-    VfsStatus status = collect_difference(watch, overlay, other, &turn, &all);
-    status = listing_finish(&all, status, true, &paths);
-    for (size_t i = 0; i < paths.count && status == VFS_OK; i++) {
-        const VfsEntry *entry = &paths.entries[i];
-        bool is_folder = entry->kind == VFS_KIND_FOLDER;
-        status =
-            note_if_visible((MemberChange){watch, overlay, entry->rank, entry->name}, !is_folder);
-        uint32_t cut_rank = entry->cut_rank == VFS_CUT_AT_TOP ? 0 : entry->cut_rank;
-        if (status == VFS_OK && is_folder && entry->cut_rank)
-            status = note_if_visible((MemberChange){watch, overlay, cut_rank, entry->name}, true);
-    }
-    vfs_listing_free(&paths);
     return status;
 }
 
@@ -250,14 +217,15 @@ static VfsStatus note_new_overlay(VfsWatch *watch, Overlay *now)
 {
     VfsStatus status = watch_follow(watch, now);
     if (status == VFS_OK)
-        status = note_difference(watch, watch->seen, now);
-    return status == VFS_OK ? note_difference(watch, now, watch->seen) : status;
+        status = watch_note_difference(watch, watch->seen, now);
+    return status == VFS_OK ? watch_note_difference(watch, now, watch->seen) : status;
 }
 
 static VfsStatus catch_up(VfsWatch *watch)
 {
     Overlay *now = overlay_acquire(watch->bottom);
     VfsStatus status = now == watch->seen ? VFS_OK : note_new_overlay(watch, now);
+    watch->is_unsettled = status != VFS_OK;
     if (status != VFS_OK) {
         overlay_release(now);
         return status;
@@ -314,7 +282,10 @@ VfsStatus watch_new(Layer *top, VfsWatch **out)
     watch->bottom = layer_bottom(top);
     watch->seen = layer_is_overlay(watch->bottom) ? overlay_acquire(watch->bottom) : NULL;
     watch->changes.vfs = top->vfs;
-    return watch_follow(watch, watch->seen);
+    watch->is_unsettled = true;
+    VfsStatus status = watch_follow(watch, watch->seen);
+    watch->is_unsettled = false;
+    return status;
 }
 
 void watch_free(VfsWatch *watch)

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-/* Moves what is still wanted from the old list to the watch's. Both are in the order of the
- * overlay, so the next that is wanted is mostly the first of the old. */
+/* Moves what is still wanted from a mount's old list to its new one. Both are in the order of its
+ * matches, so the next that is wanted is mostly the first of the old. */
 typedef struct Round {
     VfsWatch *watch;
     Watched *old;
@@ -46,8 +46,15 @@ VfsStatus watcher_find(Vfs *vfs, Watcher **list, Device *device, Watcher **out)
     return VFS_OK;
 }
 
-static void watched_free(Vfs *vfs, Watched *watched)
+static void watched_free(VfsWatch *watch, Watched *watched)
 {
+    Vfs *vfs = watch->top->vfs;
+    if (watched->touched.count > 0) {
+        Watched **link = &watch->touched;
+        while (*link != watched)
+            link = &(*link)->next_touched;
+        *link = watched->next_touched;
+    }
     watched->watcher->table->remove(watched->watcher->state, watched);
     layer_release(watched->source);
     layer_release(watched->mounted);
@@ -108,7 +115,7 @@ static VfsStatus add_watched(Round *round, Watched wanted, const char *pattern)
     if (status == VFS_OK)
         keep_watched(round, watched);
     else
-        watched_free(vfs, watched);
+        watched_free(watch, watched);
     return status;
 }
 
@@ -160,28 +167,119 @@ static VfsStatus follow_set(Round *round, const MatchSet *set)
     return status;
 }
 
-static void drop_all(Vfs *vfs, Watched *first)
+static void drop_all(VfsWatch *watch, Watched *first)
 {
     for (Watched *each = first, *next; each; each = next) {
         next = each->next;
-        watched_free(vfs, each);
+        watched_free(watch, each);
+    }
+}
+
+/* ---- Mounts ---- */
+
+static WatchedMount *find_watched_mount(const VfsWatch *watch, const VfsMount *mount)
+{
+    VfsTableSearch search = vfs_table_search(hash_of_mount(mount));
+    WatchedMount *found = vfs_map_next(&watch->mounts, &search);
+    while (found && found->mount != mount)
+        found = vfs_map_next(&watch->mounts, &search);
+    return found;
+}
+
+Watched *watched_for(const VfsWatch *watch, const VfsMount *mount)
+{
+    const WatchedMount *found = find_watched_mount(watch, mount);
+    return found ? found->first : NULL;
+}
+
+static WatchedMount *add_watched_mount(VfsWatch *watch, const VfsMount *mount)
+{
+    Vfs *vfs = watch->top->vfs;
+    if (!vfs_map_reserve(&watch->mounts, &vfs->host, 1))
+        return NULL;
+    WatchedMount *added = memory_zeroed(vfs, sizeof *added);
+    if (!added)
+        return NULL;
+    added->mount = mount;
+    vfs_map_add(&watch->mounts, hash_of_mount(mount), added);
+    return added;
+}
+
+static void drop_watched_mount(VfsWatch *watch, WatchedMount *watched)
+{
+    vfs_map_remove(&watch->mounts, hash_of_mount(watched->mount), watched);
+    drop_all(watch, watched->first);
+    memory_free(watch->top->vfs, watched);
+}
+
+/* NULL `set` stands for the stack's own layers. A mount is listed only while something holds it. */
+static VfsStatus follow_mount(VfsWatch *watch, const MatchSet *set)
+{
+    const VfsMount *mount = set ? set->mount : NULL;
+    WatchedMount *watched = find_watched_mount(watch, mount);
+    if (!watched)
+        watched = add_watched_mount(watch, mount);
+    if (!watched)
+        return VFS_ERROR_NO_MEMORY;
+    Round round = {watch, watched->first, &watched->first};
+    watched->first = NULL;
+    VfsStatus status =
+        set ? follow_set(&round, set) : follow_layers(&round, watch->top, (Watched){0});
+    if (status == VFS_OK)
+        drop_all(watch, round.old);
+    else
+        *round.end = round.old;
+    if (!watched->first)
+        drop_watched_mount(watch, watched);
+    return status;
+}
+
+typedef struct Following {
+    VfsWatch *watch;
+    const Overlay *overlay;
+} Following;
+
+static VfsStatus follow_new_set(void *context, const Member *head)
+{
+    const Following *following = context;
+    return follow_mount(following->watch, head->set);
+}
+
+static VfsStatus drop_if_unmounted(void *context, const Member *head)
+{
+    const Following *following = context;
+    WatchedMount *watched = find_watched_mount(following->watch, head->mount);
+    if (watched && !overlay_set_of(following->overlay, head->mount))
+        drop_watched_mount(following->watch, watched);
+    return VFS_OK;
+}
+
+static void drop_all_unmounted(VfsWatch *watch, const Overlay *overlay)
+{
+    for (size_t i = watch->mounts.count; i-- > 0;) {
+        WatchedMount *watched = watch->mounts.entries[i].item;
+        if (watched->mount && !overlay_set_of(overlay, watched->mount))
+            drop_watched_mount(watch, watched);
     }
 }
 
 VfsStatus watch_follow(VfsWatch *watch, const Overlay *overlay)
 {
-    Round round = {watch, watch->watched, &watch->watched};
-    watch->watched = NULL;
-    VfsStatus status = follow_layers(&round, watch->top, (Watched){0});
-    if (status == VFS_OK && !overlay && !watch->watched)
+    VfsStatus status = follow_mount(watch, NULL);
+    if (status == VFS_OK && !overlay && watch->mounts.count == 0)
         return fail(VFS_ERROR_UNSUPPORTED, "%s cannot be watched", watch->bottom->name.text);
-    for (size_t i = 0; overlay && i < overlay->set_count && status == VFS_OK; i++)
-        status = follow_set(&round, overlay->sets[i]);
-    if (status == VFS_OK)
-        drop_all(watch->top->vfs, round.old);
-    else
-        *round.end = round.old;
-    return status;
+    if (status != VFS_OK || !overlay)
+        return status;
+    const Overlay *followed = watch->is_unsettled ? NULL : watch->seen;
+    Following following = {watch, overlay};
+    status = overlay_each_not_in(overlay, followed, TRAIT_HEADS_SET, follow_new_set, &following);
+    if (status != VFS_OK)
+        return status;
+    if (followed)
+        return overlay_each_not_in(followed, overlay, TRAIT_HEADS_SET, drop_if_unmounted,
+                                   &following);
+    drop_all_unmounted(watch, overlay);
+    return VFS_OK;
 }
 
 void watchers_free(Vfs *vfs, Watcher *list)
@@ -196,6 +294,8 @@ void watchers_free(Vfs *vfs, Watcher *list)
 
 void watch_drop_folders(VfsWatch *watch)
 {
-    drop_all(watch->top->vfs, watch->watched);
+    while (watch->mounts.count > 0)
+        drop_watched_mount(watch, watch->mounts.entries[watch->mounts.count - 1].item);
+    vfs_map_free(&watch->mounts, &watch->top->vfs->host);
     watchers_free(watch->top->vfs, watch->watchers);
 }

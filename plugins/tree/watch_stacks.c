@@ -117,7 +117,7 @@ static VfsStatus poll_overlay(const WatchedOverlay *overlay, VfsChangeFunction *
     status = watch_collect(overlay->watch, &changes);
     nesting_leave(top);
     for (size_t i = 0; i < changes.count && status == VFS_OK; i++) {
-        const char *path = path_inside(changes.entries[i].name, overlay->folder);
+        const char *path = vfs_path_inside(changes.entries[i].name, overlay->folder);
         if (path && (overlay->is_deep || !strchr(path, '/')))
             status = changed(context, overlay->tag, path, VFS_KIND_FILE);
     }

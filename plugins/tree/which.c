@@ -7,17 +7,21 @@
 typedef struct Found {
     VfsSupplier supplier;
     const Member *member;
-    bool is_cover; /* it is not the file or folder asked for, but hides that in lower layers */
+    uint32_t rank;      /* below which it hides */
+    bool is_cover;      /* it is not the file or folder asked for, but hides that in lower layers */
+    bool is_superseded; /* it is a patch's deletion, or no longer a part of its family's version */
+    uint32_t family;    /* of one that is superseded */
 } Found;
 
 typedef struct Inquiry {
     Layer *top;
     Overlay *overlay; /* NULL if the stack has none */
-    Member alone;     /* stands for the source then */
+    NameIndex *snapshot;
+    Member alone; /* stands for the source then */
     Found *found;
     size_t count;
     size_t capacity;
-    size_t count_before; /* this spelling was asked for */
+    bool has_current; /* something that is not superseded has been found for this spelling */
     /* Or else a file that a thousand mods have would cost a million questions. */
     bool stops_at_hidden_file;
     PathList paths; /* that the suppliers point to */
@@ -31,7 +35,9 @@ static VfsStatus add_found(Inquiry *inquiry, const Place *place, size_t path_byt
     if (!all)
         return VFS_ERROR_NO_MEMORY;
     inquiry->found = all;
-    VfsStatus status = path_list_add(vfs, &inquiry->paths, "", place->path);
+    VfsStatus status = found.is_superseded ? family_of(place, &found.family) : VFS_OK;
+    if (status == VFS_OK)
+        status = path_list_add(vfs, &inquiry->paths, "", place->path);
     if (status != VFS_OK)
         return status;
     char *path = inquiry->paths.paths[inquiry->paths.count - 1];
@@ -40,6 +46,7 @@ static VfsStatus add_found(Inquiry *inquiry, const Place *place, size_t path_byt
     found.supplier.path = path;
     found.member = place->member;
     all[inquiry->count++] = found;
+    inquiry->has_current |= !found.is_superseded && found.rank == place->rank;
     return VFS_OK;
 }
 
@@ -48,11 +55,25 @@ static VfsStatus add_cover(Inquiry *inquiry, const Place *place)
 {
     Cover cover;
     VfsStatus status = place_cover(place, &cover);
-    if (status != VFS_OK || !cover.kind)
+    if (status != VFS_OK || (!cover.kind && !cover.change))
         return status;
-    VfsKind kind = cover.kind == VFS_KIND_FILE ? VFS_KIND_FILE : VFS_KIND_DELETED;
-    Found found = {.supplier.kind = kind, .is_cover = true};
+    bool is_file = cover.kind == VFS_KIND_FILE || cover.change == VFS_KIND_FILE;
+    Found found = {.supplier.kind = is_file ? VFS_KIND_FILE : VFS_KIND_DELETED,
+                   .rank = cover.kind ? cover.last_rank : place->rank,
+                   .is_cover = true,
+                   .is_superseded = !cover.kind};
     return add_found(inquiry, place, cover.path_bytes, found);
+}
+
+static VfsStatus add_supplier(Inquiry *inquiry, const Place *place, VfsKind kind)
+{
+    VfsStatus status = VFS_OK;
+    if (place->layer && place->path[0] != '\0' && may_have_family(place))
+        status = family_check_current(place, place->path);
+    if (status != VFS_OK && status != VFS_ERROR_NOT_FOUND)
+        return status;
+    Found found = {.supplier.kind = kind, .rank = place->rank, .is_superseded = status != VFS_OK};
+    return add_found(inquiry, place, place->layer ? strlen(place->path) : 0, found);
 }
 
 static VfsStatus ask_at(const Place *place, void *context)
@@ -64,30 +85,57 @@ static VfsStatus ask_at(const Place *place, void *context)
         return status;
     bool is_file = status == VFS_OK && stat.kind == VFS_KIND_FILE;
     bool is_folder = status == VFS_OK && stat.kind == VFS_KIND_FOLDER;
-    bool is_below_another = inquiry->count > inquiry->count_before;
+    bool is_below_another = inquiry->has_current;
 
     status = VFS_OK;
-    if (is_file || is_folder) {
-        Found found = {.supplier.kind = stat.kind};
-        status = add_found(inquiry, place, place->layer ? strlen(place->path) : 0, found);
-    }
-    if (status == VFS_OK && !is_file)
+    if (is_file || is_folder)
+        status = add_supplier(inquiry, place, stat.kind);
+    /* A marker beside a file takes effect once a patch has deleted the file. */
+    if (status == VFS_OK && (!is_file || inquiry->found[inquiry->count - 1].is_superseded))
         status = add_cover(inquiry, place);
     if (status != VFS_OK || (is_file && is_below_another && inquiry->stops_at_hidden_file))
         return status;
     return VFS_ERROR_NOT_FOUND;
 }
 
+static bool supersedes_any(const Found *cover, const Found *end)
+{
+    for (const Found *lower = cover + 1; lower < end; lower++)
+        if (lower->is_superseded && !lower->is_cover && lower->family == cover->family)
+            return true;
+    return false;
+}
+
+/* A patch's deletion is told of only if its bases had the path. */
+static void drop_idle_deletions(Inquiry *inquiry, size_t first)
+{
+    size_t kept = first;
+    for (size_t i = first; i < inquiry->count; i++) {
+        const Found *found = &inquiry->found[i];
+        if (!found->is_superseded || !found->is_cover ||
+            supersedes_any(found, inquiry->found + inquiry->count))
+            inquiry->found[kept++] = *found;
+    }
+    inquiry->count = kept;
+}
+
 static VfsStatus ask_for_spelling(void *context, const char *path)
 {
     Inquiry *inquiry = context;
-    inquiry->count_before = inquiry->count;
-    Search search = {.visit = ask_at, .context = inquiry, .sees_hidden = true};
+    size_t first = inquiry->count;
+    inquiry->has_current = false;
+    Search search = {.visit = ask_at,
+                     .context = inquiry,
+                     .sees_hidden = true,
+                     .sees_superseded = true,
+                     .snapshot = inquiry->snapshot};
+    Place alone = {&inquiry->alone, .layer = (VfsLayer *)inquiry->alone.layer, .path = path};
     VfsStatus status;
     if (inquiry->overlay)
         status = overlay_search(inquiry->overlay, path, &search);
     else
-        status = ask_at(&(Place){&inquiry->alone, 0, &inquiry->alone.layer->public, path}, inquiry);
+        status = ask_at(&alone, inquiry);
+    drop_idle_deletions(inquiry, first);
     return status == VFS_ERROR_NOT_FOUND ? VFS_OK : status;
 }
 
@@ -103,8 +151,8 @@ static int compare_found(const void *left_found, const void *right_found)
 {
     const Found *left = left_found;
     const Found *right = right_found;
-    if (left->member != right->member)
-        return left->member < right->member ? -1 : 1;
+    if (left->rank != right->rank)
+        return left->rank < right->rank ? -1 : 1;
     int order = precedence(left) - precedence(right);
     return order != 0 ? order : strcmp(left->supplier.path, right->supplier.path);
 }
@@ -113,10 +161,19 @@ static int compare_found(const void *left_found, const void *right_found)
 static bool repeats(const Found *found, const Found *before)
 {
     if (found->is_cover)
-        return found->member == before->member;
+        return found->rank == before->rank && (found->is_superseded || !before->is_superseded);
     return found->member->mount == before->member->mount &&
            found->member->layer == before->member->layer &&
            strcmp(found->supplier.path, before->supplier.path) == 0;
+}
+
+/* What a patch has deleted is left out if a lower mount shows in its place. */
+static size_t first_to_tell(const Inquiry *inquiry)
+{
+    for (size_t i = 0; i < inquiry->count; i++)
+        if (!inquiry->found[i].is_superseded)
+            return inquiry->found[i].is_cover ? 0 : i;
+    return 0;
 }
 
 /* Orders what was found, drops what repeats, and says what is hidden. */
@@ -127,10 +184,11 @@ static void settle(Inquiry *inquiry)
         qsort(all, inquiry->count, sizeof *all, compare_found);
     size_t kept = 0;
     bool is_merging = true;
-    for (size_t i = 0; i < inquiry->count; i++) {
+    for (size_t i = first_to_tell(inquiry); i < inquiry->count; i++) {
         Found found = all[i];
-        is_merging = is_merging && found.supplier.kind == VFS_KIND_FOLDER;
-        found.supplier.is_hidden = kept > 0 && !is_merging;
+        if (kept == 0 || !found.is_superseded)
+            is_merging = is_merging && found.supplier.kind == VFS_KIND_FOLDER;
+        found.supplier.is_hidden = kept > 0 && (!is_merging || found.is_superseded);
         if (kept == 0 || !repeats(&found, &all[kept - 1]))
             all[kept++] = found;
     }
@@ -157,13 +215,14 @@ static VfsStatus inquiry_begin(Inquiry *inquiry, Layer *top)
         inquiry->overlay = overlay_acquire(bottom);
         return VFS_OK;
     }
-    inquiry->alone = (Member){&at_root, match_new(layer_retain(bottom)), bottom, root};
+    inquiry->alone = (Member){&at_root, match_new(layer_retain(bottom)), bottom, .at = root};
     return inquiry->alone.match ? VFS_OK : VFS_ERROR_NO_MEMORY;
 }
 
 static void inquiry_end(Inquiry *inquiry)
 {
     Vfs *vfs = inquiry->top->vfs;
+    memory_free(vfs, inquiry->snapshot);
     overlay_release(inquiry->overlay);
     match_release(inquiry->alone.match);
     path_list_free(vfs, &inquiry->paths);
@@ -219,10 +278,13 @@ static VfsStatus add_if_conflict(void *context, const char *path, VfsKind kind)
 /* A conflict with a layer that has no names shows from the other side, unless that has none too. */
 static VfsStatus find_conflicts(Conflicts *conflicts)
 {
-    const Overlay *overlay = conflicts->inquiry.overlay;
+    Overlay *overlay = conflicts->inquiry.overlay;
+    if (!overlay)
+        return VFS_OK;
+    conflicts->inquiry.snapshot = overlay_snapshot(overlay, "");
     const Layer *nameless = NULL;
-    for (size_t rank = 0; overlay && rank < overlay->member_count; rank++) {
-        const Member *member = &overlay->members[rank];
+    for (size_t rank = 0; rank < overlay->member_count; rank++) {
+        const Member *member = overlay_member(overlay, TRAIT_SEARCHED, rank);
         VfsStatus status = member_walk(member, member->at, add_if_conflict, conflicts);
         if (status == VFS_ERROR_UNSUPPORTED && (!nameless || nameless == member->layer))
             nameless = member->layer;

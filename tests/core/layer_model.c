@@ -56,7 +56,7 @@ Items items_patch(Items *old, Items *new)
 static void place(Pile *pile, Item item, const char *source, const char *source_path)
 {
     CHECK(pile->count < COUNT(pile->all));
-    pile->all[pile->count++] = (Placed){item, source, source_path, pile->rank_count};
+    pile->all[pile->count++] = (Placed){item, source, source_path, pile->rank_count, false, NULL};
 }
 
 static void place_folders(Pile *pile, const char *deepest, const char *source)
@@ -70,24 +70,42 @@ static const char *inside(const char *at, const char *path)
     return at[0] ? text("%s/%s", at, path) : path;
 }
 
-void pile_add(Pile *pile, Items *items, const char *source, const char *at, const char *only,
-              bool patches_subtree)
+static bool is_superseded(ModelLayer layer, const Item *item)
 {
+    for (const Items *patch = layer.all + layer.number + 1; patch < layer.all + layer.count;
+         patch++) {
+        for (const Item *change = patch->all; change < patch->all + patch->count; change++) {
+            const char *rest = after(change->path, item->path, false);
+            if (rest &&
+                (change->kind != VFS_KIND_FOLDER || (!rest[0] && item->kind != change->kind)))
+                return true;
+        }
+    }
+    return layer.number > 0 && item->kind == VFS_KIND_DELETED;
+}
+
+void pile_add(Pile *pile, ModelLayer layer, const char *source, const char *at, const char *only)
+{
+    Items *items = &layer.all[layer.number];
+    bool is_patch = layer.number > 0;
     const Item *subtree = only ? items_find(items, only) : NULL;
-    bool has_subtree = subtree && subtree->kind != VFS_KIND_DELETED;
+    bool has_subtree =
+        subtree && subtree->kind != VFS_KIND_DELETED && !is_superseded(layer, subtree);
     place_folders(pile, has_subtree ? parent_of(inside(at, only)) : at, source);
     for (size_t i = 0; i < items->count; i++) {
         Item item = items->all[i];
-        const char *path = item.path;
-        if (only && patches_subtree && item.kind != VFS_KIND_FOLDER && after(path, only, false) &&
-            &items->all[i] != subtree) {
-            path = only;
-            item.kind = VFS_KIND_DELETED;
-        }
-        bool is_beside_subtree = &items->all[i] == subtree && !has_subtree && !patches_subtree;
-        item.path = inside(at, path);
-        if (!only || (after(only, path, false) && !is_beside_subtree))
-            place(pile, item, source, path);
+        if (only && is_patch && item.kind != VFS_KIND_FOLDER && after(item.path, only, false) &&
+            &items->all[i] != subtree)
+            item = (Item){.path = only, .kind = VFS_KIND_DELETED};
+        Item stored = item;
+        bool is_beside_subtree =
+            &items->all[i] == subtree && item.kind == VFS_KIND_DELETED && !is_patch;
+        item.path = inside(at, stored.path);
+        if (only && (!after(only, stored.path, false) || is_beside_subtree))
+            continue;
+        place(pile, item, source, stored.path);
+        pile->all[pile->count - 1].is_superseded = is_superseded(layer, &stored);
+        pile->all[pile->count - 1].family = layer.all;
     }
     pile->rank_count++;
 }
@@ -107,7 +125,7 @@ static bool covers(const Pile *pile, const Placed *placed, const char *path)
 static bool is_covered(const Pile *pile, const Placed *placed)
 {
     for (const Placed *each = pile->all; each->rank < placed->rank; each++)
-        if (covers(pile, each, placed->item.path))
+        if (!each->is_superseded && covers(pile, each, placed->item.path))
             return true;
     return false;
 }
@@ -135,6 +153,8 @@ static const Placed *next_at(const Pile *pile, const char *path, const Placed *p
 const Placed *pile_winner(const Pile *pile, const char *path)
 {
     const Placed *first = next_at(pile, path, NULL);
+    while (first && first->is_superseded)
+        first = next_at(pile, path, first);
     return first && !is_covered(pile, first) ? first : NULL;
 }
 
@@ -143,13 +163,23 @@ static bool is_hidden(const Pile *pile, const Placed *placed)
     const Placed *winner = pile_winner(pile, placed->item.path);
     if (placed == winner)
         return false;
-    return !winner || placed->item.kind != VFS_KIND_FOLDER || is_covered(pile, placed);
+    return !winner || placed->is_superseded || placed->item.kind != VFS_KIND_FOLDER ||
+           is_covered(pile, placed);
+}
+
+/* What patches have deleted above a lower mount's file or folder is not told of. */
+static size_t first_told_rank(const Pile *pile, const char *path)
+{
+    const Placed *winner = pile_winner(pile, path);
+    return winner ? winner->rank : 0;
 }
 
 bool pile_is_conflict(const Pile *pile, const Placed *file)
 {
     const Placed *each = next_at(pile, file->item.path, NULL);
-    while (each && (each->item.kind != VFS_KIND_FILE || !is_hidden(pile, each)))
+    size_t first_rank = first_told_rank(pile, file->item.path);
+    while (each &&
+           (each->rank < first_rank || each->item.kind != VFS_KIND_FILE || !is_hidden(pile, each)))
         each = next_at(pile, file->item.path, each);
     return each == file;
 }
@@ -163,12 +193,23 @@ static bool is_in_replacing_folder(const Pile *pile, const Placed *placed)
     return false;
 }
 
+static bool supersedes_any(const Pile *pile, const Placed *change, const char *path)
+{
+    for (const Placed *each = change; each < pile->all + pile->count; each++)
+        if (each->rank > change->rank && each->family == change->family && each->is_superseded &&
+            each->item.kind != VFS_KIND_DELETED && is_at(pile, each, path))
+            return true;
+    return false;
+}
+
 /* One stands for all of a layer's: a file before a deletion, then the first in byte order. */
 static const Placed *cover_of(const Pile *pile, size_t rank, const char *path)
 {
     const Placed *best = NULL;
     for (const Placed *each = pile->all; each < pile->all + pile->count; each++) {
         if (each->rank != rank || !covers(pile, each, path) || is_in_replacing_folder(pile, each))
+            continue;
+        if (each->is_superseded && !supersedes_any(pile, each, path))
             continue;
         int order =
             best ? (best->item.kind == VFS_KIND_FILE) - (each->item.kind == VFS_KIND_FILE) : -1;
@@ -183,7 +224,10 @@ const char *pile_which(const Pile *pile, const char *path)
     const char *all = "";
     const Placed *previous = NULL;
     const Placed *each = next_at(pile, path, NULL);
-    for (size_t rank = 0; rank < pile->rank_count; rank++) {
+    size_t first_rank = first_told_rank(pile, path);
+    while (each && each->rank < first_rank)
+        each = next_at(pile, path, each);
+    for (size_t rank = first_rank; rank < pile->rank_count; rank++) {
         const Placed *cover = each && each->rank == rank ? NULL : cover_of(pile, rank, path);
         if (cover)
             all = text("%s%s%s:%s%s ", all, all[0] ? "-" : "", cover->source, cover->source_path,

@@ -24,10 +24,12 @@ typedef struct Placed {
     const char *source;
     const char *source_path;
     size_t rank;
+    bool is_superseded;  /* a patch's deletion, or what a patch has changed: it hides nothing */
+    const Items *family; /* the same for all the layers of a mount */
 } Placed;
 
 typedef struct Pile {
-    Placed all[1024]; /* from the top */
+    Placed all[2048]; /* from the top */
     size_t count;
     size_t rank_count;
     bool ignores_case;
@@ -39,9 +41,15 @@ void items_add(Items *items, Item item);
 /* The patch that turns one version into the next. */
 Items items_patch(Items *old, Items *new);
 
+/* A layer of a mount: the `number` lower ones are its bases, and the higher its patches. */
+typedef struct ModelLayer {
+    Items *all; /* lowest first */
+    size_t count;
+    size_t number;
+} ModelLayer;
+
 /* Puts a layer, or with `only` a subtree of it, under those that are there. */
-void pile_add(Pile *pile, Items *items, const char *source, const char *at, const char *only,
-              bool patches_subtree);
+void pile_add(Pile *pile, ModelLayer layer, const char *source, const char *at, const char *only);
 /* The file or folder that the path stands for, or NULL. */
 const Placed *pile_winner(const Pile *pile, const char *path);
 /* "source:path" for each supplier, with "-" before a hidden one, and "/" or "!" after. */

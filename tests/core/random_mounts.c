@@ -3,7 +3,8 @@
 #include "../plugins/zip_builder.h"
 #include "layer_model.h"
 
-#define MAX_MOUNTS 10
+#define USUAL_MOUNTS 10
+#define MAX_MOUNTS 32
 #define MAX_VERSIONS 3
 #define PATH_COUNT (3 + 9 + 27 + 81) /* of up to four names, of three spellings */
 
@@ -20,6 +21,8 @@ typedef struct Mount {
     Items layers[MAX_VERSIONS]; /* lowest first */
     const char *sources[MAX_VERSIONS];
     size_t layer_count;
+    const char *source;
+    VfsMount *mounted; /* NULL while it is out of the tree */
     const char *at;
     const char *from; /* the folder, with its slash, that all the items are stored in; or "" */
     const char *const *only; /* two, of which the second or both may be NULL */
@@ -147,6 +150,8 @@ static void make_mount(Trial *trial, Mount *mount, const char *name)
     static const char *const tops[] = {"", "", "", "a/", "top/a/"};
     mount->from = tops[random_below(&trial->seed, COUNT(tops))];
     mount->form = (Form)random_below(&trial->seed, trial->has_nameless ? 5 : 4);
+    if (trial->mount_count == MAX_MOUNTS && one_in(trial, 3))
+        mount->form = FOLDER;
     mount->at = points[random_below(&trial->seed, COUNT(points))];
     mount->only = subtrees[one_in(trial, 3) ? random_below(&trial->seed, COUNT(subtrees)) : 0];
     /* Only the spelling that is typed can be found in a pak without names. */
@@ -160,28 +165,25 @@ static void make_mount(Trial *trial, Mount *mount, const char *name)
     while (mount->form == PATCHED_PAK && mount->layer_count < MAX_VERSIONS &&
            (mount->layer_count == 1 || one_in(trial, 2)))
         add_patch(trial, mount, &items, letters, text("%s-%zu", name, mount->layer_count));
-
-    VfsMountOptions options = {.struct_size = sizeof options, .at = mount->at, .from = mount->from};
-    options.only = mount->only[1] ? text("%s, %s", mount->only[0], mount->only[1]) : mount->only[0];
-    const char *source = mount->layer_count > 1 ? text("%s-*.vfs", name) : mount->sources[0];
-    OK(vfs_mount(trial->vfs, source, &options, NULL));
+    mount->source = mount->layer_count > 1 ? text("%s-*.vfs", name) : mount->sources[0];
 }
 
-static bool is_in_bases(Mount *mount, size_t layer, const char *path)
+static void put_in_tree(Trial *trial, Mount *mount, int priority)
 {
-    while (path && layer-- > 0)
-        if (items_find(&mount->layers[layer], path))
-            return true;
-    return false;
+    VfsMountOptions options = {
+        .struct_size = sizeof options, .at = mount->at, .from = mount->from, .priority = priority};
+    options.only = mount->only[1] ? text("%s, %s", mount->only[0], mount->only[1]) : mount->only[0];
+    OK(vfs_mount(trial->vfs, mount->source, &options, &mount->mounted));
 }
 
 static void make_pile(Trial *trial)
 {
+    trial->pile.count = trial->pile.rank_count = 0;
     for (Mount *mount = trial->mounts + trial->mount_count; mount-- > trial->mounts;)
-        for (size_t layer = mount->layer_count; layer-- > 0;)
+        for (size_t layer = mount->layer_count; mount->mounted && layer-- > 0;)
             for (size_t i = 0; i == 0 || (i == 1 && mount->only[1]); i++)
-                pile_add(&trial->pile, &mount->layers[layer], mount->sources[layer], mount->at,
-                         mount->only[i], is_in_bases(mount, layer, mount->only[i]));
+                pile_add(&trial->pile, (ModelLayer){mount->layers, mount->layer_count, layer},
+                         mount->sources[layer], mount->at, mount->only[i]);
 }
 
 /* ---- Asking ---- */
@@ -370,12 +372,13 @@ static void run_trial(uint64_t number)
     trial->number = trial->seed = number;
     trial->vfs = start("");
     trial->has_nameless = number % 4 == 3;
-    trial->mount_count = 1 + random_below(&trial->seed, MAX_MOUNTS);
+    trial->mount_count = 1 + random_below(&trial->seed, USUAL_MOUNTS);
     /* The saves lie among the other mounts, and have nothing until the end. */
     size_t saves_place = random_below(&trial->seed, trial->mount_count);
     VfsMountOptions writable = {.struct_size = sizeof writable, .writable = true};
     for (size_t i = 0; i < trial->mount_count; i++) {
         make_mount(trial, &trial->mounts[i], text("mounts/%zu", i));
+        put_in_tree(trial, &trial->mounts[i], 0);
         if (i == saves_place)
             OK(vfs_mount(trial->vfs, "mounts/saves", &writable, NULL));
     }
@@ -388,19 +391,64 @@ static void run_trial(uint64_t number)
     check_saves(trial);
 }
 
-TEST(every_call_agrees_with_a_plain_model_over_random_mounts)
+/* There are enough of them for parts of the overlay to get name indexes of their own, and for walks
+ * and `conflicts` to take a snapshot of the folders. */
+static void run_changing_trial(uint64_t number)
+{
+    Trial *trial = scratch(sizeof *trial);
+    trial->number = trial->seed = number;
+    trial->vfs = start("");
+    trial->mount_count = MAX_MOUNTS;
+    for (size_t i = 0; i < MAX_MOUNTS; i++)
+        make_mount(trial, &trial->mounts[i], text("mounts/%zu", i));
+    for (size_t step = 0; step < (size_t)4 * MAX_MOUNTS; step++) {
+        size_t place =
+            step < MAX_MOUNTS ? step * 13 % MAX_MOUNTS : random_below(&trial->seed, MAX_MOUNTS);
+        Mount *mount = &trial->mounts[place];
+        if (!mount->mounted) {
+            put_in_tree(trial, mount, (int)place);
+        } else if (one_in(trial, 3)) {
+            OK(vfs_unmount(trial->vfs, mount->mounted));
+            mount->mounted = NULL;
+        }
+        make_pile(trial);
+        use_stack(trial, one_in(trial, 4));
+        for (int i = 0; i < 3; i++) {
+            const char *path = random_path(trial, "aAb");
+            check_open_and_stat(trial, path);
+            check_which(trial, path);
+            check_list(trial, path);
+        }
+    }
+    for (int ignores_case = 0; ignores_case < 2; ignores_case++) {
+        use_stack(trial, ignores_case);
+        check_answers(trial);
+    }
+}
+
+static void run_trials(void (*run)(uint64_t number), uint64_t usual_count)
 {
     NEEDS_POSIX("two names that differ in case alone");
     NEEDS("nocase");
     NEEDS("zip");
     const char *asked = getenv("VFS_TEST_SEEDS");
-    uint64_t seed_count = asked ? strtoull(asked, NULL, 10) : 40;
+    uint64_t seed_count = asked ? strtoull(asked, NULL, 10) : usual_count;
     for (uint64_t number = 0; number < seed_count; number++) {
         if (sweep_skips())
             continue;
-        run_trial(number);
+        run(number);
         destroy_adopted();
         remove_tree("mounts");
         scratch_free_all();
     }
+}
+
+TEST(every_call_agrees_with_a_plain_model_over_random_mounts)
+{
+    run_trials(run_trial, 40);
+}
+
+TEST(every_call_agrees_with_a_plain_model_while_many_mounts_come_and_go)
+{
+    run_trials(run_changing_trial, 3);
 }

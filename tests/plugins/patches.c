@@ -83,8 +83,7 @@ TEST(a_marker_file_in_a_patch_does_not_hide_the_name_beside_it)
     SHELL("mkdir -p old/maps && touch old/{file,maps/one,file.vfs-hide,back.vfs-hide} && "
           "cp -r old new && rm new/back.vfs-hide && touch new/maps.vfs-hide && "
           "vfs pack old base.vfs");
-    CHECK_MENTIONS(shell("vfs pack new patch.vfs --base base.vfs").err,
-                   "back.vfs-hide stays in effect");
+    SHELL("vfs pack new patch.vfs --base base.vfs");
     CHECK_TEXT(walk(mounted("*.vfs"), NULL), "file maps/ maps/one");
 }
 

@@ -142,19 +142,6 @@ static VfsStatus add_old(Packer *packer, size_t folder, const char *path, const 
     return item_append(packer, item, old->name);
 }
 
-/* A patch's own markers hide files, and have no way to switch off a base's marker. */
-static void note_lasting_marker(const Packer *packer, const char *path)
-{
-    char marker[VFS_MAX_PATH_BYTES];
-    VfsStat stat;
-    if (packer->source &&
-        (size_t)snprintf(marker, sizeof marker, "%s" VFS_MARKER_SUFFIX, path) < sizeof marker &&
-        packer->host->stat(packer->previous, marker, VFS_STAT_STORED, &stat) == VFS_OK &&
-        packer->host->stat(packer->source, marker, VFS_STAT_STORED, &stat) == VFS_ERROR_NOT_FOUND)
-        packer_notice(packer, "%s stays in effect: a patch cannot take a base's marker back",
-                      marker);
-}
-
 static VfsStatus merge(Packer *packer, size_t folder, char *path, const VfsListing *old,
                        const Item *fresh, size_t fresh_count)
 {
@@ -166,10 +153,6 @@ static VfsStatus merge(Packer *packer, size_t folder, char *path, const VfsListi
                     : i == fresh_count ? 1
                                        : strcmp(packer->names + fresh[i].name, entry->name);
         bool is_there = order >= 0 && path_extend(path, folder_bytes, entry->name);
-        if (is_there && entry->kind == VFS_KIND_DELETED) {
-            note_lasting_marker(packer, path);
-            is_there = false;
-        }
         j += order >= 0;
         if (order > 0) {
             status = is_there ? add_old(packer, folder, path, entry) : VFS_OK;
