@@ -28,12 +28,16 @@ static bool has_possible_size(const ZipEntry *entry, uint16_t method)
     return entry->size <= INT64_MAX;
 }
 
+static bool awaits_check(const ZipEntry *entry)
+{
+    return entry->is_within_check_limit && !entry_notes(entry)->marks;
+}
+
 static size_t most_kept_bytes(const ZipEntry *entry)
 {
     if (!entry->method)
         return MOST_KEPT_STORED_BYTES;
-    bool awaits_check = entry->is_within_check_limit && !entry_notes(entry)->marks;
-    return awaits_check ? MOST_KEPT_BYTES : SMALL_ENTRY_BYTES;
+    return awaits_check(entry) ? MOST_KEPT_BYTES : SMALL_ENTRY_BYTES;
 }
 
 static VfsStatus find_data(ZipEntry *entry, const ZipSettings *settings,
@@ -88,7 +92,11 @@ void entry_advise(const ZipEntry *entry, VfsHandle *file)
     file->is_decrypted = entry->packed.is_encrypted;
     file->seek_is_costly = !seeks_directly && !entry->is_kept;
     file->size_is_doubtful = vfs_size_is_doubtful(entry->size, entry->packed.size);
-    file->block_bytes = entry_is_bare(entry) ? entry->packed.container->block_bytes : 0;
+    /* Cut into pieces, a read of the whole entry would need a pass to check it first. An archive
+     * inside the zip is read in pieces anyway. */
+    bool loses_by_pieces = awaits_check(entry) && !(file->hints & VFS_STAYS_OPEN);
+    if (entry_is_bare(entry) && !loses_by_pieces)
+        file->block_bytes = entry->packed.container->block_bytes;
 }
 
 /* Where in compressed data a byte lies can only be estimated. */

@@ -1,5 +1,8 @@
 /* Parts of a zip's entries: checked first, and the same bytes when they are read again. */
+#include "vfs_plugin.h"
 #include "zip_builder.h"
+
+#include <stdatomic.h>
 
 #define LARGE_BYTES 1300000 /* too large to be decoded anew at each open */
 #define PIECE_BYTES 100000
@@ -68,6 +71,33 @@ TEST(a_whole_load_does_not_vouch_for_parts_that_are_read_later)
     CHECK(holds(vfs, NULL, "file", content));
     zip.data[1000] ^= 1;
     FAILS(vfs_read(open_entry(vfs, 0), scratch(2000), 2000, NULL), DAMAGED, "fails its CRC");
+}
+
+static VfsStatus count_read(VfsHandle *file, uint64_t offset, void *buffer, size_t size,
+                            size_t *got)
+{
+    atomic_fetch_add((atomic_size_t *)file->layer->plugin->context, size);
+    return file->host->read(file->below, offset, buffer, size, got);
+}
+
+TEST(one_read_of_a_whole_stored_entry_fetches_it_once_although_workers_are_idle)
+{
+    static const VfsFileDevice counter = {.struct_size = sizeof counter,
+                                          .name = "counter",
+                                          .roles = VFS_ROLE_FILTER,
+                                          .threading = VFS_THREADING_FULL,
+                                          .read = count_read};
+    static atomic_size_t read_bytes;
+    Bytes content = make_bytes(TEXTURE_NOISE, 2 * (size_t)LARGE_BYTES, 1);
+    Bytes zip = ZIP_OF({"file", .content = content});
+    put_bytes("a.zip", zip.data, zip.size);
+    Vfs *vfs = start("[workers]\ncount = 2\n");
+    OK(vfs_add_device(vfs, &counter, &read_bytes));
+    OK(vfs_mount(vfs, "a.zip", &(VfsMountOptions){.devices = "zip:counter:disk"}, NULL));
+    uint8_t *buffer = scratch(content.size);
+    OK(vfs_read(open_entry(vfs, 0), buffer, content.size, NULL));
+    CHECK(memcmp(buffer, content.data, content.size) == 0);
+    CHECK(read_bytes < content.size + LARGE_BYTES);
 }
 
 TEST(deferred_damage_is_reported_by_the_last_read_and_is_not_given_to_others)
