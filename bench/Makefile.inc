@@ -4,9 +4,10 @@ CLEANFILES += bench/vfs-bench bench/vfs-replay bench/recorder.so
 EXTRA_DIST += %D%/run.sh %D%/replay/record.sh %D%/replay/run.sh %D%/versions/fetch.sh %D%/versions/pairs.tsv
 
 bench_vfs_bench_CPPFLAGS = $(CLIENT_CPPFLAGS) -I$(srcdir)/adapters \
+    -DBUILD_FOLDER='"$(abs_builddir)"' \
     $$($(PKG_CONFIG) --cflags-only-I sdl2 | sed 's/-I/-isystem /g')
 bench_vfs_bench_LDADD = libvfs.la -lphysfs -lzip -lSDL2 -lcurl -lgcrypt \
-    -lzstd -llz4 -llzma -ldeflate -lbz2 -lm
+    -lzstd -llz4 -llzma -ldeflate -lbz2 -lm $(DL_LIBS)
 bench_vfs_bench_SOURCES = \
     %D%/batch.c %D%/bench.h %D%/growth.c %D%/large_file.c %D%/libc.c %D%/libvfs.c %D%/main.c \
     %D%/million.c %D%/mods.c %D%/net.c %D%/packing.c %D%/peers.c %D%/reading.c %D%/report.c \
@@ -14,6 +15,8 @@ bench_vfs_bench_SOURCES = \
     %D%/versions/memory.c %D%/versions/rivals.c %D%/versions/versions.c %D%/versions/versions.h \
     %D%/versions/update.c \
     %D%/workers.c \
+    %D%/depth.c \
+    %D%/matrix/checking.c %D%/matrix/flushing.c \
     %D%/matrix/adapters.c %D%/matrix/codecs.c %D%/matrix/commands.c %D%/matrix/devices.c \
     %D%/matrix/http.c %D%/matrix/inputs.c %D%/matrix/matrix.c %D%/matrix/matrix.h \
     %D%/matrix/operations.c tests/support/nginx.c tests/support/nginx.h

@@ -6,6 +6,7 @@
 
 #define MAX_GAMES 16
 #define NAME_BYTES 256
+#define LOG_LINE_BYTES 64
 #define KEY_FILE "bench.key"
 #define KEY_OPTION "-ocrypto.key_file=" KEY_FILE
 
@@ -40,6 +41,8 @@ typedef struct Reader {
     size_t (*count)(void *mounted, const char *suffix);
     void (*write)(void *mounted, const GameFile *file, const void *data); /* with no sync */
     void (*save)(void *mounted, const GameFile *file, const void *data);  /* atomic, and synced */
+    /* Adds lines of LOG_LINE_BYTES to a file, and flushes each. */
+    void (*log)(void *mounted, const char *path, const char *lines, size_t line_count);
 
     void *(*open)(void *mounted, const GameFile *file);
     void (*close)(void *opened);
@@ -58,7 +61,7 @@ Vfs *fresh_vfs(void);
 void write_file(const char *folder, const char *path, const void *data, size_t size);
 
 /* peers.c */
-extern const Reader physfs_reader, libzip_reader;
+extern const Reader physfs_reader, drop_in_reader, libzip_reader;
 
 /* libc.c. What it mounts is a folder, for host_path. */
 extern const Reader syscall_reader;
@@ -142,6 +145,7 @@ int missed_targets(void);
 
 /* One function for each kind of work. Packing makes the archives that the others read. */
 void bench_growth(const char *large_path);
+void bench_depth(void);
 void bench_packing(const Game *games, size_t count);
 void bench_reading(const Game *games, size_t count);
 void bench_batch(const Game *games, size_t count);

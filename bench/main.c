@@ -81,6 +81,8 @@ static void run_other_parts(const Games *games, const char *large_path)
         bench_many_archives(first);
     if (wanted("patch"))
         bench_patch(large_path);
+    if (wanted("depth"))
+        bench_depth();
     if (wanted("streams"))
         bench_streams(games->all, games->count);
     if (wanted("solid"))

@@ -1,28 +1,79 @@
-/* PhysicsFS and libzip as Readers. */
+/* PhysicsFS, our drop-in for it, and libzip as Readers. */
 #include "bench.h"
 
+#include <dlfcn.h>
 #include <physfs.h>
 #include <stdlib.h>
 #include <string.h>
 #include <zip.h>
 
-static void *physfs_mount(const char *source)
+#define DROP_IN_PATH BUILD_FOLDER "/adapters/physfs/.libs/libphysfs.so.1"
+
+/* clang-format off */
+#define EACH_FUNCTION(DO) \
+    DO(init) DO(mount) DO(unmount) DO(openRead) DO(close) DO(setBuffer) DO(readBytes) DO(seek) \
+    DO(stat) DO(enumerate) DO(getWriteDir) DO(setWriteDir) DO(openWrite) DO(openAppend) \
+    DO(writeBytes) DO(flush)
+/* clang-format on */
+#define DECLARE(name) __typeof__(&PHYSFS_##name) name; /* NOLINT(bugprone-macro-parentheses) */
+#define LINK(name) PHYSFS_##name,
+#define FIND(name) find_function(module, "PHYSFS_" #name, &loaded.name);
+
+typedef struct Library {
+    EACH_FUNCTION(DECLARE)
+} Library;
+
+static const Library *physfs; /* the one that mounted last */
+
+static void *mount_with(const Library *library, const char *source)
 {
-    if (!PHYSFS_mount(source, NULL, 1))
+    physfs = library;
+    if (!physfs->mount(source, NULL, 1))
         die("PhysicsFS cannot mount %s", source);
     return strdup(source);
 }
 
+static void *physfs_mount(const char *source)
+{
+    static const Library linked = {EACH_FUNCTION(LINK)};
+    return mount_with(&linked, source);
+}
+
+static void find_function(void *module, const char *name, void *out)
+{
+    void *symbol = dlsym(module, name);
+    if (!symbol)
+        die("the drop-in lacks %s", name);
+    memcpy(out, &symbol, sizeof symbol);
+}
+
+/* Binding deeply keeps its calls to itself from reaching PhysicsFS. */
+static void *drop_in_mount(const char *source)
+{
+    static Library loaded;
+    if (!loaded.init) {
+        void *module = dlopen(DROP_IN_PATH, RTLD_NOW | RTLD_DEEPBIND);
+        if (!module)
+            die("%s", dlerror());
+        EACH_FUNCTION(FIND)
+        if (!loaded.init(NULL))
+            die("cannot start the drop-in");
+    }
+    return mount_with(&loaded, source);
+}
+
 static void physfs_unmount(void *mounted)
 {
-    PHYSFS_unmount(mounted);
+    if (physfs->getWriteDir())
+        physfs->setWriteDir(NULL);
+    physfs->unmount(mounted);
     free(mounted);
 }
 
 static void *physfs_open(void *mounted, const GameFile *file)
 {
     (void)mounted;
-    PHYSFS_File *opened = PHYSFS_openRead(file->path);
+    PHYSFS_File *opened = physfs->openRead(file->path);
     if (!opened)
         die("PhysicsFS cannot open %s", file->path);
     return opened;
@@ -30,24 +81,24 @@ static void *physfs_open(void *mounted, const GameFile *file)
 
 static void physfs_close(void *opened)
 {
-    PHYSFS_close(opened);
+    physfs->close(opened);
 }
 
 static void physfs_start_buffering(void *opened)
 {
-    if (!PHYSFS_setBuffer(opened, 64 << 10))
+    if (!physfs->setBuffer(opened, 64 << 10))
         die("PhysicsFS cannot buffer");
 }
 
 static void physfs_read_next(void *opened, void *buffer, size_t size)
 {
-    if (PHYSFS_readBytes(opened, buffer, size) != (PHYSFS_sint64)size)
+    if (physfs->readBytes(opened, buffer, size) != (PHYSFS_sint64)size)
         die("PhysicsFS cannot read");
 }
 
 static void physfs_read_at(void *opened, uint64_t offset, void *buffer, size_t size)
 {
-    if (!PHYSFS_seek(opened, offset))
+    if (!physfs->seek(opened, offset))
         die("PhysicsFS cannot seek");
     physfs_read_next(opened, buffer, size);
 }
@@ -56,7 +107,7 @@ static void physfs_look_up(void *mounted, const GameFile *file)
 {
     (void)mounted;
     PHYSFS_Stat stat;
-    if (!PHYSFS_stat(file->path, &stat))
+    if (!physfs->stat(file->path, &stat))
         die("PhysicsFS cannot find %s", file->path);
 }
 
@@ -73,8 +124,8 @@ static PHYSFS_EnumerateCallbackResult physfs_visit(void *context, const char *fo
     char path[VFS_MAX_PATH_BYTES];
     PHYSFS_Stat stat;
     (void)snprintf(path, sizeof path, "%s/%s", folder, name);
-    if (PHYSFS_stat(path, &stat) && stat.filetype == PHYSFS_FILETYPE_DIRECTORY)
-        PHYSFS_enumerate(path, physfs_visit, tally);
+    if (physfs->stat(path, &stat) && stat.filetype == PHYSFS_FILETYPE_DIRECTORY)
+        physfs->enumerate(path, physfs_visit, tally);
     else
         tally->count += ends_with(name, tally->suffix);
     return PHYSFS_ENUM_OK;
@@ -84,20 +135,48 @@ static size_t physfs_count(void *mounted, const char *suffix)
 {
     (void)mounted;
     Tally tally = {suffix, 0};
-    PHYSFS_enumerate("", physfs_visit, &tally);
+    physfs->enumerate("", physfs_visit, &tally);
     return tally.count;
 }
 
-const Reader physfs_reader = {.name = "PhysicsFS",
-                              .mount = physfs_mount,
-                              .unmount = physfs_unmount,
-                              .look_up = physfs_look_up,
-                              .count = physfs_count,
-                              .open = physfs_open,
-                              .close = physfs_close,
-                              .read_at = physfs_read_at,
-                              .start_buffering = physfs_start_buffering,
-                              .read_next = physfs_read_next};
+static void write_in(const char *folder)
+{
+    if (!physfs->getWriteDir() && !physfs->setWriteDir(folder))
+        die("PhysicsFS cannot write in %s", folder);
+}
+
+/* Its close waits for the drive. Only the drop-in's file appears whole. */
+static void physfs_save(void *mounted, const GameFile *file, const void *data)
+{
+    write_in(mounted);
+    PHYSFS_File *save = physfs->openWrite(file->path);
+    if (!save || physfs->writeBytes(save, data, file->size) != (PHYSFS_sint64)file->size ||
+        !physfs->close(save))
+        die("PhysicsFS cannot save %s", file->path);
+}
+
+static void physfs_log(void *mounted, const char *path, const char *lines, size_t line_count)
+{
+    write_in(mounted);
+    PHYSFS_File *log = physfs->openAppend(path);
+    if (!log)
+        die("PhysicsFS cannot open %s", path);
+    for (size_t i = 0; i < line_count; i++)
+        if (physfs->writeBytes(log, lines + i * LOG_LINE_BYTES, LOG_LINE_BYTES) != LOG_LINE_BYTES ||
+            !physfs->flush(log))
+            die("PhysicsFS cannot add to %s", path);
+    if (!physfs->close(log))
+        die("PhysicsFS cannot close %s", path);
+}
+
+#define PHYSFS_CALLS                                                                               \
+    .unmount = physfs_unmount, .look_up = physfs_look_up, .count = physfs_count,                   \
+    .save = physfs_save, .log = physfs_log, .open = physfs_open, .close = physfs_close,            \
+    .read_at = physfs_read_at, .start_buffering = physfs_start_buffering,                          \
+    .read_next = physfs_read_next
+
+const Reader physfs_reader = {"PhysicsFS", physfs_mount, PHYSFS_CALLS};
+const Reader drop_in_reader = {"the drop-in", drop_in_mount, PHYSFS_CALLS};
 
 static void *libzip_mount(const char *source)
 {

@@ -18,17 +18,26 @@ typedef struct CommandRow {
     Line theirs;
 } CommandRow;
 
-/* $first is a file, and `names` lists them all. next/ is plain/ with a line added to $first. */
+/* $first is a file, and `names` lists them all. next/ is plain/ with a line added to $first. site/
+ * has old/ and plain/ as its releases, and each has a player. */
 static const char prepare[] =
     "(cd plain; find * -type f) > names; xargs -d '\\n' -a names env -C plain cat > joined;"
     "cp -r plain next; echo new >> \"next/$first\"; tar cf next.tar -C next $(ls next);"
-    "zstd -q game.tar";
+    "zstd -q game.tar; tar cf old.tar -C old $(ls old);"
+    "zstd -qq --patch-from old.tar game.tar -o game.patch;"
+    "vfs -q publish old old-site; vfs -q update old-site old-player; cp -r old-site site;"
+    "vfs -q publish plain site; vfs -q update site player;"
+    "find plain site -type f -exec touch -d '1 hour ago' {} +";
 
 #define SAME_TREE "diff -r out plain"
 #define SAME_FIRST "cmp out \"plain/$first\""
 #define SAME_JOINED "cmp out joined"
 #define COUNTS(pattern) "[ $(grep -vc /$ out) = $(grep -c " pattern " names) ]"
 #define PAK_UNPACKS "vfs -q -m out extract back; diff -r back plain"
+#define PAKS_UNPACK(folder) "vfs -q -m '" folder "/*.vfs' extract back; diff -r back plain"
+#define SITE_UNPACKS "vfs -q update out player-back;" PAKS_UNPACK("player-back")
+#define PACK_AND_SUM "mkdir out; tar c plain | zstd -6 -T0 | tee out/full | sha256sum > out/sums;"
+#define FETCH "curl -q -sSf "
 #define WITH_NAMES "xargs -d '\\n' -a names "
 #define EXTRACT(source)                                                                            \
     {                                                                                              \
@@ -98,6 +107,27 @@ static const CommandRow command_rows[] = {
       "vfs -q -m game.vfs -m out extract back; diff -r back next"},
      "zstd --patch-from", {"zstd -qq --patch-from game.tar next.tar -o out; sync out .",
       "zstd -d --patch-from game.tar < out | cmp - next.tar"}},
+    {"pak, patched", "vfs pack --base", BOTH, {"vfs -q pack plain out --base patched/1.vfs",
+      "vfs -q -m patched/1.vfs -m out extract back; diff -r back plain"},
+     "zstd -18 --patch-from",
+     {"zstd -qq -18 --patch-from old.tar game.tar -o out; sync out .", NULL}},
+    {"pak, patched", "vfs extract", BOTH, EXTRACT("'patched/*.vfs'"), "zstd -d --patch-from, tar x",
+     {"mkdir out; zstd -d --patch-from old.tar < game.patch | tar x -C out", SAME_TREE}},
+
+    {"update", "vfs publish", BOTH, {"vfs -q publish plain out", SITE_UNPACKS},
+     "tar, zstd -6, sha256sum", {PACK_AND_SUM "sync out/* out", NULL}},
+    {"update", "publish, again", SMALL, {"cp -rl old-site out; vfs -q publish plain out",
+      SITE_UNPACKS},
+     "those, zstd -18 --patch-from",
+     {PACK_AND_SUM "zstd -qq -18 --patch-from old.tar game.tar -o out/patch; sync out/* out", NULL}},
+    {"update", "vfs update", BOTH, {"vfs -q update $top/site out", PAKS_UNPACK("out")},
+     "curl, zstd -t", {FETCH "$top/game.tar.zst -o out; zstd -qt < out; sync out .", NULL}},
+    {"update", "update, by patch", BOTH, {"cp -rl old-player out; vfs -q update $top/site out",
+      PAKS_UNPACK("out")},
+     "curl, zstd -d --patch-from",
+     {FETCH "$top/game.patch | zstd -d --patch-from old.tar > out; sync out .", "cmp out game.tar"}},
+    {"update", "update, no news", SMALL, {"vfs -q update $top/site player", PAKS_UNPACK("player")},
+     "curl", {FETCH "$top/site/manifest.txt | cmp - site/manifest.txt", NULL}},
 
     {"tree", "vfs extract", BOTH, EXTRACT("plain"), "cp -r", {"cp -r plain out", SAME_TREE}},
     {"pak", "vfs extract", BOTH, EXTRACT("game.vfs"), "tar x, zstd", UNTAR("game.tar.zst")},
@@ -124,13 +154,14 @@ static void take_turn(const Line *line, bool is_checked, Timing *best)
     keep_least(&best->cpu_ms, cpu_ms() - start.cpu_ms);
     if (is_checked && line->check)
         run_script(line->check);
-    run_script("rm -rf out back");
+    run_script("rm -rf out back player-back");
 }
 
 void race_commands(const Input *input)
 {
     setenv("first", input->games[AS_STORED].files[0].path, 1);
     setenv("url", http_url("plain"), 1);
+    setenv("top", http_url("."), 1);
     run_script(prepare);
     for (size_t i = 0; i < sizeof command_rows / sizeof *command_rows; i++) {
         const CommandRow *command = &command_rows[i];

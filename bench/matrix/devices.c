@@ -10,6 +10,7 @@
 #define OF_FILES (OPENS | READS | SEEKS | STREAMS | BATCHES)
 #define OF_FOLDERS (OF_FILES | LOOKS_UP | LISTS)
 #define OF_ARCHIVES (OF_FOLDERS | MOUNTS)
+#define OF_PHYSFS (OF_ARCHIVES & ~BATCHES)
 #define OF_FILTERS ((OF_FILES & ~OPENS) | WRITES)
 
 typedef struct Side {
@@ -18,6 +19,13 @@ typedef struct Side {
     Naming naming;
 } Side;
 
+/* Where the peers skip work that is much of our time, this Reader does it and is the peer. */
+typedef struct SameWork {
+    const Reader *reader;
+    unsigned abilities; /* for the operations that need no more */
+    InputKind inputs;
+} SameWork;
+
 typedef struct Device {
     const char *name;
     const char *devices;
@@ -25,10 +33,12 @@ typedef struct Device {
     Side sides[SIDES];
     bool is_cache; /* so it is timed once it is full */
     InputKind only;
+    SameWork same_work;
 } Device;
 
 /* libvfs with no mount. Setting the option opens the stack afresh. */
 static Reader folder_reader, net_reader;
+static Reader checking_reader, atomic_reader;
 
 #define LOOSE(folder)                                                                              \
     {&syscall_reader, folder, AS_STORED},                                                          \
@@ -57,6 +67,9 @@ static Reader folder_reader, net_reader;
 // clang-format off
 static const Device devices[] = {
     {"disk", FOLDER, OF_FOLDERS | WRITES | SAVES, .sides = {AT(folder, "ours"), LOOSE("theirs")}},
+    {"disk, flushed", FOLDER, SAVES | LOGS,
+     .sides = {AT(libvfs_flushing, "our-flushes"), AT(syscall_flushing, "their-flushes")},
+     .same_work = {&checked_log_reader, LOGS, BOTH}},
     {"tree", "tree", OF_FOLDERS, .sides = {AT(libvfs, "plain"), LOOSE("plain")}},
     {"memory", "memory", OF_FOLDERS | WRITES, .sides = {AT(folder, "ours"), LOOSE("theirs")}},
     {"memory:disk", "memory:" FOLDER, OF_FILES, {AT(folder, "plain"), LOOSE("plain")},
@@ -72,8 +85,12 @@ static const Device devices[] = {
     ARCHIVE("pak:crypto", "crypto.vfs", ZIPPED("game.zip")),
     ARCHIVE("pak:signed", "signed.vfs", ZIPPED("game.zip")),
     ARCHIVE("pak v1", "v1.vfs", ZIPPED("stored.zip")),
-    ARCHIVE("zip", "game.zip", ZIPPED("game.zip")),
-    ARCHIVE("zip, stored", "stored.zip", ZIPPED("stored.zip")),
+    {"pak, patched", "tree", OF_ARCHIVES, {AT(libvfs, "patched/*.vfs"), ZIPPED("game.zip")},
+     .same_work = {&overlay_reader, LOOKS_UP, SMALL}},
+    {"zip", "tree", OF_ARCHIVES, {AT(libvfs, "game.zip"), ZIPPED("game.zip")},
+     .same_work = {&checking_reader, STREAMS, LARGE}},
+    {"zip, stored", "tree", OF_ARCHIVES, {AT(libvfs, "stored.zip"), ZIPPED("stored.zip")},
+     .same_work = {&checking_reader, READS | STREAMS | SEEKS | BATCHES, LARGE}},
     ARCHIVE("archive, tar", "game.tar", ZIPPED("stored.zip")),
     ARCHIVE("archive, 7z", "game.7z", AT(physfs, "game.7z")),
     ARCHIVE("quakepak", "quake.pak", AT(physfs, "quake.pak")),
@@ -92,6 +109,12 @@ static const Device devices[] = {
      .sides = {AT(stdio_adapter, "ours"), AT(stdio, "theirs")}},
     {"SDL adapter", FOLDER, OF_FILTERS & ~BATCHES,
      .sides = {AT(sdl_adapter, "ours"), AT(sdl, "theirs")}},
+    {"drop-in, files", FOLDER, OF_PHYSFS | SAVES | LOGS,
+     .sides = {AT(drop_in, "our-physfs"), AT(physfs, "their-physfs")},
+     .same_work = {&atomic_reader, SAVES, BOTH}},
+    {"drop-in, zip", FOLDER, OF_PHYSFS, {AT(drop_in, "game.zip"), AT(physfs, "game.zip")},
+     .same_work = {&checking_reader, STREAMS, LARGE}},
+    {"drop-in, pak", FOLDER, OF_PHYSFS, .sides = {AT(drop_in, "game.vfs"), AT(physfs, "game.zip")}},
 };
 // clang-format on
 
@@ -145,6 +168,8 @@ static void take_turn(const Input *input, const Device *device, const Operation 
         turn.reader->unmount(turn.mounted);
     if (operation->needs & READS)
         level_check(turn.level, turn.source);
+    if (operation->check)
+        operation->check(&turn);
 }
 
 static bool can_do(const Side *side, const Operation *operation)
@@ -152,37 +177,63 @@ static bool can_do(const Side *side, const Operation *operation)
     return side->reader && !(operation->needs & ~abilities_of(side->reader));
 }
 
+static const char *name_of(const Side *peer)
+{
+    return peer->reader == &codec_reader ? codec_library(peer->source) : peer->reader->name;
+}
+
 static void race(const Input *input, const Device *device, const Operation *operation)
 {
+    const SameWork *same = &device->same_work;
+    bool needs_same_work = same->inputs & input->kind && !(operation->needs & ~same->abilities);
+    const Side same_side = {same->reader, device->sides[1].source, AS_STORED};
     Timing best[SIDES] = {0};
+    Timing best_same = {0};
     double start = now_ms();
-    for (int round = 0; has_time_for(round, start); round++)
+    for (int round = 0; has_time_for(round, start); round++) {
         for (size_t i = 0; i < SIDES; i++)
             if (can_do(&device->sides[i], operation))
                 take_turn(input, device, operation, &device->sides[i], &best[i]);
+        if (needs_same_work)
+            take_turn(input, device, operation, &same_side, &best_same);
+    }
+    Row row = {device->name, operation->name, input->name, .ours = best[0]};
     size_t faster = best[1].ms == 0 || (best[2].ms > 0 && best[2].ms < best[1].ms) ? 2 : 1;
-    const Side *peer = &device->sides[faster];
-    add_row((Row){device->name, operation->name, input->name,
-                  peer->reader == &codec_reader ? codec_library(peer->source) : peer->reader->name,
-                  best[0], best[faster]});
+    row.peer = name_of(&device->sides[faster]);
+    row.theirs = best[faster];
+    if (needs_same_work) {
+        row.peer = same->reader->name;
+        row.theirs = best_same;
+        row.plain_peer = name_of(&device->sides[faster]);
+        row.plain_ms = best[faster].ms;
+    }
+    add_row(row);
 }
 
 static void race_device(const Input *input, const Device *device)
 {
-    for (size_t i = 0; device->abilities & WRITES && i < 2; i++) {
+    for (size_t i = 0; device->abilities & (WRITES | SAVES) && i < 2; i++) {
         setenv("folder", device->sides[i].source, 1);
         run_script("[ -d $folder ] || cp -r plain $folder");
     }
     must(vfs_set_alias(shared_vfs(), "default", device->devices));
-    for (const Operation *operation = operations; operation->name; operation++)
-        if (operation->inputs & input->kind && !(operation->needs & ~device->abilities))
-            race(input, device, operation);
+    for (const Operation *operation = operations; operation->name; operation++) {
+        if (!(operation->inputs & input->kind) || operation->needs & ~device->abilities)
+            continue;
+        race(input, device, operation);
+        /* nginx's version of a file cannot be trusted in the second that it was written. */
+        if (device->sides[0].reader == &net_reader && operation->needs & WRITES)
+            run_script("find ours -type f -exec touch -d '1 hour ago' {} +");
+    }
     must(vfs_set_alias(shared_vfs(), "default", NULL));
 }
 
 void race_devices(const Input *input)
 {
     folder_reader = net_reader = libvfs_reader;
+    checking_reader = make_checking_reader();
+    atomic_reader = syscall_reader;
+    atomic_reader.name = "system calls, for an atomic save";
     folder_reader.mount = stack_mount;
     net_reader.mount = net_mount;
     folder_reader.unmount = net_reader.unmount = stack_unmount;

@@ -14,19 +14,41 @@
 #define QUAKE_NAME_BYTES 56
 #define LUMP_NAME_BYTES 8
 #define ID_HEADER_BYTES 12
+#define EDITED_SHARE 4 /* one file in so many */
+#define EDIT_SPACING 2048
 
-/* The 7z is not solid, or PhysicsFS would decode all of it for each file. */
+/* The 7z is not solid, or PhysicsFS would decode all of it for each file. The archives are then
+ * written again in one piece, since the size of the writes decides how fast the page cache is. */
 static const char make_archives[] =
     "vfs -q pack plain game.vfs; vfs -q pack plain v1.vfs --format v1;"
     "vfs -q pack plain crypto.vfs -d crypto:disk -o crypto.key_file=../../" KEY_FILE ";"
     "vfs -q pack plain signed.vfs -d signed:disk -o signed.key_file=" SIGNING_KEY_FILE ";"
+    "mkdir patched; vfs -q pack old patched/1.vfs;"
+    "vfs -q pack plain patched/2.vfs --base patched/1.vfs;"
+    "(cd changed; zip -0qrX ../changed.zip .);"
     "cd plain; zip -6qrX ../game.zip .; zip -0qrX ../stored.zip .; tar cf ../game.tar *;"
-    "7zz a -mx=1 -ms=off ../game.7z .";
+    "7zz a -mx=1 -ms=off ../game.7z .; cd ..;"
+    "for file in *.vfs *.zip *.tar; do dd status=none bs=64M < $file > copy; mv copy $file; done";
+
+/* The version before lacks a byte here and there, so that all after it has moved. */
+static void add_old_file(const char *path, const char *bytes, size_t size, bool is_edited)
+{
+    char *old = allocate(size);
+    size_t old_size = 0;
+    for (size_t i = 0; i < size; i++)
+        if (!is_edited || i % EDIT_SPACING != EDIT_SPACING / 8)
+            old[old_size++] = bytes[i];
+    write_file("old", path, old, old_size);
+    if (old_size != size)
+        write_file("changed", path, bytes, size);
+    free(old);
+}
 
 static void add_file(Input *input, const char *path, size_t size)
 {
     Game *game = &input->games[AS_STORED];
     const char *bytes = input->content + game->total_bytes;
+    add_old_file(path, bytes, size, game->file_count % EDITED_SHARE == 0);
     game->files[game->file_count++] = (GameFile){strdup(path), size, fingerprint(bytes, size)};
     game->total_bytes += size;
     write_file("plain", path, bytes, size);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define MAX_ROWS 512
+#define MOST_GAP 3
 #define MOST_ROUNDS 9
 #define ENOUGH_MS 150    /* for a row; one that is slower gets two rounds */
 #define TOO_LONG_MS 1000 /* or only one */
@@ -54,6 +55,16 @@ static int worst_first(const void *left, const void *right)
     return (gap(left) < gap(right)) - (gap(left) > gap(right));
 }
 
+static void print_row(const Row *row)
+{
+    printf("  %7.2f %7.2f  %-14s %-16s %-5s %9.3f %9.3f  %s", gap(row),
+           row->ours.cpu_ms / row->theirs.cpu_ms, row->device, row->operation, row->input,
+           row->ours.ms, row->theirs.ms, row->peer);
+    if (row->plain_peer)
+        printf(" (%s alone: %.3f)", row->plain_peer, row->plain_ms);
+    putchar('\n');
+}
+
 void bench_matrix(const Game *game, const char *large_path)
 {
     run_script("rm -rf matrix");
@@ -68,8 +79,10 @@ void bench_matrix(const Game *game, const char *large_path)
     qsort(rows, row_count, sizeof *rows, worst_first);
     heading("Every device and operation, worst first. A gap is our time over the peer's (ms)",
             "      gap  in CPU  device         operation        input      ours      peer");
-    for (const Row *row = rows; row < rows + row_count; row++)
-        printf("  %7.2f %7.2f  %-14s %-16s %-5s %9.3f %9.3f  %s\n", gap(row),
-               row->ours.cpu_ms / row->theirs.cpu_ms, row->device, row->operation, row->input,
-               row->ours.ms, row->theirs.ms, row->peer);
+    size_t slow_count = 0;
+    for (const Row *row = rows; row < rows + row_count; row++) {
+        print_row(row);
+        slow_count += gap(row) > MOST_GAP;
+    }
+    verdict("rows over 3x", (double)slow_count, "", AT_MOST, 0);
 }

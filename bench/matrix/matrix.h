@@ -19,7 +19,8 @@ typedef enum Naming {
     NAMING_COUNT
 } Naming;
 
-/* While its rows run, the current folder has it as plain/ and in each format. */
+/* While its rows run, the current folder has it as plain/ and in each format. old/ is an earlier
+ * version, and patched/ a pak of that with the patch that leads on from it. */
 typedef struct Input {
     InputKind kind;
     const char *name;
@@ -45,6 +46,8 @@ typedef struct Row {
     const char *peer;
     Timing ours;
     Timing theirs;
+    const char *plain_peer; /* NULL, or one that does less work than `peer` and is only shown */
+    double plain_ms;
 } Row;
 
 bool is_wanted(const char *device);
@@ -74,14 +77,16 @@ typedef enum Need {
     STREAMS = 1 << 6,
     WRITES = 1 << 7,
     SAVES = 1 << 8,
-    BATCHES = 1 << 9 /* of libvfs alone */
+    LOGS = 1 << 9,
+    BATCHES = 1 << 10 /* of libvfs alone */
 } Need;
 
 typedef struct Operation {
     const char *name;
     InputKind inputs;
     unsigned needs;
-    void (*run)(const Turn *turn); /* and checks what it got, unless it is whole files */
+    void (*run)(const Turn *turn);   /* and checks what it got, unless it is whole files */
+    void (*check)(const Turn *turn); /* optional, and not timed */
 } Operation;
 
 extern const Operation operations[]; /* ends with a NULL name */
@@ -96,6 +101,13 @@ void stack_unmount(void *mounted);
 
 /* adapters.c: each adapter, and the same calls on a host file. */
 extern const Reader stdio_adapter_reader, stdio_reader, sdl_adapter_reader, sdl_reader;
+
+/* checking.c */
+extern const Reader overlay_reader;
+Reader make_checking_reader(void);
+
+/* flushing.c: their `save` flushes after half of the file. */
+extern const Reader libvfs_flushing_reader, syscall_flushing_reader, checked_log_reader;
 
 /* codecs.c: what it mounts is a folder with the name of a filter. */
 extern const Reader codec_reader;

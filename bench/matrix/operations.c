@@ -3,11 +3,14 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define SEEK_COUNT 64
 #define PIECE_BYTES 4096
 #define TINY_READ_COUNT (256 << 10)
 #define SAVED_FILES 25
+#define LOG_LINES 1000
+#define LOG_NAME "game.log"
 
 static const GameFile *files_of(const Turn *turn)
 {
@@ -159,21 +162,55 @@ static void save_some(const Turn *turn)
         turn->reader->save(turn->mounted, &files_of(turn)[i], turn->content + at);
 }
 
-/* Writing comes first: the rest read, and so check, what it wrote. */
-const Operation operations[] = {{"write", BOTH, WRITES, write_each},
-                                {"async write", SMALL, WRITES | BATCHES, write_as_batch},
-                                {"save, synced", BOTH, SAVES, save_some},
-                                {"mount", SMALL, MOUNTS | LOOKS_UP, mount_again},
-                                {"open", BOTH, OPENS, open_each},
-                                {"stat", SMALL, LOOKS_UP, stat_each},
-                                {"list", SMALL, LISTS, list_all},
-                                {"glob", SMALL, LISTS, glob_images},
-                                {"read", BOTH, READS, read_each},
-                                {"async read", BOTH, READS | BATCHES, read_as_batch},
-                                {"4 KiB reads", LARGE, READS | STREAMS, read_pages},
-                                {"4-byte reads", LARGE, STREAMS, read_words},
-                                {"seek", LARGE, SEEKS, seek_each},
-                                {"async seek", LARGE, SEEKS | BATCHES, seek_as_batch},
+static void check_host_file(const Turn *turn, const char *path, size_t offset, size_t size)
+{
+    void *folder = folder_mount(turn->source);
+    GameFile file = {.path = strdup(path), .size = size};
+    syscall_reader.look_up(folder, &file);
+    syscall_reader.read(folder, &file, turn->level->memory);
+    compare(turn, turn->level->memory, offset, size);
+    free(file.path);
+    free(folder);
+}
+
+static void check_saves(const Turn *turn)
+{
+    for (size_t i = 0, at = 0; i < count_of(turn) && i < SAVED_FILES;
+         at += files_of(turn)[i++].size)
+        check_host_file(turn, files_of(turn)[i].path, at, files_of(turn)[i].size);
+}
+
+static void write_log(const Turn *turn)
+{
+    turn->reader->log(turn->mounted, LOG_NAME, turn->content, LOG_LINES);
+}
+
+static void check_and_empty_log(const Turn *turn)
+{
+    check_host_file(turn, LOG_NAME, 0, (size_t)LOG_LINES * LOG_LINE_BYTES);
+    void *folder = folder_mount(turn->source);
+    if (truncate(host_path(folder, LOG_NAME), 0) != 0)
+        die("cannot empty " LOG_NAME);
+    free(folder);
+}
+
+/* Writing comes first: the rest read, and so check, what it wrote. The log would upset a listing.
+ */
+const Operation operations[] = {{"write", BOTH, WRITES, .run = write_each},
+                                {"async write", SMALL, WRITES | BATCHES, .run = write_as_batch},
+                                {"save, synced", BOTH, SAVES, save_some, check_saves},
+                                {"mount", SMALL, MOUNTS | LOOKS_UP, .run = mount_again},
+                                {"open", BOTH, OPENS, .run = open_each},
+                                {"stat", SMALL, LOOKS_UP, .run = stat_each},
+                                {"list", SMALL, LISTS, .run = list_all},
+                                {"glob", SMALL, LISTS, .run = glob_images},
+                                {"read", BOTH, READS, .run = read_each},
+                                {"async read", BOTH, READS | BATCHES, .run = read_as_batch},
+                                {"4 KiB reads", LARGE, READS | STREAMS, .run = read_pages},
+                                {"4-byte reads", LARGE, STREAMS, .run = read_words},
+                                {"seek", LARGE, SEEKS, .run = seek_each},
+                                {"async seek", LARGE, SEEKS | BATCHES, .run = seek_as_batch},
+                                {"log, by the line", LARGE, LOGS, write_log, check_and_empty_log},
                                 {0}};
 
 unsigned abilities_of(const Reader *reader)
@@ -181,5 +218,5 @@ unsigned abilities_of(const Reader *reader)
     return MOUNTS | READS | BATCHES | (reader->open ? OPENS : 0) |
            (reader->look_up ? LOOKS_UP : 0) | (reader->count ? LISTS : 0) |
            (reader->read_at ? SEEKS : 0) | (reader->read_next ? STREAMS : 0) |
-           (reader->write ? WRITES : 0) | (reader->save ? SAVES : 0);
+           (reader->write ? WRITES : 0) | (reader->save ? SAVES : 0) | (reader->log ? LOGS : 0);
 }
