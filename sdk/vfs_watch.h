@@ -37,9 +37,16 @@ typedef struct VfsWatchTable {
      * With nothing to report it must be cheap enough for every frame. */
     VfsStatus (*poll)(void *watcher, VfsChangeFunction *changed, void *context);
 
-    /* Optional, and there only if `struct_size` covers it. From now on a file is reported at once,
-     * even while it is being written. */
+    /* The rest is optional, there only if `struct_size` covers it, and for caches of names. */
+
+    /* From now on a file is reported at once, even while it is being written. */
     void (*report_at_once)(void *watcher);
+    /* Gives NULL, or a prompt table whose watches are cheap enough to keep for good. They are never
+     * deep, tell only of names that come or go, and give no true `was`. The path "" means that the
+     * folder has to be listed and added again. A failed poll means that for all folders. */
+    const struct VfsWatchTable *(*names_only)(void);
+    /* Whoever makes a change, the first poll after it reports it. */
+    bool is_prompt;
 } VfsWatchTable;
 
 #endif

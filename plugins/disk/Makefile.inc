@@ -22,7 +22,8 @@ else
 plugins_disk_la_SOURCES += $(disk_posix_sources)
 if HAVE_LINUX_KERNEL
 plugins_disk_la_SOURCES += $(disk_watch_sources) \
-    %D%/kernel_linux.c %D%/kernel_linux_xattr.c %D%/watch_folders.c %D%/watch_linux.c
+    %D%/kernel_linux.c %D%/kernel_linux_xattr.c %D%/watch_folders.c %D%/watch_linux.c \
+    %D%/name_watch.c %D%/name_watch.h %D%/name_waypoints.c
 else
 plugins_disk_la_SOURCES += $(disk_watch_sources) %D%/kernel_generic.c %D%/watch_generic.c
 endif

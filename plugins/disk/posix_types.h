@@ -23,6 +23,8 @@ typedef struct Pool {
 typedef struct Shared {
     atomic_uint pin_count;
     atomic_bool has_proc; /* once Linux's /proc has been seen */
+    atomic_uint name_watcher_count;
+    atomic_uint name_watch_count; /* of the folders that those watch */
     Pool pool;
 } Shared;
 

@@ -125,6 +125,7 @@ static const VfsWatchTable table = {
     .remove = watch_remove,
     .poll = watch_poll,
     .report_at_once = report_at_once,
+    .names_only = name_watch_table,
 };
 
 const VfsExtensionOffer disk_extensions[] = {

@@ -157,6 +157,8 @@ bool scan_hold_if_changing(Watcher *watcher, Node *node, const Sight *sight);
 
 VfsStatus events_start(Watcher *watcher);
 void events_stop(Watcher *watcher);
+/* For the slot `names_only` of the table. */
+const VfsWatchTable *name_watch_table(void);
 /* Queues the nodes that the events so far concern, without waiting. */
 VfsStatus events_read(Watcher *watcher);
 

@@ -27,6 +27,11 @@ VfsStatus events_start(Watcher *watcher)
     return VFS_OK;
 }
 
+const VfsWatchTable *name_watch_table(void)
+{
+    return NULL;
+}
+
 void events_stop(Watcher *watcher)
 {
     (void)watcher;

@@ -139,6 +139,7 @@ static const VfsWatchTable table = {
     .add = watch_add,
     .remove = watch_remove,
     .poll = watch_poll,
+    .is_prompt = true,
 };
 
 const VfsExtensionOffer memory_extensions[] = {

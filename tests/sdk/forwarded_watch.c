@@ -94,9 +94,12 @@ static VfsStatus watcher_poll(void *state, VfsChangeFunction *changed, void *con
 
 static Vfs *start_with_union(const char *sections, const char *second_part)
 {
-    static const VfsWatchTable table = {sizeof table, watcher_create, watcher_destroy,
-                                        watcher_add,  watcher_remove, watcher_poll,
-                                        NULL};
+    static const VfsWatchTable table = {.struct_size = sizeof table,
+                                        .create = watcher_create,
+                                        .destroy = watcher_destroy,
+                                        .add = watcher_add,
+                                        .remove = watcher_remove,
+                                        .poll = watcher_poll};
     static const VfsExtensionOffer offers[] = {{VFS_WATCH_EXTENSION, VFS_WATCH_VERSION, &table},
                                                {0}};
     static const VfsFileDevice device = {.struct_size = sizeof device,
