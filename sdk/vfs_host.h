@@ -41,21 +41,35 @@ struct VfsWatchTable;
 typedef VfsStatus VfsSourceFunction(void *context, VfsLayer *source, const char *folder,
                                     const struct VfsWatchTable *watch);
 
+/* How many layers have come into a tree so far, and how many have left it. */
+typedef struct VfsLayerCounts {
+    uint64_t joined;
+    uint64_t left;
+    uint64_t sources_left; /* those of `left` that were no archives */
+    uint64_t upsets; /* those of either that changed what other layers have, as a patch does */
+} VfsLayerCounts;
+
 /* For a filter that merges names, such as `nocase`. Over the tree, these look at one path in every
  * layer, even where a file or a marker further up the path hides it. Over any other layer they are
- * `stat` and `list`, with ranks of 0. */
+ * `stat` and `list`, with ranks and counts of 0.
+ *
+ * `since` is 0, or an earlier `joined`, which lets a call pass over the layers that had come by
+ * then. It is of no use once `upsets` has risen. */
 typedef struct VfsSurvey {
-    /* While this stays the same, so does what `list` gives. */
-    VfsStatus (*version)(VfsLayer *layer, const char *folder, uint64_t *out);
+    /* While this and the counts stay the same, so does what `list` gives. */
+    VfsStatus (*version)(VfsLayer *layer, const char *folder, uint64_t since, uint64_t *out);
     /* Passes over the layers that cannot be listed, and then sets `is_partial`. */
-    VfsStatus (*list)(VfsLayer *layer, const char *folder, VfsListing *out, bool *is_partial);
-    /* The kind and the ranks that a whole listing would give. */
-    VfsStatus (*find)(VfsLayer *layer, const char *path, VfsEntry *out);
-    /* Gives each source in which the folder's names can change, for as long as `mounts` gives the
-     * same number. VFS_ERROR_UNSUPPORTED if watching those would not tell of every change. */
-    VfsStatus (*sources)(VfsLayer *layer, const char *folder, VfsSourceFunction *found,
-                         void *context);
-    uint64_t (*mounts)(VfsLayer *layer);
+    VfsStatus (*list)(VfsLayer *layer, const char *folder, uint64_t since, VfsListing *out,
+                      bool *is_partial);
+    /* The kind and the ranks that a whole listing would give. Without `wants_cut` it ends at the
+     * first layer that has the path. */
+    VfsStatus (*find)(VfsLayer *layer, const char *path, uint64_t since, bool wants_cut,
+                      VfsEntry *out);
+    /* Gives each source in which the folder's names can change. VFS_ERROR_UNSUPPORTED if watching
+     * those would not tell of every change. */
+    VfsStatus (*sources)(VfsLayer *layer, const char *folder, uint64_t since,
+                         VfsSourceFunction *found, void *context);
+    void (*count)(VfsLayer *layer, VfsLayerCounts *out);
 } VfsSurvey;
 
 /* What the core does for plugins. Any thread may call these. */

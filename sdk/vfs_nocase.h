@@ -20,13 +20,28 @@ typedef struct VfsFolding {
 /* Copies a name with A to Z in lower case. True if it is all ASCII: the copy is then its key. */
 static inline bool vfs_fold_ascii(const char *name, size_t name_bytes, char *key)
 {
-    unsigned seen = 0;
-    for (size_t i = 0; i < name_bytes; i++) {
-        unsigned byte = (uint8_t)name[i];
-        seen |= byte;
-        key[i] = (char)(byte - 'A' < 26 ? byte + ('a' - 'A') : byte);
+    const uint64_t ones = 0x0101010101010101U;
+    const uint64_t top_bits = ones << 7;
+    uint64_t seen = 0;
+    size_t done = 0;
+    /* Eight bytes at a time. The last eight may overlap those before. */
+    while (name_bytes >= 8 && done < name_bytes) {
+        size_t at = name_bytes - done < 8 ? name_bytes - 8 : done;
+        uint64_t word;
+        memcpy(&word, name + at, sizeof word);
+        seen |= word;
+        uint64_t from_a = (word & ~top_bits) + (0x80 - 'A') * ones;
+        uint64_t past_z = (word & ~top_bits) + (0x7F - 'Z') * ones;
+        word |= (from_a & ~past_z & ~word & top_bits) >> 2;
+        memcpy(key + at, &word, sizeof word);
+        done = at + 8;
     }
-    return seen < 0x80;
+    for (; done < name_bytes; done++) {
+        unsigned byte = (uint8_t)name[done];
+        seen |= byte;
+        key[done] = (char)(byte - 'A' < 26 ? byte + ('a' - 'A') : byte);
+    }
+    return (seen & top_bits) == 0;
 }
 
 #endif

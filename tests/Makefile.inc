@@ -73,11 +73,14 @@ tests_run_tests_SOURCES = \
     %D%/plugins/crypto_trust.c %D%/plugins/debug.c %D%/plugins/idtech.c \
     %D%/plugins/idtech_builder.c %D%/plugins/idtech_builder.h %D%/plugins/memory.c \
     %D%/plugins/methods.c %D%/plugins/methods_aes.c %D%/plugins/methods_deflate.c \
-    %D%/plugins/nocase.c %D%/plugins/packer.c %D%/plugins/pak_damage.c %D%/plugins/pak_in_place.c \
+    %D%/plugins/packer.c %D%/plugins/pak_damage.c %D%/plugins/pak_in_place.c \
     %D%/plugins/pak_repair.c %D%/plugins/pak_repair.h %D%/plugins/pak_v1.c %D%/plugins/patches.c \
     %D%/plugins/portability.c %D%/plugins/stored.c %D%/plugins/streams.c %D%/plugins/zip_builder.c \
     %D%/plugins/zip_builder.h %D%/plugins/zip_directory.c %D%/plugins/zip_entries.c \
     %D%/plugins/zip_filter.c %D%/stacks/combinations.c %D%/stacks/mapping.c %D%/stacks/modes.c \
+    %D%/nocase/nocase_cache.c %D%/nocase/nocase_layers.c %D%/nocase/nocase_names.c \
+    %D%/nocase/nocase_random.c %D%/nocase/nocase_support.c %D%/nocase/nocase_support.h \
+    %D%/nocase/nocase_watches.c %D%/nocase/nocase_writing.c \
     %D%/sdk/archive.c %D%/sdk/cursor.c %D%/sdk/stream.c \
     %D%/plugins/pak_forged.c %D%/plugins/pak_layout.c %D%/plugins/pak_layout.h \
     %D%/plugins/pak_reader.c %D%/plugins/pak_reader.h %D%/plugins/pak_reader_patch.c \

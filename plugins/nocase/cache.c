@@ -1,41 +1,21 @@
-/* Keeps the indexes of folders, within a budget. A lookup uses one only at the version that it was
- * listed at. */
-#include "nocase.h"
+/* The table of folders, and its budget. */
+#include "cache.h"
 
-/* Once a run of changes has listed this many names of one folder, following it costs less. */
-#define NAMES_WORTH_FOLLOWING 4096
-#define LISTINGS_WORTH_FOLLOWING 8
+#define BYTES_PER_SOURCE 256 /* about, with what its watch takes */
 
-/* The listings that changes have made of a folder since the last pause. */
-typedef struct Run {
-    uint64_t listings;
-    uint64_t names;
-    uint64_t last_ns;
-} Run;
-
-struct Folder {
-    Folder *older;
-    Folder *newer;
-    Index *index;
-    size_t bytes;
-    uint64_t version; /* from before the listing */
-    Run run;
-    char path[];
-};
-
-/* ---- The table. These need the lock. ---- */
-
-static uint64_t hash_of(const Nocase *nocase, const char *path)
+static uint64_t hash_of(const Nocase *nocase, const char *path, size_t path_bytes)
 {
-    return vfs_hash_bytes((uintptr_t)nocase, path, strlen(path));
+    return vfs_hash_bytes((uintptr_t)nocase, path, path_bytes);
 }
 
-static Folder *find(const Nocase *nocase, const char *path)
+Folder *folder_find(const Nocase *nocase, const char *path, size_t path_bytes)
 {
-    VfsTableSearch search = vfs_table_search(hash_of(nocase, path));
+    VfsTableSearch search = vfs_table_search(hash_of(nocase, path, path_bytes));
     for (;;) {
         Folder *folder = vfs_map_next(&nocase->folders, &search);
-        if (!folder || strcmp(folder->path, path) == 0)
+        if (!folder)
+            return NULL;
+        if (folder->path_bytes == path_bytes && memcmp(folder->path, path, path_bytes) == 0)
             return folder;
     }
 }
@@ -54,26 +34,70 @@ static void leave_order(Nocase *nocase, const Folder *folder)
     *(folder->newer ? &folder->newer->older : &nocase->newest) = folder->older;
 }
 
-static void folder_free(const VfsHost *host, Folder *folder)
+void folder_touch(Nocase *nocase, Folder *folder)
 {
-    index_free(host, folder->index);
-    host->release(host, folder);
+    leave_order(nocase, folder);
+    join_order(nocase, folder);
 }
 
 static void evict(Nocase *nocase, Folder *folder)
 {
-    vfs_map_remove(&nocase->folders, hash_of(nocase, folder->path), folder);
+    const VfsHost *host = nocase->host;
+    follow_end(nocase, folder);
+    shortcut_remove(nocase, folder);
+    vfs_map_remove(&nocase->folders, hash_of(nocase, folder->path, folder->path_bytes), folder);
     leave_order(nocase, folder);
     nocase->cached_bytes -= folder->bytes;
     if (nocase->largest == folder)
         nocase->largest = NULL;
-    folder_free(nocase->host, folder);
+    index_free(host, folder->index);
+    host->release(host, folder->missed.bytes);
+    host->release(host, folder);
 }
 
-/* Counts a new folder, and makes room. That may evict the folder itself. */
-static void account(Nocase *nocase, Folder *folder)
+void cache_clear(Nocase *nocase)
 {
-    folder->bytes = sizeof *folder + strlen(folder->path) + index_bytes(folder->index);
+    while (nocase->newest)
+        evict(nocase, nocase->newest);
+    vfs_map_free(&nocase->folders, nocase->host);
+    vfs_map_free(&nocase->shortcuts, nocase->host);
+}
+
+Folder *folder_enter(Nocase *nocase, const char *path, size_t path_bytes)
+{
+    Folder *folder = folder_find(nocase, path, path_bytes);
+    if (folder) {
+        folder_touch(nocase, folder);
+        folder->users++;
+        return folder;
+    }
+    if (!vfs_map_reserve(&nocase->folders, nocase->host, 1))
+        return NULL;
+    folder = vfs_allocate_zeroed(nocase->host, 1, sizeof *folder + path_bytes + 1);
+    if (!folder)
+        return NULL;
+    folder->users = 1;
+    folder->since = UINT64_MAX;
+    folder->path_bytes = path_bytes;
+    memcpy(folder->path, path, path_bytes);
+    vfs_map_add(&nocase->folders, hash_of(nocase, path, path_bytes), folder);
+    join_order(nocase, folder);
+    return folder;
+}
+
+static size_t bytes_of(const Folder *folder)
+{
+    size_t bytes = sizeof *folder + 2 * folder->path_bytes; /* the second time for a shortcut */
+    bytes += folder->following.source_count * BYTES_PER_SOURCE;
+    return folder->index ? bytes + index_bytes(folder->index) : bytes;
+}
+
+/* Counts the folder again, and makes room. That may evict the folder itself. */
+void folder_leave(Nocase *nocase, Folder *folder)
+{
+    folder->users--;
+    nocase->cached_bytes -= folder->bytes;
+    folder->bytes = bytes_of(folder);
     nocase->cached_bytes += folder->bytes;
     if (!nocase->largest || folder->bytes > nocase->largest->bytes)
         nocase->largest = folder;
@@ -81,93 +105,48 @@ static void account(Nocase *nocase, Folder *folder)
     for (Folder *old = nocase->oldest, *next;
          old && nocase->cached_bytes - largest->bytes > nocase->budget_bytes; old = next) {
         next = old->newer;
-        if (old != largest)
+        if (old != largest && old->users == 0)
             evict(nocase, old);
     }
 }
 
-/* Owns `folder`. With no memory for the table, it is only not kept. */
-static void keep(Nocase *nocase, Folder *folder)
+void folder_forget_index(Nocase *nocase, Folder *folder)
 {
-    Folder *old = find(nocase, folder->path);
-    if (old)
-        evict(nocase, old);
-    if (!vfs_map_reserve(&nocase->folders, nocase->host, 1)) {
-        folder_free(nocase->host, folder);
-        return;
-    }
-    vfs_map_add(&nocase->folders, hash_of(nocase, folder->path), folder);
-    join_order(nocase, folder);
-    account(nocase, folder);
+    index_free(nocase->host, folder->index);
+    folder->index = NULL;
+    folder->is_being_listed = false;
+    folder->missed.size = 0;
+    folder->edition++;
+    if (folder->following.number)
+        nocase->epoch++;
 }
 
-void cache_clear(Nocase *nocase)
+static bool has_suffix(const char *name, size_t name_bytes, const char *suffix)
 {
-    for (size_t i = 0; i < nocase->folders.count; i++)
-        folder_free(nocase->host, nocase->folders.entries[i].item);
-    vfs_map_free(&nocase->folders, nocase->host);
+    size_t suffix_bytes = strlen(suffix);
+    return name_bytes > suffix_bytes &&
+           memcmp(name + name_bytes - suffix_bytes, suffix, suffix_bytes) == 0;
 }
 
-/* ---- Lookups ---- */
-
-/* Counts one more listing. True if the folder should be followed from now on. */
-static bool extend_run(Run *run, size_t name_count, uint64_t now_ns)
+/* False if the folder has to be listed again. A marker changes another name than its own. */
+static bool doubt_name(Nocase *nocase, Folder *folder, const char *name, size_t name_bytes)
 {
-    if (now_ns - run->last_ns >= PAUSE_NS)
-        *run = (Run){0};
-    *run = (Run){run->listings + 1, run->names + name_count, now_ns};
-    if (run->listings < LISTINGS_WORTH_FOLLOWING || run->names < NAMES_WORTH_FOLLOWING)
+    if (has_suffix(name, name_bytes, VFS_MARKER_SUFFIX) ||
+        has_suffix(name, name_bytes, VFS_REPLACE_SUFFIX))
         return false;
-    *run = (Run){0};
-    return true;
+    if (!folder->index)
+        return text_add(nocase->host, &folder->missed, name, name_bytes) == VFS_OK;
+    Change change = {name, name_bytes, .doubt = DOUBT_ALL, .since = folder->since};
+    bool has_room = index_doubt(nocase->host, folder->index, &change);
+    if (change.concerns_folder)
+        nocase->epoch++;
+    return has_room;
 }
 
-static VfsStatus list_and_find(Nocase *nocase, const char *path, Run run, Query *query)
+void folder_note_name(Nocase *nocase, Folder *folder, const char *name, size_t name_bytes)
 {
-    const VfsHost *host = nocase->host;
-    size_t path_bytes = strlen(path) + 1;
-    Folder *folder = vfs_allocate(host, sizeof *folder + path_bytes);
-    if (!folder)
-        return VFS_ERROR_NO_MEMORY;
-    *folder = (Folder){.version = query->version, .run = run};
-    memcpy(folder->path, path, path_bytes);
-    VfsStatus status = index_new(nocase, path, &folder->index);
-    if (status != VFS_OK) {
-        folder_free(host, folder);
-        return status;
-    }
-    if (query->is_for_change &&
-        extend_run(&folder->run, index_count(folder->index), host->now_ns()))
-        follow_start(nocase, path);
-
-    status = index_find(folder->index, query);
-    host->lock(nocase->lock);
-    keep(nocase, folder);
-    host->unlock(nocase->lock);
-    return status;
-}
-
-VfsStatus cache_find(Nocase *nocase, const char *path, Query *query)
-{
-    const VfsHost *host = nocase->host;
-    VfsStatus status = VFS_OK;
-    if (nocase->followed && follow_find(nocase, path, query, &status))
-        return status;
-    /* The version is taken before the names. If a change falls between, they are kept under a
-     * version that is already past. */
-    status = host->survey->version(nocase->below, path, &query->version);
-    if (status != VFS_OK)
-        return status;
-
-    host->lock(nocase->lock);
-    Folder *folder = find(nocase, path);
-    bool is_current = folder && folder->version == query->version;
-    Run run = folder ? folder->run : (Run){0};
-    if (is_current) {
-        leave_order(nocase, folder);
-        join_order(nocase, folder);
-        status = index_find(folder->index, query);
-    }
-    host->unlock(nocase->lock);
-    return is_current ? status : list_and_find(nocase, path, run, query);
+    if (!folder->index && !folder->is_being_listed)
+        return;
+    if (!doubt_name(nocase, folder, name, name_bytes))
+        folder_forget_index(nocase, folder);
 }

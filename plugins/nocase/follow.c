@@ -1,14 +1,27 @@
-/* Follows a folder that is being changed in bulk.
+/* Follows folders with watches on their sources.
  *
- * Each change gives the folder a new version, so filling it would list it once for each file. Its
- * times cannot tell this layer's changes from another writer's, but a watch on its sources names
- * them all. A followed folder has an index of its own, which those names keep up to date. If
- * anything fails the folder is dropped, and listed as any other is. */
-#include "nocase.h"
+ * That spares a lookup asking for each folder's version. It also spares listing a folder after each
+ * change, since a watch names what has changed and a version does not. Where a source has watches
+ * that are cheap to keep, all folders get them once the layer is busy. Other watches last only
+ * through a run of changes. If anything fails, the folder goes back to being checked by version. */
+#include "cache.h"
 #include "vfs_path.h"
 #include "vfs_watch.h"
 
-/* One device's watcher, which all the followed folders share. */
+/* Once a run has listed this many names of one folder, even a costly watch pays. */
+#define NAMES_WORTH_FOLLOWING 4096
+#define LISTINGS_WORTH_FOLLOWING 8
+/* Ending a watcher can take the system milliseconds, so each new one waits for more lookups. */
+#define FIRST_VERSIONS_WORTH_A_WATCHER 128
+#define MOST_DOUBLINGS 6
+/* A watch costs a few times what a version does, which tells where a folder has many sources. */
+#define FEW_SOURCES 8
+#define VERSIONS_WORTH_MANY_WATCHES 4
+
+#define HAS_SLOT(table, slot)                                                                      \
+    ((table)->struct_size > offsetof(VfsWatchTable, slot) && (table)->slot)
+
+/* One table's watcher, which all the followed folders share. */
 struct Watcher {
     Watcher *next;
     const VfsWatchTable *table;
@@ -19,23 +32,12 @@ struct Watcher {
 /* The folder in one source. It is also the tag of its watch. */
 typedef struct Source {
     struct Source *next;
-    Followed *folder;
+    Folder *folder;
     VfsLayer *layer;
-    Watcher *watcher;
+    Watcher *watcher; /* NULL if it could not be watched */
 } Source;
 
-struct Followed {
-    Followed *next;
-    Nocase *nocase;
-    Source *sources;
-    Index *index; /* NULL if it has to be listed again */
-    Text changed; /* the names that the index has yet to learn of */
-    uint64_t mounts;
-    uint64_t used_ns;
-    char path[];
-};
-
-/* ---- Watches. These need the lock. ---- */
+/* ---- Watchers ---- */
 
 static VfsStatus watcher_join(Nocase *nocase, const VfsWatchTable *table, Watcher **out)
 {
@@ -54,7 +56,7 @@ static VfsStatus watcher_join(Nocase *nocase, const VfsWatchTable *table, Watche
             return status;
         }
         nocase->watchers = watcher;
-        if (table->struct_size > offsetof(VfsWatchTable, report_at_once) && table->report_at_once)
+        if (HAS_SLOT(table, report_at_once))
             table->report_at_once(watcher->state);
     }
     watcher->source_count++;
@@ -72,38 +74,215 @@ static void watcher_leave(Nocase *nocase, Watcher *watcher)
     *link = watcher->next;
     watcher->table->destroy(watcher->state);
     nocase->host->release(nocase->host, watcher);
+    nocase->version_count = 0;
+    if (nocase->ended_watchers < MOST_DOUBLINGS)
+        nocase->ended_watchers++;
+}
+
+static bool is_busy(const Nocase *nocase)
+{
+    return nocase->version_count >= (uint64_t)FIRST_VERSIONS_WORTH_A_WATCHER
+                                        << nocase->ended_watchers;
+}
+
+/* ---- Starting ---- */
+
+typedef struct Start {
+    Nocase *nocase;
+    Folder *folder;
+    const VfsLayerCounts *counts;
+    bool takes_brief_watches;
+    bool takes_lagging_watches;
+    size_t source_count;
+} Start;
+
+static VfsStatus watch_source(Nocase *nocase, Source *source, const char *path,
+                              const VfsWatchTable *table)
+{
+    Watcher *watcher = NULL;
+    VfsStatus status = watcher_join(nocase, table, &watcher);
+    if (status != VFS_OK)
+        return status;
+    status = table->add(watcher->state, source->layer, path, false, source);
+    if (status != VFS_OK) {
+        table->remove(watcher->state, source);
+        watcher_leave(nocase, watcher);
+        return status;
+    }
+    source->watcher = watcher;
+    return VFS_OK;
+}
+
+static VfsStatus watch_briefly(Nocase *nocase, Source *source, const char *path,
+                               const VfsWatchTable *table)
+{
+    Following *following = &source->folder->following;
+    if (!following->is_brief) {
+        following->is_brief = true;
+        following->used_ns = nocase->host->now_ns();
+        following->next_brief = nocase->briefly_followed;
+        nocase->briefly_followed = source->folder;
+    }
+    if (!HAS_SLOT(table, is_prompt))
+        following->may_lag = true;
+    return watch_source(nocase, source, path, table);
 }
 
 static VfsStatus add_source(void *context, VfsLayer *layer, const char *path,
                             const VfsWatchTable *table)
 {
-    Followed *folder = context;
-    const VfsHost *host = folder->nocase->host;
-    Source *source = vfs_allocate(host, sizeof *source);
+    const Start *start = context;
+    Nocase *nocase = start->nocase;
+    Following *following = &start->folder->following;
+    Source *source = vfs_allocate(nocase->host, sizeof *source);
     if (!source) {
-        host->release_layer(layer);
+        nocase->host->release_layer(layer);
         return VFS_ERROR_NO_MEMORY;
     }
-    *source = (Source){.next = folder->sources, .folder = folder, .layer = layer};
-    folder->sources = source;
-    VfsStatus status = watcher_join(folder->nocase, table, &source->watcher);
-    if (status != VFS_OK)
+    *source = (Source){.next = following->sources, .folder = start->folder, .layer = layer};
+    following->sources = source;
+    following->source_count++;
+
+    const VfsWatchTable *lasting = HAS_SLOT(table, names_only) ? table->names_only() : NULL;
+    VfsStatus status =
+        lasting ? watch_source(nocase, source, path, lasting) : VFS_ERROR_UNSUPPORTED;
+    if (status == VFS_OK || !start->takes_brief_watches)
         return status;
-    return table->add(source->watcher->state, layer, path, false, source);
+    if (!HAS_SLOT(table, is_prompt) && !start->takes_lagging_watches)
+        return VFS_ERROR_UNSUPPORTED;
+    return watch_briefly(nocase, source, path, table);
 }
 
-static void drop(Nocase *nocase, Followed *folder)
+static VfsStatus each_unwatched_source(Start *start, VfsSourceFunction *found)
+{
+    const Nocase *nocase = start->nocase;
+    const Folder *folder = start->folder;
+    uint64_t since = folder->following.number ? folder->following.joined : folder->since;
+    return nocase->host->survey->sources(nocase->below, folder->path, since, found, start);
+}
+
+/* After a failure the folder is not followed. */
+static VfsStatus watch_new_sources(Start *start)
+{
+    Following *following = &start->folder->following;
+    VfsStatus status = each_unwatched_source(start, add_source);
+    if (status != VFS_OK) {
+        follow_end(start->nocase, start->folder);
+        return status;
+    }
+    following->joined = start->counts->joined;
+    if (!following->number)
+        following->number = ++start->nocase->last_following;
+    return VFS_OK;
+}
+
+static VfsStatus count_source(void *context, VfsLayer *layer, const char *path,
+                              const VfsWatchTable *table)
+{
+    (void)path, (void)table;
+    Start *start = context;
+    start->nocase->host->release_layer(layer);
+    start->source_count++;
+    return start->source_count > FEW_SOURCES ? VFS_ERROR_LIMIT : VFS_OK;
+}
+
+/* A folder that only archives have needs no watch, and so is always worth following. */
+static bool are_watches_worth_it(Start *start)
+{
+    VfsStatus status = each_unwatched_source(start, count_source);
+    if (status == VFS_OK && start->source_count == 0)
+        return true;
+    if (!start->nocase->watchers && !is_busy(start->nocase))
+        return false;
+    return start->source_count <= FEW_SOURCES ||
+           start->folder->version_count >= VERSIONS_WORTH_MANY_WATCHES;
+}
+
+static void end_all(Nocase *nocase)
+{
+    for (Folder *folder = nocase->newest; folder; folder = folder->older) {
+        if (folder->following.sources)
+            follow_end(nocase, folder);
+        folder->was_refused = false;
+    }
+}
+
+/* A folder that keeps being listed gains more from a watch than all the others do. */
+static void start_for_run(Start *start, bool is_for_change)
+{
+    start->folder->run = (Run){0};
+    VfsStatus status = watch_new_sources(start);
+    if (status == VFS_OK)
+        return;
+    if (status == VFS_ERROR_LIMIT)
+        end_all(start->nocase);
+    start->takes_brief_watches = true;
+    start->takes_lagging_watches = is_for_change;
+    (void)watch_new_sources(start);
+}
+
+static void go_on(Start *start, bool is_for_change)
+{
+    Following *following = &start->folder->following;
+    if (following->is_brief && (is_for_change || !following->may_lag))
+        following->used_ns = start->nocase->host->now_ns();
+    if (following->joined >= start->counts->joined)
+        return;
+    start->takes_brief_watches = following->is_brief;
+    start->takes_lagging_watches = following->may_lag;
+    if (are_watches_worth_it(start))
+        (void)watch_new_sources(start);
+    else
+        follow_end(start->nocase, start->folder);
+}
+
+void follow_consider(Nocase *nocase, Folder *folder, const Query *query)
+{
+    Start start = {nocase, folder, .counts = query->counts};
+    if (folder->following.number) {
+        go_on(&start, query->is_for_change);
+        return;
+    }
+    if (folder->run.listings >= LISTINGS_WORTH_FOLLOWING &&
+        folder->run.names >= NAMES_WORTH_FOLLOWING) {
+        start_for_run(&start, query->is_for_change);
+        return;
+    }
+    if (!folder->was_refused && are_watches_worth_it(&start))
+        folder->was_refused = watch_new_sources(&start) != VFS_OK;
+}
+
+void follow_count_listing(Nocase *nocase, Folder *folder, size_t name_count)
+{
+    uint64_t now_ns = nocase->host->now_ns();
+    Run *run = &folder->run;
+    if (now_ns - run->last_ns >= PAUSE_NS)
+        *run = (Run){0};
+    *run = (Run){run->listings + 1, run->names + name_count, now_ns};
+}
+
+/* ---- Ending ---- */
+
+static void leave_brief_list(Nocase *nocase, const Folder *folder)
+{
+    Folder *before = nocase->briefly_followed;
+    if (before == folder) {
+        nocase->briefly_followed = folder->following.next_brief;
+        return;
+    }
+    while (before->following.next_brief != folder)
+        before = before->following.next_brief;
+    before->following.next_brief = folder->following.next_brief;
+}
+
+void follow_end(Nocase *nocase, Folder *folder)
 {
     const VfsHost *host = nocase->host;
-    Followed *before = nocase->followed;
-    while (before != folder && before->next != folder)
-        before = before->next;
-    if (before == folder)
-        nocase->followed = folder->next;
-    else
-        before->next = folder->next;
-
-    for (Source *source = folder->sources, *next; source; source = next) {
+    if (folder->following.number)
+        nocase->epoch++;
+    if (folder->following.is_brief)
+        leave_brief_list(nocase, folder);
+    for (Source *source = folder->following.sources, *next; source; source = next) {
         next = source->next;
         if (source->watcher) {
             source->watcher->table->remove(source->watcher->state, source);
@@ -112,167 +291,95 @@ static void drop(Nocase *nocase, Followed *folder)
         host->release_layer(source->layer);
         host->release(host, source);
     }
-    index_free(host, folder->index);
-    host->release(host, folder->changed.bytes);
-    host->release(host, folder);
+    folder->following = (Following){0};
+    folder->version_count = 0;
 }
 
-/* ---- The index. These need the lock. ---- */
-
-static void forget_index(Followed *folder)
+static void end_idle(Nocase *nocase)
 {
-    index_free(folder->nocase->host, folder->index);
-    folder->index = NULL;
-    folder->changed.size = 0;
+    uint64_t now_ns = nocase->host->now_ns();
+    for (Folder *folder = nocase->briefly_followed, *next; folder; folder = next) {
+        next = folder->following.next_brief;
+        if (now_ns - folder->following.used_ns >= PAUSE_NS)
+            follow_end(nocase, folder);
+    }
 }
 
-/* A marker changes another name than its own, and "" is the folder itself. */
-static void note_name(Followed *folder, const char *name, size_t name_bytes)
+void follow_stop(Nocase *nocase, const char *path)
 {
-    if (!folder->index)
+    if (!nocase->briefly_followed)
         return;
-    size_t suffix_bytes = strlen(VFS_MARKER_SUFFIX);
-    bool is_marker = name_bytes > suffix_bytes &&
-                     memcmp(name + name_bytes - suffix_bytes, VFS_MARKER_SUFFIX, suffix_bytes) == 0;
-    if (name_bytes == 0 || is_marker ||
-        text_add(folder->nocase->host, &folder->changed, name, name_bytes) != VFS_OK)
-        forget_index(folder);
+    nocase->host->lock(nocase->lock);
+    for (Folder *folder = nocase->briefly_followed, *next; folder; folder = next) {
+        next = folder->following.next_brief;
+        if (vfs_path_inside(folder->path, path))
+            follow_end(nocase, folder);
+    }
+    nocase->host->unlock(nocase->lock);
 }
+
+/* ---- Changes ---- */
+
+typedef struct Poll {
+    Nocase *nocase;
+    Folder *lost; /* a watcher cannot be told to end their watches while it is being polled */
+} Poll;
 
 static VfsStatus note_change(void *context, void *tag, const char *path, VfsKind was)
 {
-    (void)context;
     (void)was;
-    note_name(((const Source *)tag)->folder, path, strcspn(path, "/"));
+    Poll *poll = context;
+    Folder *folder = ((const Source *)tag)->folder;
+    if (path[0] != '\0') {
+        folder_note_name(poll->nocase, folder, path, strcspn(path, "/"));
+    } else if (!folder->following.is_lost) {
+        folder->following.is_lost = true;
+        folder->following.next_lost = poll->lost;
+        poll->lost = folder;
+    }
     return VFS_OK;
 }
 
-static bool learn_name(const Followed *folder, const char *name)
+static void poll_watchers(Nocase *nocase)
 {
-    const Nocase *nocase = folder->nocase;
-    const VfsHost *host = nocase->host;
-    char path[VFS_MAX_PATH_BYTES];
-    size_t folder_bytes = strlen(folder->path);
-    memcpy(path, folder->path, folder_bytes);
-    VfsEntry entry = {0};
-    VfsStatus status = path_extend(host, path, folder_bytes, name, strlen(name));
-    if (status == VFS_OK)
-        status = host->survey->find(nocase->below, path, &entry);
-    entry.name = name;
-    return (status == VFS_OK || status == VFS_ERROR_NOT_FOUND) &&
-           index_set(host, folder->index, &entry);
-}
-
-static void learn_changes(Followed *folder)
-{
-    const char *previous = "";
-    for (size_t at = 0; at < folder->changed.size; at += strlen(previous) + 1) {
-        const char *name = folder->changed.bytes + at;
-        if (strcmp(name, previous) != 0 && !learn_name(folder, name)) {
-            forget_index(folder);
-            return;
-        }
-        previous = name;
-    }
-    folder->changed.size = 0;
-}
-
-static bool catch_up(Nocase *nocase, Followed *folder)
-{
+    Poll poll = {nocase, NULL};
+    bool has_failed = false;
     for (const Watcher *watcher = nocase->watchers; watcher; watcher = watcher->next)
-        if (watcher->table->poll(watcher->state, note_change, NULL) != VFS_OK)
-            return false;
-    learn_changes(folder);
-    if (!folder->index && index_new(nocase, folder->path, &folder->index) != VFS_OK)
-        return false;
-    return folder->mounts == nocase->host->survey->mounts(nocase->below);
-}
-
-static Followed *find(const Nocase *nocase, const char *path, size_t path_bytes)
-{
-    Followed *folder = nocase->followed;
-    while (folder &&
-           (strncmp(folder->path, path, path_bytes) != 0 || folder->path[path_bytes] != '\0'))
-        folder = folder->next;
-    return folder;
-}
-
-static void drop_idle(Nocase *nocase)
-{
-    uint64_t now_ns = nocase->host->now_ns();
-    for (Followed *folder = nocase->followed, *next; folder; folder = next) {
-        next = folder->next;
-        if (now_ns - folder->used_ns >= PAUSE_NS)
-            drop(nocase, folder);
+        if (watcher->table->poll(watcher->state, note_change, &poll) != VFS_OK)
+            has_failed = true;
+    for (Folder *folder = poll.lost, *next; folder; folder = next) {
+        next = folder->following.next_lost;
+        folder_forget_index(nocase, folder);
+        follow_end(nocase, folder);
     }
+    if (has_failed)
+        end_all(nocase);
 }
 
-/* The watches start before the first listing, so each name is in that or is reported. */
-static void add_folder(Nocase *nocase, const char *path)
+void follow_catch_up(Nocase *nocase, const VfsLayerCounts *counts)
 {
-    const VfsHost *host = nocase->host;
-    size_t path_bytes = strlen(path) + 1;
-    Followed *folder = vfs_allocate(host, sizeof *folder + path_bytes);
-    if (!folder)
-        return;
-    *folder = (Followed){
-        .next = nocase->followed, .nocase = nocase, .mounts = host->survey->mounts(nocase->below)};
-    memcpy(folder->path, path, path_bytes);
-    nocase->followed = folder;
-    VfsStatus status = host->survey->sources(nocase->below, path, add_source, folder);
-    folder->used_ns = nocase->host->now_ns();
-    if (status != VFS_OK)
-        drop(nocase, folder);
-}
-
-/* ---- What the rest of the device calls ---- */
-
-void follow_start(Nocase *nocase, const char *path)
-{
-    nocase->host->lock(nocase->follow_lock);
-    if (!find(nocase, path, strlen(path)))
-        add_folder(nocase, path);
-    nocase->host->unlock(nocase->follow_lock);
-}
-
-bool follow_find(Nocase *nocase, const char *path, Query *query, VfsStatus *result)
-{
-    nocase->host->lock(nocase->follow_lock);
-    drop_idle(nocase);
-    Followed *folder = query->is_for_change ? find(nocase, path, strlen(path)) : NULL;
-    bool is_current = folder && catch_up(nocase, folder);
-    if (is_current) {
-        folder->used_ns = nocase->host->now_ns();
-        *result = index_find(folder->index, query);
-    } else if (folder) {
-        drop(nocase, folder);
+    if (moment_of(counts) > moment_of(&nocase->counts)) {
+        /* A watch holds its source, which has to be let go once it is unmounted. */
+        if (counts->sources_left > nocase->counts.sources_left)
+            end_all(nocase);
+        nocase->counts = *counts;
+        nocase->epoch++;
     }
-    nocase->host->unlock(nocase->follow_lock);
-    return is_current;
+    if (nocase->briefly_followed)
+        end_idle(nocase);
+    if (nocase->watchers)
+        poll_watchers(nocase);
 }
 
 /* A watch may take a moment to report what this layer has just done. */
 void follow_note(Nocase *nocase, const char *path, size_t folder_bytes)
 {
-    if (!nocase->followed)
+    if (!nocase->briefly_followed)
         return;
     const char *name = path + folder_bytes + strspn(path + folder_bytes, "/");
-    nocase->host->lock(nocase->follow_lock);
-    Followed *folder = find(nocase, path, folder_bytes);
-    if (folder)
-        note_name(folder, name, strcspn(name, "/"));
-    nocase->host->unlock(nocase->follow_lock);
-}
-
-void follow_stop(Nocase *nocase, const char *path)
-{
-    if (!nocase->followed)
-        return;
-    nocase->host->lock(nocase->follow_lock);
-    for (Followed *folder = nocase->followed, *next; folder; folder = next) {
-        next = folder->next;
-        if (vfs_path_inside(folder->path, path))
-            drop(nocase, folder);
-    }
-    nocase->host->unlock(nocase->follow_lock);
+    nocase->host->lock(nocase->lock);
+    Folder *folder = folder_find(nocase, path, folder_bytes);
+    if (folder && folder->following.may_lag && name[0] != '\0')
+        folder_note_name(nocase, folder, name, strcspn(name, "/"));
+    nocase->host->unlock(nocase->lock);
 }

@@ -4,12 +4,13 @@
 typedef VfsStatus Use(const Resolution *found, void *context);
 
 /* A path that no listing has is still tried, so that the layer below says why it is missing.
- * A winner can go, with its mount, between being chosen and being used. */
-static VfsStatus look_up(VfsLayer *layer, const char *path, Use *use, void *context)
+ * A winner can go between being chosen and being used, even before a watch has told of that. */
+static VfsStatus walk_and_use(Nocase *nocase, Lookup *lookup, const char *path, Use *use,
+                              void *context)
 {
     for (int attempt = 1;; attempt++) {
         Resolution found;
-        VfsStatus status = resolve(layer->state, path, TO_READ, &found);
+        VfsStatus status = resolve_in(nocase, lookup, path, TO_READ, &found);
         bool was_listed = status == VFS_OK &&
                           (found.kind == VFS_KIND_FILE || found.kind == VFS_KIND_FOLDER) &&
                           !found.spellings[0].is_unlisted;
@@ -18,6 +19,8 @@ static VfsStatus look_up(VfsLayer *layer, const char *path, Use *use, void *cont
         resolution_free(&found);
         if (status != VFS_ERROR_NOT_FOUND || !was_listed || attempt == MAX_ATTEMPTS)
             return status;
+        lookup_begin(nocase, lookup);
+        lookup->distrusts_watches = attempt > 1;
     }
 }
 
@@ -29,8 +32,17 @@ static VfsStatus open_found(const Resolution *found, void *context)
 
 static VfsStatus nocase_open(VfsHandle *file, const char *path)
 {
-    return file->mode == VFS_READ ? look_up(file->layer, path, open_found, file)
-                                  : writer_open(file, path);
+    if (file->mode != VFS_READ)
+        return writer_open(file, path);
+    Nocase *nocase = file->layer->state;
+    Lookup lookup;
+    Shortcut shortcut;
+    if (lookup_begin_with_shortcut(nocase, path, &lookup, &shortcut)) {
+        VfsStatus status = vfs_open_below(file, shortcut.path);
+        if (status != VFS_ERROR_NOT_FOUND || !shortcut.is_listed)
+            return status;
+    }
+    return walk_and_use(nocase, &lookup, path, open_found, file);
 }
 
 typedef struct StatRequest {
@@ -39,19 +51,28 @@ typedef struct StatRequest {
 } StatRequest;
 
 /* The version covers which spellings were chosen, since two may have equal versions below. */
+static VfsStatus stat_spelling(const Nocase *nocase, const char *path, const StatRequest *request)
+{
+    VfsStat *out = request->out;
+    VfsStatus status = nocase->host->stat(nocase->below, path, request->detail, out);
+    if (status == VFS_OK)
+        out->version = vfs_hash_bytes(VFS_HASH_START + out->version, path, strlen(path));
+    return status;
+}
+
 static VfsStatus stat_found(const Resolution *found, void *context)
 {
     const StatRequest *request = context;
     const Nocase *nocase = found->nocase;
     VfsStat *out = request->out;
-    VfsStatus status = nocase->host->stat(nocase->below, found->path, request->detail, out);
+    VfsStatus status = stat_spelling(nocase, found->path, request);
     if (status != VFS_OK)
         return status;
-    out->version = vfs_hash_bytes(VFS_HASH_START + out->version, found->path, strlen(found->path));
     for (size_t i = 1; found->kind == VFS_KIND_FOLDER && i < found->count; i++) {
         const char *path = found->spellings[i].path;
         VfsStat other;
-        if ((status = nocase->host->stat(nocase->below, path, VFS_STAT_STORED, &other)) != VFS_OK)
+        status = nocase->host->stat(nocase->below, path, VFS_STAT_STORED, &other);
+        if (status != VFS_OK)
             return status;
         out->version = vfs_hash_bytes(out->version + other.version, path, strlen(path));
     }
@@ -62,7 +83,16 @@ static VfsStatus stat_found(const Resolution *found, void *context)
 
 static VfsStatus nocase_stat(VfsLayer *layer, const char *path, VfsStatDetail detail, VfsStat *out)
 {
-    return look_up(layer, path, stat_found, &(StatRequest){detail, out});
+    Nocase *nocase = layer->state;
+    StatRequest request = {detail, out};
+    Lookup lookup;
+    Shortcut shortcut;
+    if (lookup_begin_with_shortcut(nocase, path, &lookup, &shortcut)) {
+        VfsStatus status = stat_spelling(nocase, shortcut.path, &request);
+        if (status != VFS_ERROR_NOT_FOUND || !shortcut.is_listed)
+            return status;
+    }
+    return walk_and_use(nocase, &lookup, path, stat_found, &request);
 }
 
 typedef struct ListRequest {
@@ -88,7 +118,9 @@ static VfsStatus list_found(const Resolution *found, void *context)
 
 static VfsStatus nocase_list(VfsLayer *layer, const char *path, VfsListBuilder *out)
 {
-    return look_up(layer, path, list_found, &(ListRequest){layer->host, out});
+    Lookup lookup;
+    lookup_begin(layer->state, &lookup);
+    return walk_and_use(layer->state, &lookup, path, list_found, &(ListRequest){layer->host, out});
 }
 
 static VfsStatus nocase_translate(VfsLayer *layer, const char *path, VfsPathFunction *found,
@@ -107,18 +139,16 @@ static VfsStatus nocase_create(VfsLayer *layer)
     Nocase *nocase = layer->state;
     *nocase = (Nocase){.host = layer->host,
                        .below = layer->below,
-                       .follow_lock = layer->host->create_lock(layer->host),
                        .lock = layer->host->create_lock(layer->host),
                        .budget_bytes = layer->host->option_size(layer, "budget")};
-    return nocase->lock && nocase->follow_lock ? VFS_OK : VFS_ERROR_NO_MEMORY;
+    return nocase->lock ? VFS_OK : VFS_ERROR_NO_MEMORY;
 }
 
 static void nocase_destroy(VfsLayer *layer)
 {
     Nocase *nocase = layer->state;
-    follow_stop(nocase, "");
     cache_clear(nocase);
-    layer->host->destroy_lock(layer->host, nocase->follow_lock);
+    vfs_map_free(&nocase->claimed_names, layer->host);
     layer->host->destroy_lock(layer->host, nocase->lock);
 }
 

@@ -1,7 +1,9 @@
 /* The device "nocase".
  *
  *   key       a name, folded: all its spellings have the same one
- *   index     one folder's names by key, kept for as long as the folder's version stays the same
+ *   index     one folder's names by key
+ *   moment    a number that rises with each layer that comes or leaves below
+ *   since     a count of the layers that had come below, none of which has a certain path
  *   spelling  a path below that the caller's path stands for
  *   claim     the spelling of a path that is being made, for other writers to agree with */
 #ifndef VFS_NOCASE_PRIVATE_H
@@ -13,9 +15,8 @@
 #include <stdatomic.h>
 
 #define NO_RANK_LIMIT UINT32_MAX
-#define MAX_ATTEMPTS 8 /* at a lookup that changes below keep overtaking */
-/* With no change for this long, a run of changes to a folder is over. */
-#define PAUSE_NS 1000000000
+#define MAX_ATTEMPTS 8     /* at a lookup that changes below keep overtaking */
+#define MAX_SPELLINGS 1024 /* each may cost a call below at every lookup under it */
 
 /* Strings, one after another. They move as it grows, so they are known by their offsets. */
 typedef struct Text {
@@ -27,7 +28,6 @@ typedef struct Text {
 typedef struct Index Index;
 typedef struct Folder Folder;
 typedef struct Claim Claim;
-typedef struct Followed Followed;
 typedef struct Watcher Watcher;
 
 /* The layer's state. */
@@ -35,18 +35,25 @@ typedef struct Nocase {
     const VfsHost *host;
     VfsLayer *below;
 
-    VfsLock *follow_lock; /* guards the next two, and is held across calls below */
-    _Atomic(Followed *) followed;
-    Watcher *watchers;
-
-    VfsLock *lock;  /* guards the rest; never held across a call below */
+    VfsLock *lock;  /* guards the rest; never held across a call below, except to a watcher */
     VfsMap folders; /* by path */
     Folder *oldest; /* in order of use */
     Folder *newest;
     Folder *largest; /* outside the budget, or a folder past it would be listed at each lookup */
     uint64_t cached_bytes;
     uint64_t budget_bytes;
-    Claim *claims;
+
+    VfsLayerCounts counts; /* the latest that a lookup has seen */
+    Watcher *watchers;
+    _Atomic(Folder *) briefly_followed; /* may be compared with NULL without the lock */
+    uint64_t last_following;
+    uint64_t version_count; /* asked for since a watcher last ended */
+    unsigned ended_watchers;
+
+    VfsMap shortcuts; /* folders, by a folded path that leads to them */
+    uint64_t epoch;   /* rises whenever a path may have come to lead to another followed folder */
+
+    VfsMap claimed_names;
 } Nocase;
 
 /* ---- fold.c ---- */
@@ -62,42 +69,97 @@ VfsStatus text_add_key(const VfsHost *host, Text *text, const char *name, size_t
 /* ---- index.c ---- */
 
 /* It must not call below: the layer's lock may be held. */
-typedef VfsStatus EntryFunction(void *context, const VfsEntry *entry);
+typedef VfsStatus SpellingFunction(void *context, const VfsEntry *entry, uint64_t since);
 
 /* A search for one key in a folder. */
 typedef struct Query {
     const char *key;
-    EntryFunction *found; /* gets each spelling */
+    SpellingFunction *found;
     void *context;
+    const VfsLayerCounts *counts;
+    uint64_t since; /* of the folder */
     bool is_for_change;
+    bool distrusts_watches;
     bool is_partial;  /* set if some layer has names in the folder that cannot be listed */
+    bool is_followed; /* set if the epoch will rise should a folder with this key change */
     uint64_t version; /* set to the folder's, or to 0 where that was not asked for */
 } Query;
 
+/* What has to be asked below before a name is used again. */
+typedef enum Doubt {
+    DOUBT_NONE,
+    DOUBT_RANK, /* it is a folder in each layer that has it, so the highest will do */
+    DOUBT_ALL,
+    DOUBT_LISTING /* it may be a link that leads nowhere, which only a listing shows */
+} Doubt;
+
+/* News of a name. */
+typedef struct Change {
+    const char *name;
+    size_t name_bytes;
+    Doubt doubt;
+    uint64_t since;       /* the change is in a layer that came after that */
+    bool concerns_folder; /* set if a spelling of the name was a folder */
+} Change;
+
+typedef struct Question {
+    const char *name; /* until the index changes */
+    Doubt doubt;
+    uint64_t since;
+    size_t slot;
+    uint32_t change_count;
+} Question;
+
 /* Lists a folder below. Free `*out` whatever the result. */
-VfsStatus index_new(const Nocase *nocase, const char *path, Index **out);
+VfsStatus index_new(const Nocase *nocase, const char *path, uint64_t since, uint64_t moment,
+                    Index **out);
 void index_free(const VfsHost *host, Index *index);
 size_t index_count(const Index *index);
 size_t index_bytes(const Index *index);
+bool index_is_partial(const Index *index);
+/* The key must have no question left. */
 VfsStatus index_find(const Index *index, Query *query);
-/* Adds or changes a name, or with a kind of 0 removes it. False if it has no room. */
-bool index_set(const VfsHost *host, Index *index, const VfsEntry *entry);
+/* The kind and the name of a key's only spelling, or 0 if it has none. VFS_KIND_UNUSABLE if it may
+ * have several, or is in doubt. */
+VfsKind index_find_plain(const Index *index, const char *key, size_t key_bytes, uint64_t moment,
+                         const char **name, size_t *name_bytes);
+/* Adds the name if it is new. False if there is no room. */
+bool index_doubt(const VfsHost *host, Index *index, Change *change);
+/* False if no spelling of the key is in doubt. */
+bool index_next_question(const Index *index, const char *key, uint64_t moment, Question *out);
+/* A kind of 0 says that the name is not there. Does nothing if it has changed again meanwhile. */
+void index_answer(Index *index, const Question *question, const VfsEntry *entry, uint64_t moment);
 
-/* ---- cache.c ---- */
+/* ---- cache.c, query.c and follow.c. cache.h has what they share. ---- */
 
-VfsStatus cache_find(Nocase *nocase, const char *path, Query *query);
+VfsStatus cache_find(Nocase *nocase, const char *path, size_t path_bytes, Query *query);
 void cache_clear(Nocase *nocase);
-
-/* ---- follow.c ---- */
-
-/* Does nothing if the folder cannot be followed. */
-void follow_start(Nocase *nocase, const char *path);
-/* False if the folder is not followed, or the query is for a read. Otherwise sets `result`. */
-bool follow_find(Nocase *nocase, const char *path, Query *query, VfsStatus *result);
 /* This layer has changed the name after the first `folder_bytes` of `path`. */
 void follow_note(Nocase *nocase, const char *path, size_t folder_bytes);
-/* Stops following a folder and those in it; for "", all. */
+/* Ends the watches that could keep a folder, or one in it, from being moved or removed. */
 void follow_stop(Nocase *nocase, const char *path);
+
+/* ---- shortcut.c ---- */
+
+/* What a lookup has seen as it began. */
+typedef struct Lookup {
+    VfsLayerCounts counts;
+    uint64_t epoch;
+    bool distrusts_watches;
+} Lookup;
+
+/* A file with one spelling, or where a missing one would be. */
+typedef struct Shortcut {
+    bool is_listed;
+    char path[VFS_MAX_PATH_BYTES];
+} Shortcut;
+
+/* Both learn of all changes so far. The second returns true if it has filled in `out`. */
+void lookup_begin(Nocase *nocase, Lookup *out);
+bool lookup_begin_with_shortcut(Nocase *nocase, const char *path, Lookup *lookup, Shortcut *out);
+/* The lookup has found that `typed`, which is empty or ends in `/`, leads to the folder `path`. */
+void shortcut_add(Nocase *nocase, const Lookup *lookup, const char *typed, size_t typed_bytes,
+                  const char *path, size_t path_bytes);
 
 /* ---- resolve.c ---- */
 
@@ -113,6 +175,7 @@ typedef struct Spelling {
     VfsKind kind;
     uint32_t rank;
     uint32_t cut_rank;
+    uint64_t since;
     bool is_unlisted;    /* no listing has it */
     bool is_partial;     /* a folder with names that cannot be listed */
     bool is_under_cover; /* typed on past a file or a marker, to show what hides the path */
@@ -140,8 +203,10 @@ typedef struct Resolution {
     Text key;
 } Resolution;
 
-/* Free `out` whatever the result. */
+/* Free `out` whatever the result. The second is for a lookup that has begun. */
 VfsStatus resolve(Nocase *nocase, const char *path, Purpose purpose, Resolution *out);
+VfsStatus resolve_in(Nocase *nocase, Lookup *lookup, const char *path, Purpose purpose,
+                     Resolution *out);
 void resolution_free(Resolution *resolution);
 /* Negative if the first wins. 0 leaves it to the bytes of their paths. */
 int compare_precedence(uint32_t rank, VfsKind kind, uint32_t other_rank, VfsKind other_kind);
@@ -150,6 +215,8 @@ VfsStatus path_extend(const VfsHost *host, char *path, size_t folder_bytes, cons
                       size_t name_bytes);
 
 /* ---- list.c ---- */
+
+typedef VfsStatus EntryFunction(void *context, const VfsEntry *entry);
 
 /* Gives the winner of each name in a resolved folder. `found` may call below. */
 VfsStatus list_winners(const Resolution *folder, EntryFunction *found, void *context);

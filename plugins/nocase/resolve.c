@@ -5,13 +5,12 @@
 
 #include <stdlib.h>
 
-/* Each costs a call below at every lookup under it. */
-#define MAX_SPELLINGS 1024
-
 /* One name of the typed path. Its spellings are added after those of its folder. */
 typedef struct Step {
     Resolution *resolution;
+    Lookup *lookup;
     Purpose purpose;
+    const char *typed; /* the whole path */
     const char *name;
     size_t name_bytes;
     bool is_last;
@@ -21,8 +20,9 @@ typedef struct Step {
 
     /* Of all steps so far. */
     uint64_t root_version;
-    uint64_t ranks_seen;    /* a hash */
-    bool compared_listings; /* by their ranks */
+    uint64_t ranks_seen; /* a hash */
+    bool compared_ranks;
+    bool allows_shortcut; /* each has searched one folder, which is followed and lists it all */
 } Step;
 
 VfsStatus path_extend(const VfsHost *host, char *path, size_t folder_bytes, const char *name,
@@ -80,7 +80,7 @@ static VfsStatus extend(Step *step, const char *name, size_t name_bytes)
                        name_bytes);
 }
 
-static VfsStatus add_listed(void *context, const VfsEntry *entry)
+static VfsStatus add_listed(void *context, const VfsEntry *entry, uint64_t since)
 {
     Step *step = context;
     Resolution *resolution = step->resolution;
@@ -92,11 +92,11 @@ static VfsStatus add_listed(void *context, const VfsEntry *entry)
         return vfs_fail(resolution->nocase->host, VFS_ERROR_LIMIT,
                         "%s has more than the limit of %d spellings", entry->name, MAX_SPELLINGS);
     VfsStatus status = extend(step, entry->name, strlen(entry->name));
-    return status == VFS_OK
-               ? add(resolution, step->path,
-                     (Spelling){
-                         .kind = entry->kind, .rank = entry->rank, .cut_rank = entry->cut_rank})
-               : status;
+    if (status != VFS_OK)
+        return status;
+    Spelling listed = {
+        .kind = entry->kind, .rank = entry->rank, .cut_rank = entry->cut_rank, .since = since};
+    return add(resolution, step->path, listed);
 }
 
 /* Only host paths have these. */
@@ -126,11 +126,16 @@ static VfsStatus add_typed(Step *step, Spelling spelling)
 static VfsStatus add_listed_in(Step *step, size_t folder)
 {
     Resolution *resolution = step->resolution;
-    char path[VFS_MAX_PATH_BYTES];
-    memcpy(path, step->path, step->folder_bytes + 1);
-    Query query = {resolution->key.bytes, add_listed, step,
-                   .is_for_change = step->purpose == TO_CHANGE};
-    VfsStatus status = cache_find(resolution->nocase, path, &query);
+    Query query = {.key = resolution->key.bytes,
+                   .found = add_listed,
+                   .context = step,
+                   .counts = &step->lookup->counts,
+                   .since = resolution->spellings[folder].since,
+                   .is_for_change = step->purpose == TO_CHANGE,
+                   .distrusts_watches = step->lookup->distrusts_watches};
+    VfsStatus status = cache_find(resolution->nocase, step->path, step->folder_bytes, &query);
+    if (status != VFS_OK || !query.is_followed || query.is_partial)
+        step->allows_shortcut = false;
     Spelling *spelling = &resolution->spellings[folder];
     if (spelling->path_offset == 0)
         step->root_version = query.version;
@@ -144,6 +149,8 @@ static VfsStatus search_folder(Step *step, size_t index)
 {
     Spelling folder = step->resolution->spellings[index];
     enter(step, index);
+    if (step->folder_count > 1 || folder.kind != VFS_KIND_FOLDER || is_dots(step))
+        step->allows_shortcut = false;
     if (is_dots(step))
         return add_typed(step, folder);
     VfsStatus status = folder.is_under_cover ? VFS_OK : add_listed_in(step, index);
@@ -173,7 +180,7 @@ static VfsStatus probe(Step *step, const char *name, size_t name_bytes)
     VfsEntry entry;
     VfsStatus status = extend(step, name, name_bytes);
     if (status == VFS_OK)
-        status = nocase->host->survey->find(nocase->below, step->path, &entry);
+        status = nocase->host->survey->find(nocase->below, step->path, 0, true, &entry);
     if (status != VFS_OK || entry.rank > resolution->rank_limit)
         return status == VFS_ERROR_NOT_FOUND ? VFS_OK : status;
     step->ranks_seen += vfs_hash_bytes(VFS_HASH_START + entry.rank, step->path, step->folder_bytes);
@@ -324,9 +331,12 @@ static VfsStatus take_step(Step *step)
     if (status != VFS_OK)
         return status;
 
-    step->compared_listings |=
-        has_limit || (step->folder_count > 1 && resolution->count - step->folder_count > 1);
+    step->compared_ranks |= has_limit || resolution->count - step->folder_count > 1;
     resolution->folder_bytes = strlen(resolution->path);
+    if (step->is_last && step->allows_shortcut && !has_limit)
+        shortcut_add(resolution->nocase, step->lookup, step->typed,
+                     (size_t)(step->name - step->typed), resolution->path,
+                     resolution->folder_bytes);
     if (resolution->count == step->folder_count)
         return stop_short(resolution, step->name, has_limit);
     choose(resolution, resolution->count - step->folder_count, step->purpose);
@@ -343,7 +353,9 @@ static VfsStatus take_steps(Step *step, const char *path)
     out->is_hidden = false;
     out->rank_limit = NO_RANK_LIMIT;
     step->root_version = step->ranks_seen = 0;
-    step->compared_listings = false;
+    step->compared_ranks = false;
+    step->allows_shortcut = step->purpose == TO_READ;
+    step->typed = path;
     char root[VFS_MAX_PATH_BYTES];
     size_t root_bytes = out->nocase->below->takes_host_paths ? vfs_host_root_bytes(path) : 0;
     memcpy(root, path, root_bytes);
@@ -367,19 +379,35 @@ static VfsStatus take_steps(Step *step, const char *path)
     return status;
 }
 
-/* A mount that comes or goes shifts all ranks, so those of two listings compare only if none did
- * between them. It also changes the root's version; but so does a recent write, at every call. */
+/* Under a filter that hides the tree, a mount shows only in the root's version. So does a recent
+ * write, at every call. */
+static VfsStatus check_mounts(Step *step, bool *may_have_changed)
+{
+    Nocase *nocase = step->resolution->nocase;
+    const VfsSurvey *survey = nocase->host->survey;
+    VfsLayerCounts counts;
+    survey->count(nocase->below, &counts);
+    *may_have_changed = memcmp(&counts, &step->lookup->counts, sizeof counts) != 0;
+    if (*may_have_changed)
+        lookup_begin(nocase, step->lookup);
+    if (counts.joined > 0 || step->root_version == 0)
+        return VFS_OK;
+    uint64_t version = 0;
+    VfsStatus status = survey->version(nocase->below, step->resolution->paths.bytes, 0, &version);
+    *may_have_changed = version != step->root_version;
+    return status;
+}
+
+/* A mount that comes or goes shifts all ranks, so two compare only if none did between them. */
 static VfsStatus settle(Step *step, const char *path)
 {
-    const Resolution *resolution = step->resolution;
-    const Nocase *nocase = resolution->nocase;
     VfsStatus status = take_steps(step, path);
-    for (int attempt = 1; status == VFS_OK && step->compared_listings && attempt < MAX_ATTEMPTS;
+    for (int attempt = 1; status == VFS_OK && step->compared_ranks && attempt < MAX_ATTEMPTS;
          attempt++) {
-        uint64_t version = 0;
+        bool may_have_changed = false;
         uint64_t ranks_seen = step->ranks_seen;
-        status = nocase->host->survey->version(nocase->below, resolution->paths.bytes, &version);
-        if (status != VFS_OK || version == step->root_version)
+        status = check_mounts(step, &may_have_changed);
+        if (status != VFS_OK || !may_have_changed)
             break;
         status = take_steps(step, path);
         if (step->ranks_seen == ranks_seen)
@@ -390,9 +418,18 @@ static VfsStatus settle(Step *step, const char *path)
 
 VfsStatus resolve(Nocase *nocase, const char *path, Purpose purpose, Resolution *out)
 {
+    Lookup lookup;
+    lookup_begin(nocase, &lookup);
+    return resolve_in(nocase, &lookup, path, purpose, out);
+}
+
+VfsStatus resolve_in(Nocase *nocase, Lookup *lookup, const char *path, Purpose purpose,
+                     Resolution *out)
+{
     /* Field by field, to spare each lookup clearing two paths. */
     Step step;
     step.resolution = out;
+    step.lookup = lookup;
     step.purpose = purpose;
     out->nocase = nocase;
     out->spellings = NULL;

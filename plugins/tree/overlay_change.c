@@ -70,7 +70,7 @@ static VfsStatus put_set_in(Overlay *draft, const MatchSet *set)
 {
     VfsStatus status = VFS_OK;
     for (size_t i = 0; i < set->member_count && status == VFS_OK; i++) {
-        set->members[i].joined = ++draft->joined_count;
+        set->members[i].joined = ++draft->counts.joined;
         status = overlay_put(draft, &set->members[i], false);
     }
     if (status == VFS_OK)
@@ -84,13 +84,14 @@ static VfsStatus fill_draft(Overlay *draft, const Overlay *old, const MatchSet *
 {
     draft->roster = roster_retain(old->roster);
     draft->ids = roster_retain(old->ids);
-    draft->joined_count = old->joined_count;
+    draft->counts = old->counts;
     draft->stale_count = old->stale_count;
     VfsStatus status = previous ? take_set_out(draft, previous) : VFS_OK;
     if (status == VFS_OK && set)
         status = put_set_in(draft, set);
     if (status != VFS_OK)
         return status;
+    survey_count_change(draft, previous, set);
     draft->member_count = overlay_count(draft, TRAIT_SEARCHED);
     draft->has_patches = overlay_count(draft, TRAIT_PATCH) > 0;
     if (draft->member_count > 0)

@@ -138,7 +138,7 @@ typedef struct Member {
     MountOrder order; /* the mount's */
     size_t position;  /* in the set */
     size_t indexable_names;
-    uint64_t joined; /* the first overlay's `joined_count` that counted it */
+    uint64_t joined; /* the first overlay's `counts.joined` that counted it */
 } Member;
 
 /* What the members of an overlay can be counted and found by. */
@@ -159,8 +159,8 @@ typedef struct Overlay {
     size_t member_count; /* of those that are searched */
     const Member *lowest;
     bool has_patches;
-    uint64_t joined_count; /* of all the members that this and the overlays before it have had */
-    uint64_t stale_count;  /* rises whenever a match gets `has_stale_base` */
+    VfsLayerCounts counts;        /* of the members of this overlay and of those before it */
+    uint64_t stale_count;         /* rises whenever a match gets `has_stale_base` */
     _Atomic(uint32_t *) families; /* see family.c */
 
     /* These outlast the rest: see `overlay_acquire`. */
@@ -635,6 +635,8 @@ INTERNAL VfsStatus layer_position(Layer *layer, const char *path, VfsPosition *o
 
 /* survey.c */
 INTERNAL const VfsSurvey *survey_functions(void);
+/* Once the sets are out of the draft and in it. Either may be NULL. */
+INTERNAL void survey_count_change(Overlay *draft, const MatchSet *removed, const MatchSet *added);
 
 /* patch_order.c */
 INTERNAL VfsStatus patches_order(MatchSet *set);

@@ -381,6 +381,8 @@ static void run_trial(uint64_t number)
         put_in_tree(trial, &trial->mounts[i], 0);
         if (i == saves_place)
             OK(vfs_mount(trial->vfs, "mounts/saves", &writable, NULL));
+        /* What nocase keeps of these mounts has to take in the later ones. */
+        (void)walk(trial->vfs, "nocase:tree");
     }
     make_pile(trial);
     for (int ignores_case = 0; ignores_case < 2; ignores_case++) {
