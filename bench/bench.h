@@ -146,6 +146,7 @@ int missed_targets(void);
 /* One function for each kind of work. Packing makes the archives that the others read. */
 void bench_growth(const char *large_path);
 void bench_depth(void);
+void bench_growth_of_nocase(void);
 void bench_packing(const Game *games, size_t count);
 void bench_reading(const Game *games, size_t count);
 void bench_batch(const Game *games, size_t count);

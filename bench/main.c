@@ -110,6 +110,8 @@ int main(int argc, char **argv)
         bench_huge_zip();
     if (wanted("growth"))
         bench_growth(argv[1]);
+    if (wanted("growth") || wanted("nocase"))
+        bench_growth_of_nocase();
     if (wanted("million"))
         bench_million_entries();
     if (wanted("versions"))
