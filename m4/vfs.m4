@@ -61,7 +61,7 @@ AC_DEFUN([VFS_CHECK_LTO], [
 AC_DEFUN([VFS_STATIC_LIBRARY], [
     AC_ARG_WITH([static],
         [AS_HELP_STRING([--with-static=PLUGINS],
-            [also build a static library with these plugins in it, as in disk,pak,zstd; default: all])],
+            [also build a static library with these plugins in it, as in disk,pak,zstd,lz4; default: all])],
         [], [with_static=no])
     builds_shared=$enable_shared
     AS_IF([test "$has_dlopen" = no], [builds_shared=no])

@@ -34,7 +34,7 @@ typedef struct VfsPackOptions {
     const char *output;  /* a host path; it appears whole or not at all */
     const char *devices; /* the stack to write it through; NULL for the plain file */
 
-    const char *codec;         /* NULL: the base's or the pak's, or else zstd, lz4 or lzma */
+    const char *codec;         /* NULL: the base's or the pak's, or else zstd with lz4 */
     const VfsCodecRule *rules; /* the last that matches a file wins */
     size_t rule_count;
     const char *const *excludes; /* patterns */

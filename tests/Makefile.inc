@@ -84,6 +84,7 @@ tests_run_tests_SOURCES = \
     %D%/sdk/archive.c %D%/sdk/cursor.c %D%/sdk/stream.c \
     %D%/plugins/pak_forged.c %D%/plugins/pak_layout.c %D%/plugins/pak_layout.h \
     %D%/plugins/pak_reader.c %D%/plugins/pak_reader.h %D%/plugins/pak_reader_patch.c \
+    %D%/plugins/pak_default.c \
     %D%/plugins/pak_codecs.c %D%/plugins/pak_ids.c %D%/plugins/pak_repacking.c \
     %D%/plugins/pak_support.c %D%/plugins/pak_support.h %D%/plugins/pak_v2.c \
     %D%/plugins/patch_chains.c %D%/plugins/patch_forged.c %D%/plugins/patch_sizes.c \

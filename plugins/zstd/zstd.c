@@ -2,12 +2,14 @@
 #include "vfs_stream_index.h"
 #include "vfs_stream_method.h"
 
+#define ZSTD_STATIC_LINKING_ONLY /* for the name of one parameter */
 #include <zstd.h>
 #include <zstd_errors.h>
 
 #define CONTENT_CHECKSUM_FLAG 0x04 /* in the byte after the magic number */
 
 #define LEAST_WINDOW_LOG 10
+#define LITERALS_UNCOMPRESSED 2 /* its name differs between versions of libzstd */
 #define MOST_KEPT_BYTES                                                                            \
     ((size_t)2 << 20) /* of a context: enough for the default level and block                      \
                        */
@@ -38,6 +40,7 @@ static void destroy(const VfsHost *host, void *opaque)
 typedef struct FrameSettings {
     int32_t level;
     int least_match_bytes;
+    bool has_raw_literals;
     bool describes_itself;
     VfsPrefix prefix;
 } FrameSettings;
@@ -63,6 +66,10 @@ static VfsStatus make_frame(Context *context, FrameSettings settings, const void
     ZSTD_CCtx_setParameter(compressor, ZSTD_c_minMatch, settings.least_match_bytes);
     ZSTD_CCtx_setParameter(compressor, ZSTD_c_contentSizeFlag, settings.describes_itself);
     ZSTD_CCtx_setParameter(compressor, ZSTD_c_checksumFlag, settings.describes_itself);
+    /* libzstd calls this parameter experimental. A version that refuses it still writes a sound
+     * frame, which is only slower to read. */
+    if (settings.has_raw_literals)
+        ZSTD_CCtx_setParameter(compressor, ZSTD_c_literalCompressionMode, LITERALS_UNCOMPRESSED);
     if (settings.prefix.size > 0)
         use_prefix(compressor, settings.prefix, raw_bytes);
     *packed_bytes =
@@ -77,12 +84,12 @@ static VfsStatus compress(void *context, int32_t level, const void *raw, size_t 
                       packed_bytes);
 }
 
-/* Decoding time goes to Huffman-coded literals, which a negative level leaves out, and to matches,
- * which cost the same at any length. */
+/* Decoding time goes to Huffman-coded literals, and to matches, which cost the same at any
+ * length. */
 static VfsStatus compress_lightly(void *context, const void *raw, size_t raw_bytes, void *packed,
                                   size_t *packed_bytes)
 {
-    FrameSettings settings = {.level = -1, .least_match_bytes = 7};
+    FrameSettings settings = {.level = 5, .least_match_bytes = 6, .has_raw_literals = true};
     return make_frame(context, settings, raw, raw_bytes, packed, packed_bytes);
 }
 

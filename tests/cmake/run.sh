@@ -151,7 +151,7 @@ check_static() {
 }
 
 check_subdirectory() {
-    build_game -DVFS_FOLDER="$sources" -DBUILD_SHARED_LIBS=ON -DVFS_PLUGINS="disk;pak;zstd"
+    build_game -DVFS_FOLDER="$sources" -DBUILD_SHARED_LIBS=ON -DVFS_PLUGINS="disk;pak;zstd;lz4"
     reads numbers build/game
     follows_the_assets
 }

@@ -11,7 +11,7 @@ write_download_configs() {
     cat >download/drop-in/vfs.conf <<END
 [plugins]
 path = $1/lib/vfs
-load = disk, pak, zstd, net, update
+load = disk, pak, zstd, lz4, net, update
 
 [device update]
 site = http://127.0.0.1:$site_port

@@ -308,3 +308,14 @@ TEST(a_long_chain_of_deltas_fits_a_small_stack)
     SHELL("(ulimit -s " SMALL_STACK_KIB
           " && exec vfs -m 'data/*.vfs' cat file) | cmp - source/file");
 }
+
+TEST(an_unsigned_patch_of_a_signed_base_is_pointed_out)
+{
+    NEEDS("crypto");
+    start_with_keys();
+    SHELL("vfs pack source base.vfs -d signed:disk && echo more >source/more");
+    CHECK_MENTIONS(SHELL("vfs pack source plain.vfs --base base.vfs 2>&1"),
+                   "base.vfs is signed and this patch is not|-d signed:disk");
+    SHELL("vfs pack source signed.vfs --base base.vfs -d signed:disk 2>said");
+    CHECK_EQUAL(shell("grep -q 'is not' said").status, 1);
+}

@@ -77,3 +77,15 @@ Bytes make_bytes(Texture texture, size_t size, uint64_t seed)
     }
     return bytes;
 }
+
+Bytes make_mesh(size_t size, uint64_t seed)
+{
+    Bytes bytes = {scratch(size), size};
+    uint32_t number = 0x40000000;
+    for (size_t i = 0; i < size; i++) {
+        if (i % 4 == 0)
+            number = (number & ~0xFFU) + (uint32_t)random_below(&seed, 258);
+        bytes.data[i] = (uint8_t)(number >> (8 * (i % 4)));
+    }
+    return bytes;
+}

@@ -72,6 +72,8 @@ typedef enum Texture {
 bool sweep_skips(void);
 size_t random_below(uint64_t *seed, size_t limit);
 Bytes make_bytes(Texture texture, size_t size, uint64_t seed);
+/* Numbers whose lowest byte is noise, which any codec shrinks alike in byte planes. */
+Bytes make_mesh(size_t size, uint64_t seed);
 
 /* ---- The host's files, without libvfs ---- */
 

@@ -58,24 +58,27 @@ static bool repeats_file_before(const Copier *copier, size_t number)
     return number > 0 && compare_files(&copier->files[number - 1], &copier->files[number]) == 0;
 }
 
-/* When compacting, a codec that no block uses any more leaves the header. */
-static void number_codec(Copier *copier, uint8_t codec)
+/* When compacting, a codec that no block uses any more leaves the header. The others keep their
+ * order, since the first is the one that later changes and patches use. */
+static void number_codecs(Copier *copier, const bool *is_used)
 {
     PakHeader *header = &copier->packer->header;
-    if (codec == 0 || copier->codec_numbers[codec] != 0)
-        return;
-    if (copier->packer->task != TASK_COMPACT) {
-        copier->codec_numbers[codec] = codec;
-        return;
+    const PakHeader *old = &copier->old->header;
+    for (size_t codec = 1; codec <= old->codec_count; codec++) {
+        if (copier->packer->task != TASK_COMPACT) {
+            copier->codec_numbers[codec] = (uint8_t)codec;
+        } else if (is_used[codec]) {
+            memcpy(header->codecs[header->codec_count++], old->codecs[codec - 1],
+                   VFS_MAX_NAME_BYTES);
+            copier->codec_numbers[codec] = (uint8_t)header->codec_count;
+        }
     }
-    memcpy(header->codecs[header->codec_count++], copier->old->header.codecs[codec - 1],
-           VFS_MAX_NAME_BYTES);
-    copier->codec_numbers[codec] = (uint8_t)header->codec_count;
 }
 
 static VfsStatus survey_blocks(Copier *copier)
 {
     uint64_t block_count = 0;
+    bool is_used[PAK_MAX_CODECS + 1] = {false};
     for (size_t i = 0; i < copier->count; i++) {
         const PakEntry *file = &copier->files[i].old;
         uint64_t length = pak_divide_up(file->size, copier->old->trailer.block_bytes);
@@ -84,11 +87,12 @@ static VfsStatus survey_blocks(Copier *copier)
             VfsStatus status = index_file_block(copier->old, file->first, number, &block);
             if (status != VFS_OK)
                 return status;
-            number_codec(copier, block.codec);
+            is_used[block.codec] = true;
             copier->packer->progress.total_bytes += block.stored_bytes;
             block_count++;
         }
     }
+    number_codecs(copier, is_used);
     return packer_reserve(copier->packer, copier->count, block_count);
 }
 

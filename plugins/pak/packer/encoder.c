@@ -11,11 +11,10 @@ VfsStatus workers_prepare(Packer *packer)
     if (is_patch(packer))
         raw_bytes = segment_bytes_for(raw_bytes);
     size_t buffer_bytes = raw_bytes;
-    for (size_t i = 0; i <= packer->options.rule_count; i++) {
-        const VfsCodec *codec = packer->methods[i].codec;
-        if (codec && codec->bound(raw_bytes) > buffer_bytes)
-            buffer_bytes = codec->bound(raw_bytes);
-    }
+    for (size_t i = 0; i <= packer->options.rule_count; i++)
+        for (const Method *method = &packer->methods[i]; method; method = method->quick)
+            if (method->codec && method->codec->bound(raw_bytes) > buffer_bytes)
+                buffer_bytes = method->codec->bound(raw_bytes);
     for (size_t i = 0; i < packer->options.threads; i++) {
         Worker *worker = &packer->workers[i];
         worker->first_buffer = vfs_allocate(packer->host, 2 * buffer_bytes);
@@ -48,7 +47,11 @@ VfsStatus encoder_start(Packer *packer, unsigned worker_number, const Method *me
 {
     Worker *worker = &packer->workers[worker_number];
     const VfsCodec *codec = method->codec;
-    *out = (Encoder){packer, method, codec, NULL, worker->first_buffer, worker->second_buffer};
+    *out = (Encoder){.packer = packer,
+                     .method = method,
+                     .codec = codec,
+                     .packed = worker->first_buffer,
+                     .scratch = worker->second_buffer};
     if (!codec || !codec->create)
         return VFS_OK;
     size_t place = method->number - 1U;
@@ -72,6 +75,8 @@ VfsStatus encoder_seal(const Encoder *encoder, const uint8_t *raw, Coding *codin
         return VFS_OK;
     block->stored_checksum = (uint32_t)pak_checksum(stored, block->stored_bytes);
 
+    if (encoder->quick && block->codec == encoder->quick->method->number)
+        encoder = encoder->quick;
     const VfsCodec *codec = block->codec ? encoder->codec : NULL;
     VfsStatus status =
         block_decode(coding, codec, encoder->context, stored, encoder->scratch, encoder->packed);

@@ -13,6 +13,9 @@
 #include "vfs_supply.h"
 
 #define MAX_WORKERS 32
+/* The default codec's partner. Deeper searches than this slow packing for little gain. */
+#define QUICK_CODEC "lz4"
+#define QUICK_CODEC_LEVEL 4
 #define TREE_SCHEME "tree://"
 
 /* A codec at a level. */
@@ -22,8 +25,9 @@ typedef struct Method {
     char name[VFS_MAX_NAME_BYTES];
     int32_t level;
     bool has_typed_level;
-    uint32_t recipe; /* as in a file record */
-    uint8_t number;  /* in the header, once a file uses it */
+    uint32_t recipe;      /* as in a file record */
+    uint8_t number;       /* in the header, once a file uses it */
+    struct Method *quick; /* decodes faster, and takes the blocks that it leaves small enough */
 } Method;
 
 typedef struct Pattern {
@@ -85,7 +89,16 @@ typedef struct Encoder {
     void *context;
     uint8_t *packed;
     uint8_t *scratch;
+    const struct Encoder *quick; /* for the method's `quick`, on the same buffers */
 } Encoder;
+
+/* One way to compress a block. */
+typedef struct Setting {
+    const Encoder *encoder;
+    int32_t level;
+    bool is_light; /* in place of a level */
+    bool uses_planes;
+} Setting;
 
 /* Locations, with the patterns among them expanded. */
 typedef struct Locations {
@@ -133,7 +146,8 @@ typedef struct Packer {
     VfsContentId *replaced; /* the lineage's */
     PakHash version_id;
 
-    Method *methods;   /* the default, then one for each rule */
+    Method *methods; /* the default, then one for each rule */
+    Method quick_method;
     Pattern *patterns; /* one for each rule, then one for each exclude */
     PakHeader header;
 
@@ -198,6 +212,9 @@ VfsStatus packer_reserve(Packer *packer, size_t stored_files, uint64_t blocks);
 /* rules.c */
 /* Fills in the method that has only its name so far. */
 VfsStatus rules_find_codec(const VfsHost *host, Method *method);
+int32_t quick_level(const VfsCodec *codec);
+/* The codec for what builds on a pak with this header, or NULL for the default. */
+const char *rules_codec_to_follow(const Packer *packer, const PakHeader *old);
 VfsStatus rules_prepare(Packer *packer);
 bool rules_exclude(Packer *packer, const char *path, bool is_folder);
 uint16_t rules_method(Packer *packer, const char *path, bool is_folder, uint16_t inherited);
@@ -311,6 +328,8 @@ VfsStatus encoder_explain(const Encoder *encoder, VfsStatus status);
 /* Fills in a block's checksums, once its stored bytes are seen to decode to `raw`. */
 VfsStatus encoder_seal(const Encoder *encoder, const uint8_t *raw, Coding *coding,
                        const uint8_t *stored);
+/* Leaves the result in the `packed` of the setting's encoder. */
+VfsStatus encode_as(Setting setting, const uint8_t *raw, size_t raw_bytes, size_t *packed_bytes);
 
 /* write_data.c and write_index.c */
 VfsStatus write_data(Packer *packer);

@@ -29,8 +29,7 @@ static VfsStatus inherit(Packer *packer)
                                 packer->olds[j]->location, old->location);
         packer->old_has_no_names |= !pak_has_names(pak_of(old));
         if (!packer->options.codec && pak_of(old)->trailer.source_bytes > 0)
-            packer->options.codec =
-                pak_of(old)->codec_count ? pak_of(old)->header.codecs[0] : "none";
+            packer->options.codec = rules_codec_to_follow(packer, &pak_of(old)->header);
     }
     packer->options.no_names |= packer->old_has_no_names;
     return status;

@@ -44,6 +44,21 @@ static VfsStatus check_archive(const Packer *packer, const VfsLayer *layer)
     return VFS_OK;
 }
 
+/* Nothing is lost, and the patch can be signed afterwards, so this is no refusal. */
+static void mention_signed_base(const Packer *packer)
+{
+    for (size_t i = 0; i < packer->old_count && !packer->output->is_signed; i++) {
+        const VfsLayer *base = packer->olds[i];
+        if (!base->container || !base->container->is_signed)
+            continue;
+        packer_notice(packer,
+                      "%s is signed and this patch is not, so a game that requires signatures "
+                      "will refuse it; -d signed:disk would sign it",
+                      base->location);
+        return;
+    }
+}
+
 /* Where the old file's key is set, the devices were most likely forgotten. Where it is not, the
  * pack has nothing to do with that file but its name. */
 static VfsStatus weigh_loss(const Packer *packer, const char *adjective, const char *device)
@@ -144,5 +159,7 @@ VfsStatus protection_check(Packer *packer)
         status = check_archive(packer, packer->olds[i]);
     if (status == VFS_OK && replaces)
         status = check_replaced(packer);
+    if (status == VFS_OK)
+        mention_signed_base(packer);
     return status;
 }

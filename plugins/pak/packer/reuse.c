@@ -6,18 +6,24 @@
 #include "packer.h"
 
 #include <stdio.h>
+#include <string.h>
 
-#define CHOICES_REVISION 1 /* of encode.c */
+#define CHOICES_REVISION 2 /* of encode.c */
 
 uint32_t recipe_of(const Method *method, unsigned min_saving_percent)
 {
     if (!method->codec || !vfs_tells_version(method->codec))
         return 0;
+    const char *quick_version = "";
+    if (method->quick && !vfs_tells_version(method->quick->codec))
+        return 0;
+    if (method->quick)
+        quick_version = method->quick->codec->version();
     const uint16_t one = 1;
     char text[256];
-    (void)snprintf(text, sizeof text, "%d %s %d %u %u %u %s", CHOICES_REVISION, method->name,
+    (void)snprintf(text, sizeof text, "%d %s %d %u %u %u %s %s", CHOICES_REVISION, method->name,
                    (int)method->level, min_saving_percent, (unsigned)sizeof(size_t),
-                   (unsigned)*(const uint8_t *)&one, method->codec->version());
+                   (unsigned)*(const uint8_t *)&one, method->codec->version(), quick_version);
     return (uint32_t)pak_checksum(text, strlen(text)) | 1;
 }
 
@@ -87,7 +93,11 @@ bool reuse_block(const Encoder *encoder, size_t item, uint64_t offset, const uin
     }
     if (block_read_stored(pak_of(packer->replaced_pak), &old.block, stored) != VFS_OK)
         return false;
-    old.block.codec = encoder->method->number;
+    const Method *method = encoder->method;
+    const char *codec_name = pak_of(packer->replaced_pak)->header.codecs[old.block.codec - 1];
+    if (method->quick && strcmp(codec_name, method->quick->name) == 0)
+        method = method->quick;
+    old.block.codec = method->number;
     if (encoder_seal(encoder, raw, &old, stored) != VFS_OK)
         return false;
     *coding = old;

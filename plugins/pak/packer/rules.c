@@ -68,12 +68,45 @@ static VfsStatus parse_method(const VfsHost *host, const char *typed, Method *me
     return status == VFS_OK ? VFS_OK : vfs_explain(host, status, "codec \"%s\"", typed);
 }
 
+int32_t quick_level(const VfsCodec *codec)
+{
+    bool has_it =
+        codec->fastest_level <= QUICK_CODEC_LEVEL && QUICK_CODEC_LEVEL <= codec->smallest_level;
+    return has_it ? QUICK_CODEC_LEVEL : codec->default_level;
+}
+
+/* A patch is for its size, so it gets none. Without the plugin, `method` takes every block. */
+static VfsStatus add_quick_codec(Packer *packer, Method *method)
+{
+    if (is_patch(packer))
+        return VFS_OK;
+    Method *quick = &packer->quick_method;
+    (void)snprintf(quick->name, sizeof quick->name, QUICK_CODEC);
+    VfsStatus status = rules_find_codec(packer->host, quick);
+    if (status != VFS_OK)
+        return status == VFS_ERROR_NO_MEMORY ? status : VFS_OK;
+    quick->level = quick_level(quick->codec);
+    method->quick = quick;
+    return VFS_OK;
+}
+
+const char *rules_codec_to_follow(const Packer *packer, const PakHeader *old)
+{
+    if (old->codec_count == 0)
+        return "none";
+    bool has_default = old->codec_count > 1 && strcmp(old->codecs[0], "zstd") == 0 &&
+                       strcmp(old->codecs[1], QUICK_CODEC) == 0;
+    return has_default && !is_patch(packer) ? NULL : old->codecs[0];
+}
+
 static VfsStatus choose_default(Packer *packer, Method *method)
 {
     static const char *const preferred[] = {"zstd", "lz4", "lzma"};
     for (size_t i = 0; i < sizeof preferred / sizeof *preferred; i++) {
         (void)snprintf(method->name, sizeof method->name, "%s", preferred[i]);
         VfsStatus status = rules_find_codec(packer->host, method);
+        if (status == VFS_OK && i == 0)
+            return add_quick_codec(packer, method);
         if (status == VFS_OK && i > 0)
             packer_notice(packer, "the zstd plugin is not available, so %s is used", method->name);
         if (status == VFS_OK || status == VFS_ERROR_NO_MEMORY)
@@ -185,6 +218,9 @@ VfsStatus rules_conclude(Packer *packer)
             method->number == 0)
             status = name_in_header(packer, method);
     }
+    Method *usual = &packer->methods[0];
+    if (status == VFS_OK && usual->number != 0 && usual->quick)
+        status = name_in_header(packer, usual->quick);
     /* A patch that only deletes has a list to compress all the same. */
     bool has_no_codec = is_patch(packer) && packer->header.codec_count == 0;
     if (status == VFS_OK && has_no_codec && options->codec && packer->methods[0].codec)
@@ -209,6 +245,7 @@ void rules_free(Packer *packer)
         host->release_extension(&packer->methods[i].extension);
     for (size_t i = 0; packer->patterns && i < options->rule_count + options->exclude_count; i++)
         host->release(host, packer->patterns[i].expanded);
+    host->release_extension(&packer->quick_method.extension);
     host->release(host, packer->methods);
     host->release(host, packer->patterns);
 }

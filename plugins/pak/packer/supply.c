@@ -145,6 +145,20 @@ static void guess_level(Method *method, uint32_t recipe)
     method->level = codec->default_level;
 }
 
+static VfsStatus try_setting(Supplier *supplier, Setting setting, const Coding *wanted)
+{
+    size_t made = 0;
+    VfsStatus status = encode_as(setting, supplier->raw, wanted->raw_bytes, &made);
+    if (status != VFS_OK)
+        return status;
+    const uint8_t *packed = setting.encoder->packed;
+    if (made != wanted->block.stored_bytes || made > wanted->raw_bytes ||
+        (uint32_t)pak_checksum(packed, made) != wanted->block.stored_checksum)
+        return VFS_ERROR_NOT_FOUND;
+    memcpy(supplier->stored, packed, made);
+    return VFS_OK;
+}
+
 static VfsStatus compress_again(Supplier *supplier, const Coding *wanted, uint32_t recipe)
 {
     Packer *packer = &supplier->packer;
@@ -154,14 +168,26 @@ static VfsStatus compress_again(Supplier *supplier, const Coding *wanted, uint32
         method->recipe = recipe;
     }
     Encoder encoder;
-    Coding made = coding_of((PakBlock){0}, wanted->raw_bytes);
     VfsStatus status = encoder_start(packer, 0, method, &encoder);
-    if (status == VFS_OK)
-        status = encode_block(&encoder, method->level, supplier->raw, &made, supplier->stored);
-    if (status != VFS_OK || made.block.codec == 0)
-        return status == VFS_OK ? VFS_ERROR_NOT_FOUND : status;
-    made.block.stored_checksum = (uint32_t)pak_checksum(supplier->stored, made.block.stored_bytes);
-    return is_stored_alike(&made.block, &wanted->block) ? VFS_OK : VFS_ERROR_NOT_FOUND;
+    if (status != VFS_OK)
+        return status;
+
+    /* The packer chose among these. The cheapest to try come first. */
+    const VfsCodec *codec = method->codec;
+    bool uses_planes = wanted->block.layout == PAK_LAYOUT_PLANES;
+    Setting fastest = {&encoder, .level = codec->fastest_level, .uses_planes = uses_planes};
+    Setting light = {&encoder, .is_light = true, .uses_planes = uses_planes};
+    Setting quick = {&encoder, .level = quick_level(codec), .uses_planes = uses_planes};
+    Setting full = {&encoder, .level = method->level, .uses_planes = uses_planes};
+    bool is_default = method->level == codec->default_level;
+    status = is_default ? try_setting(supplier, fastest, wanted) : VFS_ERROR_NOT_FOUND;
+    if (status == VFS_ERROR_NOT_FOUND && is_default && vfs_compresses_lightly(codec))
+        status = try_setting(supplier, light, wanted);
+    if (status == VFS_ERROR_NOT_FOUND && is_default && strcmp(method->name, QUICK_CODEC) == 0)
+        status = try_setting(supplier, quick, wanted);
+    if (status == VFS_ERROR_NOT_FOUND)
+        status = try_setting(supplier, full, wanted);
+    return status;
 }
 
 static VfsStatus make_block(Supplier *supplier, const PakEntry *file, uint64_t offset,
@@ -286,8 +312,8 @@ VfsStatus supply_blocks(VfsPlugin *plugin, const VfsSupply *supply)
         return VFS_OK;
     supplier.target = target;
     supplier.end = PAK_HEADER_BYTES;
-    supplier.packer.options = (VfsPackOptions){
-        .block_bytes = (size_t)target->trailer.block_bytes, .min_saving_percent = 1, .threads = 1};
+    supplier.packer.options =
+        (VfsPackOptions){.block_bytes = (size_t)target->trailer.block_bytes, .threads = 1};
     VfsStatus status = supply_all(&supplier);
     workers_free(&supplier.packer);
     rules_free(&supplier.packer);

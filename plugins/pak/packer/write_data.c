@@ -139,9 +139,14 @@ static VfsStatus encode_task(Packer *packer, Task *task, unsigned worker, PakBlo
 {
     const Method *method = &packer->methods[packer->items[task->item].method];
     Encoder encoder;
+    Encoder quick;
     VfsStatus status = read_task(packer, task);
     if (status == VFS_OK)
         status = encoder_start(packer, worker, method, &encoder);
+    if (status == VFS_OK && method->quick) {
+        status = encoder_start(packer, worker, method->quick, &quick);
+        encoder.quick = &quick;
+    }
     if (status != VFS_OK)
         return status;
     if (!task->file)
