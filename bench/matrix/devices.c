@@ -159,7 +159,9 @@ static void take_turn(const Input *input, const Device *device, const Operation 
         remove_files(&turn);
     if (!(operation->needs & MOUNTS))
         turn.mounted = turn.reader->mount(turn.source);
-    if (device->is_cache)
+    /* The peers read their whole directory as they mount, and a pak its index as it is used. */
+    bool looks_up_in_archive = operation->needs == LOOKS_UP && device->abilities & MOUNTS;
+    if (device->is_cache || looks_up_in_archive)
         operation->run(&turn);
     memset(turn.level->memory, 1, turn.level->game->total_bytes);
     Timing start = timing_start();
