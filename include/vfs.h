@@ -273,12 +273,17 @@ typedef struct VfsMountInfo {
     bool writable;
     const char *const *opened; /* the folders and archives that the source gave, from the top */
     size_t opened_count;
+    bool has_paks;        /* one of those is an archive that can be a patch or have patches */
+    bool replaces_others; /* one of them was packed to replace other paks */
 } VfsMountInfo;
 
 typedef void VfsMountFunction(void *context, const VfsMountInfo *info);
 
 /* Visits the mounts from the top, those of vfs.conf too. Strings last until `visit` returns. */
 VFS_API VfsStatus vfs_each_mount(Vfs *vfs, VfsMountFunction *visit, void *context);
+/* The same for one mount that is in the tree. */
+VFS_API VfsStatus vfs_describe_mount(Vfs *vfs, VfsMount *mount, VfsMountFunction *visit,
+                                     void *context);
 
 typedef struct VfsSkipped {
     size_t struct_size;

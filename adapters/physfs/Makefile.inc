@@ -14,6 +14,7 @@ adapters_physfs_libphysfs_la_SOURCES = \
     %D%/archive.h %D%/io_source.c %D%/loose.c %D%/pages.c %D%/patches.c \
     %D%/library.c %D%/lookup.c %D%/memory.c %D%/mounts.c %D%/numbers.c %D%/paths.c %D%/places.c \
     %D%/stream.c %D%/text.c \
+    %D%/replaced.c %D%/search_path.c \
     %D%/draft.c %D%/host.h %D%/writer.c
 
 if WINDOWS

@@ -32,7 +32,8 @@ static void archive_close(void *opaque)
     patches_separate(archive);
     send_home(archive);
     archive_unmount(&archive->mount);
-    patches_settle();
+    patches_remove(archive);
+    PHYSFS_freeList(archive->replaced_ids.items);
     PHYSFS_freeList(archive->ids.items);
     PHYSFS_freeList(archive->base_ids.items);
     io_source_close(archive->source);
@@ -55,7 +56,7 @@ static Archive *archive_open(const char *location, IoSource *source)
     (void)snprintf(archive->own_folder, FOLDER_BYTES, FOLDER_PREFIX "%llu", opened_count++);
     memcpy(archive->folder, archive->own_folder, FOLDER_BYTES);
     VfsStatus status = archive_mount(archive, archive->folder, BASE_PRIORITY, &archive->mount);
-    archive->is_patch = status == VFS_ERROR_CONFIG && is_patch(archive);
+    patches_examine(archive, status);
     if (archive->is_patch || succeeded(status))
         return archive;
     archive_close(archive);
@@ -154,7 +155,7 @@ static PHYSFS_EnumerateCallbackResult archive_enumerate(void *opaque, const char
 /* PHYSFS_mount could not report this, since the base might still have come. */
 static void report_if_waiting(Archive *archive)
 {
-    if (!archive->is_patch || archive->guest_mount || archive->was_reported)
+    if (!archive->is_patch || archive->guest_mount || archive->is_replaced || archive->was_reported)
         return;
     (void)fprintf(stderr, "libvfs: the patch %s has no effect until all its bases are mounted\n",
                   archive->location);

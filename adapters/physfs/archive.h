@@ -22,15 +22,24 @@ typedef struct Archive {
     IoSource *source;  /* NULL for a file of the host */
     PHYSFS_Io *own_io; /* over the game's memory */
 
+    const char *point; /* of its place in the search path, once it has one */
+    bool has_guests;   /* now or at some time */
+
     uint64_t arrival; /* counts up with each move into a folder, of any archive */
+
+    bool is_pak;
+    bool replaces_others; /* it is a full pak; the tree sees to what a patch replaces */
+    bool is_replaced;     /* then it shows nothing, and is no base */
+    struct Archive *next_replacer;
 
     bool is_described;
     Names ids;      /* by which a patch may name it */
     Names base_ids; /* of a patch */
+    Names replaced_ids;
     bool is_patch;
     int rank;               /* of a patch: higher if it comes earlier in the search path */
     uint64_t tried_arrival; /* a waiting patch fits on no archive that arrived by then */
-    bool was_refused;       /* by its several bases, in the present patches_settle */
+    bool was_refused;       /* by its several bases, in the present settle_patches */
     bool was_reported;      /* as a patch that waits */
 
     char location[]; /* empty for what vfs.conf mounts */
@@ -43,14 +52,24 @@ void archive_unmount(VfsMount **mount); /* takes a NULL mount, and leaves one */
 
 /* ---- patches.c ---- */
 
-bool is_patch(Archive *archive);
+/* NULL unless libvfs reads the mount, and the game has made it. */
+Archive *archive_of(const Mount *mount);
+/* For one that has just been opened. `status` is that of mounting it in its own folder. */
+void patches_examine(Archive *archive, VfsStatus status);
+/* For one that has left the search path and the tree. */
+void patches_remove(Archive *archive);
+bool names_as_replaced(Archive *archive, Archive *other);
 /* Takes it out of another's folder, and lets it show all of its own. */
 void send_home(Archive *archive);
 /* Sends home all in the search path that shares its folder, so the patches there wait again. */
 void patches_separate(const Archive *member);
-/* Brings each waiting patch together with its bases, if they are all there. */
-void patches_settle(void);
 /* False for a path that only the other archives of its folder supply. */
 bool archive_shows(const Archive *archive, const char *tree_path);
+
+/* ---- replaced.c ---- */
+
+/* These settle which archives are replaced, once one has come into the search path or left it. */
+void replaced_add(Archive *added);
+void replaced_remove(const Archive *removed);
 
 #endif

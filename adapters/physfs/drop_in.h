@@ -229,6 +229,7 @@ void io_source_close(IoSource *source);
 
 typedef struct Mount {
     struct Mount *next;
+    struct Mount **link; /* that points to it */
     const PHYSFS_Archiver *archiver;
     void *archive;
     char *name;        /* as the game gave it */
@@ -245,11 +246,22 @@ typedef struct Mount {
     void (*free_memory)(void *memory);
 } Mount;
 
-extern Mount *search_path;
 extern Mount *write_folder;
 
 bool mount_configured(const char *name);
 void unmount_all(void);
+
+/* ---- search_path.c ---- */
+
+extern Mount *search_path;
+
+Mount *search_path_find(const char *name); /* NULL, and no error, if the game has not mounted it */
+/* Adding cannot fail after this. */
+bool search_path_reserve(void);
+void search_path_add(Mount *mount, bool appends);
+void search_path_remove(const Mount *mount);
+/* Empties it, and gives the first of its mounts. */
+Mount *search_path_take_all(void);
 
 /* ---- patches.c ---- */
 

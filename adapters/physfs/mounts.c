@@ -1,7 +1,6 @@
-/* The search path and the write folder. */
+/* Mounting, unmounting and the write folder. */
 #include "host.h"
 
-Mount *search_path;
 Mount *write_folder;
 
 static void mount_free(Mount *mount)
@@ -39,20 +38,11 @@ static Mount *mount_create(const char *name, const char *typed_point)
     return NULL;
 }
 
-/* The link to the mount of that name, or the NULL at the end of the search path. */
-static Mount **find_link(const char *name)
-{
-    Mount **link = &search_path;
-    while (*link && ((*link)->is_configured || strcmp((*link)->name, name) != 0))
-        link = &(*link)->next;
-    return link;
-}
-
 static Mount *find_mount(const char *name)
 {
     if (!name)
         return fail_null(PHYSFS_ERR_INVALID_ARGUMENT);
-    Mount *mount = *find_link(name);
+    Mount *mount = search_path_find(name);
     return mount ? mount : fail_null(PHYSFS_ERR_NOT_MOUNTED);
 }
 
@@ -63,11 +53,7 @@ static bool finish_mount(Mount *mount, bool appends)
         mount_free(mount);
         return false;
     }
-    Mount **link = &search_path;
-    while (*link && (appends || (*link)->is_configured))
-        link = &(*link)->next;
-    mount->next = *link;
-    *link = mount;
+    search_path_add(mount, appends);
     patches_add(mount, appends);
     return true;
 }
@@ -132,9 +118,10 @@ static bool begin_mount(const void *source, const char *name, const char *point,
         return fail(PHYSFS_ERR_INVALID_ARGUMENT);
     if (!check_initialised())
         return false;
-    if (*find_link(name))
+    if (search_path_find(name))
         return true;
-    *out = mount_create(name, point);
+    if (search_path_reserve())
+        *out = mount_create(name, point);
     return *out != NULL;
 }
 
@@ -192,7 +179,7 @@ int PHYSFS_mountHandle(PHYSFS_File *file, const char *newDir, const char *mountP
     HOLD_LOCK();
     if (!file || !newDir)
         return fail(PHYSFS_ERR_INVALID_ARGUMENT);
-    if (*find_link(newDir))
+    if (search_path_find(newDir))
         return true;
     PHYSFS_Io *io = io_of_file(file);
     /* A file that is being written cannot be read as an archive. */
@@ -224,7 +211,7 @@ int PHYSFS_unmount(const char *oldDir)
         return false;
     if (mount->open_files > 0)
         return fail(PHYSFS_ERR_FILES_STILL_OPEN);
-    *find_link(oldDir) = mount->next;
+    search_path_remove(mount);
     PHYSFS_File *file = mount->file;
     mount_free(mount);
     if (file)
@@ -241,8 +228,7 @@ int PHYSFS_removeFromSearchPath(const char *oldDir)
 void unmount_all(void)
 {
     /* Emptied first, or each patch would look for another base as its own goes. */
-    Mount *all = search_path;
-    search_path = NULL;
+    Mount *all = search_path_take_all();
     /* A mounted file is read through the mount that it came from, which must outlast it. */
     for (Mount **link = &all; *link;) {
         Mount *mount = *link;

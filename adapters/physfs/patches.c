@@ -8,11 +8,19 @@
 #define ID_DIGITS (2 * sizeof(VfsContentId))
 
 static uint64_t last_arrival;
+static size_t waiting_count; /* of the patches that are in no folder */
 
-static Archive *archive_of(const Mount *mount)
+Archive *archive_of(const Mount *mount)
 {
     bool is_archive = mount->archiver == &libvfs_archiver && !mount->is_configured;
     return is_archive ? mount->archive : NULL;
+}
+
+/* NULL unless it can be a patch or a base. */
+static Archive *pak_in_use(const Mount *mount)
+{
+    Archive *archive = archive_of(mount);
+    return archive && archive->is_pak && !archive->is_replaced ? archive : NULL;
 }
 
 static bool is_waiting(const Archive *archive)
@@ -29,9 +37,11 @@ static void note_id(void *context, const char *label, const char *value)
         names_add(&archive->ids, value);
     else if (strcmp(label, "base") == 0)
         names_add(&archive->base_ids, value);
+    else if (strcmp(label, "replaces") == 0)
+        names_add(&archive->replaced_ids, value);
 }
 
-/* Put off until a patch needs it, since it opens the archive again. */
+/* Put off until another pak needs it, since it opens the archive again. */
 static void describe(Archive *archive)
 {
     if (archive->is_described)
@@ -42,10 +52,22 @@ static void describe(Archive *archive)
     archive->is_described = true;
 }
 
-bool is_patch(Archive *archive)
+static void note_traits(void *context, const VfsMountInfo *info)
 {
+    Archive *archive = context;
+    archive->is_pak = info->has_paks;
+    archive->replaces_others = info->replaces_others;
+}
+
+void patches_examine(Archive *archive, VfsStatus status)
+{
+    if (status == VFS_OK)
+        (void)vfs_describe_mount(libvfs, archive->mount, note_traits, archive);
+    if (status != VFS_ERROR_CONFIG)
+        return;
     describe(archive);
-    return archive->base_ids.count > 0;
+    archive->is_pak = archive->is_patch = archive->base_ids.count > 0;
+    waiting_count += archive->is_patch;
 }
 
 static bool has_id(Archive *archive, const char *id)
@@ -58,10 +80,20 @@ static bool has_id(Archive *archive, const char *id)
     return false;
 }
 
+bool names_as_replaced(Archive *archive, Archive *other)
+{
+    describe(archive);
+    for (size_t i = 0; i < archive->replaced_ids.count; i++) {
+        if (has_id(other, archive->replaced_ids.items[i]))
+            return true;
+    }
+    return false;
+}
+
 static Archive *find_base(const Archive *patch, size_t number)
 {
     for (const Mount *mount = search_path; mount; mount = mount->next) {
-        Archive *base = archive_of(mount);
+        Archive *base = pak_in_use(mount);
         if (base && base != patch && has_id(base, patch->base_ids.items[number]))
             return base;
     }
@@ -83,20 +115,21 @@ static bool has_its_bases(const Archive *patch)
 static void note_supplier(void *context, const VfsMountInfo *info)
 {
     Archive *archive = context;
-    const VfsMount *mount = archive->guest_mount ? archive->guest_mount : archive->mount;
-    if (info->mount == mount && info->opened_count > 0)
+    if (info->opened_count > 0)
         archive->supplier = copy_text(info->opened[0]);
 }
 
 static bool show_only_own_files(Archive *archive)
 {
+    VfsMount *mount = archive->guest_mount ? archive->guest_mount : archive->mount;
     if (!archive->supplier)
-        (void)vfs_each_mount(libvfs, note_supplier, archive);
+        (void)vfs_describe_mount(libvfs, mount, note_supplier, archive);
     return archive->supplier != NULL;
 }
 
 void send_home(Archive *archive)
 {
+    waiting_count += archive->is_patch && archive->guest_mount;
     archive_unmount(&archive->guest_mount);
     memcpy(archive->folder, archive->own_folder, sizeof archive->folder);
     release(archive->supplier);
@@ -107,6 +140,8 @@ void send_home(Archive *archive)
 
 void patches_separate(const Archive *member)
 {
+    if (!member->guest_mount && !member->has_guests)
+        return;
     char folder[FOLDER_BYTES];
     memcpy(folder, member->folder, sizeof folder);
     for (const Mount *mount = search_path; mount; mount = mount->next) {
@@ -117,13 +152,16 @@ void patches_separate(const Archive *member)
 }
 
 /* It ends up above all that has `least_priority`, since among equals the later mount wins. */
-static bool move_in(Archive *guest, const char *folder, int least_priority)
+static bool move_in(Archive *guest, Archive *host, int least_priority)
 {
+    const char *folder = host->folder;
     guest->guest_priority = least_priority;
     if (guest->is_patch && guest->rank > least_priority)
         guest->guest_priority = guest->rank;
     if (archive_mount(guest, folder, guest->guest_priority, &guest->guest_mount) != VFS_OK)
         return false;
+    waiting_count -= guest->is_patch;
+    host->has_guests = true;
     memcpy(guest->folder, folder, sizeof guest->folder);
     guest->arrival = ++last_arrival;
     if (show_only_own_files(guest))
@@ -143,13 +181,13 @@ static int priority_of(const Archive *archive)
 static bool join_any_folder(Archive *patch)
 {
     for (const Mount *mount = search_path; mount; mount = mount->next) {
-        const Archive *base = archive_of(mount);
+        Archive *base = pak_in_use(mount);
         if (!base || is_waiting(base) || base->arrival <= patch->tried_arrival)
             continue;
-        if (move_in(patch, base->folder, BASE_PRIORITY))
+        if (move_in(patch, base, BASE_PRIORITY))
             return true;
         /* One that builds on another patch has to lie above it, whatever the search path says. */
-        if (priority_of(base) > patch->rank && move_in(patch, base->folder, priority_of(base)))
+        if (priority_of(base) > patch->rank && move_in(patch, base, priority_of(base)))
             return true;
     }
     patch->tried_arrival = last_arrival;
@@ -165,7 +203,8 @@ static bool bring_base(Archive *base, Archive *first, int least_priority)
         return false;
     /* Its own patches go back to waiting, and so follow it. */
     patches_separate(base);
-    return show_only_own_files(first) && move_in(base, first->folder, least_priority);
+    first->has_guests = true;
+    return show_only_own_files(first) && move_in(base, first, least_priority);
 }
 
 static bool pile_up(Archive *patch, Archive *first)
@@ -178,7 +217,7 @@ static bool pile_up(Archive *patch, Archive *first)
         if (priority_of(base) > priority)
             priority = priority_of(base);
     }
-    return move_in(patch, first->folder, priority);
+    return move_in(patch, first, priority);
 }
 
 /* For bases that lie in several folders. False if it has changed nothing. */
@@ -201,15 +240,18 @@ static bool serve_waiting_patches(void)
 {
     bool has_changed = false;
     for (const Mount *mount = search_path; mount; mount = mount->next) {
-        Archive *patch = archive_of(mount);
+        Archive *patch = pak_in_use(mount);
         if (patch && is_waiting(patch) && (join_any_folder(patch) || gather_bases(patch)))
             has_changed = true;
     }
     return has_changed;
 }
 
-void patches_settle(void)
+/* Brings each waiting patch together with its bases, if they are all there. */
+static void settle_patches(void)
 {
+    if (waiting_count == 0)
+        return;
     while (serve_waiting_patches())
         continue;
     for (const Mount *mount = search_path; mount; mount = mount->next) {
@@ -225,12 +267,25 @@ void patches_add(const Mount *added, bool is_appended)
     Archive *archive = archive_of(added);
     if (!archive)
         return;
+    archive->point = added->point;
+    if (!archive->is_pak)
+        return;
     archive->arrival = ++last_arrival;
     if (archive->is_patch) {
         patch_count++;
         archive->rank = is_appended ? -patch_count : patch_count;
     }
-    patches_settle();
+    replaced_add(archive);
+    settle_patches();
+}
+
+void patches_remove(Archive *archive)
+{
+    waiting_count -= archive->is_patch;
+    if (!archive->is_pak)
+        return;
+    replaced_remove(archive);
+    settle_patches();
 }
 
 /* ---- What each shows ---- */
@@ -252,7 +307,7 @@ static void check_supplier(void *context, const VfsSupplier *supplier)
 bool archive_shows(const Archive *archive, const char *tree_path)
 {
     if (!archive->supplier)
-        return !archive->is_patch;
+        return !archive->is_patch && !archive->is_replaced;
     Inquiry inquiry = {.archive = archive};
     (void)vfs_which(libvfs, "tree", tree_path, check_supplier, &inquiry);
     return inquiry.is_found;

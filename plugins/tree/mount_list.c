@@ -29,6 +29,10 @@ static VfsStatus visit_mount(Vfs *vfs, const MatchSet *set, VfsMountFunction *vi
                          .writable = mount->writable,
                          .opened = opened,
                          .opened_count = set->count};
+    for (size_t i = 0; i < set->count; i++)
+        info.replaces_others |= replaces_others(set->matches[i]);
+    for (size_t i = 0; i < set->member_count; i++)
+        info.has_paks |= set->members[i].has_lineage;
     visit(context, &info);
     memory_free(vfs, opened);
     return VFS_OK;
@@ -42,6 +46,22 @@ VfsStatus vfs_each_mount(Vfs *vfs, VfsMountFunction *visit, void *context)
     VfsStatus status = hold_tree(vfs, &overlay);
     for (size_t i = 0; status == VFS_OK && i < overlay_count(overlay, TRAIT_HEADS_SET); i++)
         status = visit_mount(vfs, overlay_member(overlay, TRAIT_HEADS_SET, i)->set, visit, context);
+    overlay_release(overlay);
+    return error_finish(status, NULL, NULL);
+}
+
+VfsStatus vfs_describe_mount(Vfs *vfs, VfsMount *mount, VfsMountFunction *visit, void *context)
+{
+    if (!vfs || !mount || !visit)
+        return error_bad_call(__func__);
+    error_reset();
+    Tree *tree = tree_of(vfs);
+    os_mutex_lock(&vfs->build_lock);
+    VfsStatus status = tree_check_has_mount(tree, mount);
+    Overlay *overlay = overlay_acquire_from(&tree->current);
+    os_mutex_unlock(&vfs->build_lock);
+    if (status == VFS_OK)
+        status = visit_mount(vfs, overlay_set_of(overlay, mount), visit, context);
     overlay_release(overlay);
     return error_finish(status, NULL, NULL);
 }

@@ -42,6 +42,7 @@ static unsigned traits_of(const Member *member, bool is_passed_over)
         [TRAIT_SEARCHED] = is_searched,
         [TRAIT_LOOSE] = is_searched && !member->layer->archive,
         [TRAIT_WRITABLE] = is_searched && member->mount->writable,
+        [TRAIT_PAK] = is_searched && member->has_lineage,
         [TRAIT_PATCH] = is_searched && base_count(member->layer) > 0,
         [TRAIT_HEADS_SET] = heads_set,
         [TRAIT_HAS_STRAYS] = heads_set && set_has_strays(member->set),
@@ -104,27 +105,28 @@ static VfsStatus fill_draft(Overlay *draft, const Overlay *old, const MatchSet *
     return status == VFS_OK ? patches_link(draft, old, set) : status;
 }
 
-static bool is_in_tree(const Tree *tree, const VfsMount *mount)
+VfsStatus tree_check_has_mount(const Tree *tree, const VfsMount *mount)
 {
     VfsTableSearch search = vfs_table_search(hash_of_mount(mount));
     const VfsMount *found = vfs_map_next(&tree->mounts, &search);
     while (found && found != mount)
         found = vfs_map_next(&tree->mounts, &search);
-    return found != NULL;
+    return found ? VFS_OK : fail(VFS_ERROR_ARGUMENT, "that mount is not in the tree");
 }
 
 /* Needs `build_lock`. Whatever the result, `*out` is an overlay to release. */
 static VfsStatus swap_overlay(Tree *tree, OverlaySlot *slot, const VfsMount *mount, MatchSet *set,
                               Overlay **out)
 {
-    if (!set && !is_in_tree(tree, mount))
-        return fail(VFS_ERROR_ARGUMENT, "that mount is not in the tree");
+    VfsStatus status = set ? VFS_OK : tree_check_has_mount(tree, mount);
+    if (status != VFS_OK)
+        return status;
     const MatchSet *previous = overlay_set_of(*slot, mount);
     bool joins_tree = !previous && slot == &tree->current;
     if (joins_tree && !vfs_map_reserve(&tree->mounts, &tree->vfs->host, 1))
         return VFS_ERROR_NO_MEMORY;
     *out = overlay_new(tree);
-    VfsStatus status = *out ? fill_draft(*out, *slot, previous, set) : VFS_ERROR_NO_MEMORY;
+    status = *out ? fill_draft(*out, *slot, previous, set) : VFS_ERROR_NO_MEMORY;
     if (status != VFS_OK)
         return status;
     if (joins_tree)

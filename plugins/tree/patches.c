@@ -30,8 +30,8 @@ static void list_unrelated_paks(const Overlay *overlay, const Member *patch, cha
 {
     size_t named = 0;
     size_t used = 0;
-    for (size_t i = overlay->member_count; i-- > 0 && named < MOST_NAMED_PAKS;) {
-        const Match *other = overlay_member(overlay, TRAIT_SEARCHED, i)->match;
+    for (size_t i = overlay_count(overlay, TRAIT_PAK); i-- > 0 && named < MOST_NAMED_PAKS;) {
+        const Match *other = overlay_member(overlay, TRAIT_PAK, i)->match;
         bool has_id = archive_in(other) && !vfs_is_no_id(&archive_in(other)->id);
         if (!has_id || other == patch->match || builds_on(patch->match, other) || used >= room)
             continue;
@@ -46,8 +46,8 @@ static VfsStatus missing_base(const Overlay *overlay, const Member *patch, size_
 {
     const VfsBase *base = &archive_in(patch->match)->bases[number];
     const char *name = patch->match->origin;
-    for (size_t i = 0; i < overlay->member_count; i++) {
-        const Match *other = overlay_member(overlay, TRAIT_SEARCHED, i)->match;
+    for (size_t i = 0; i < overlay_count(overlay, TRAIT_PAK); i++) {
+        const Match *other = overlay_member(overlay, TRAIT_PAK, i)->match;
         if (!serves_as(other, patch->match, number))
             continue;
         if (strcmp(subfolder_of(other->layer), subfolder_of(patch->layer)) != 0)

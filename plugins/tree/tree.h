@@ -143,9 +143,10 @@ typedef struct Member {
 
 /* What the members of an overlay can be counted and found by. */
 typedef enum Trait {
-    TRAIT_SEARCHED, /* it has a match, which no other replaces; so have the next three */
+    TRAIT_SEARCHED, /* it has a match, which no other replaces; so have the next four */
     TRAIT_LOOSE,    /* it is no archive, and so can change */
     TRAIT_WRITABLE,
+    TRAIT_PAK, /* it has a lineage */
     TRAIT_PATCH,
     TRAIT_HEADS_SET,
     TRAIT_HAS_STRAYS, /* it heads a set that has skipped what may yet prove to be a patch */
@@ -533,6 +534,8 @@ INTERNAL void overlays_destroy(Tree *tree);      /* once all are released */
 /* Adds a mount's matches, replaces them, or with NULL `set` removes them. */
 INTERNAL VfsStatus overlay_change(Tree *tree, OverlaySlot *slot, const VfsMount *mount,
                                   MatchSet *set);
+/* Needs `build_lock`. It does not read `*mount`. */
+INTERNAL VfsStatus tree_check_has_mount(const Tree *tree, const VfsMount *mount);
 /* For an overlay that is not in use yet. */
 INTERNAL VfsStatus overlay_put(Overlay *draft, const Member *member, bool is_passed_over);
 

@@ -224,6 +224,33 @@ TEST(a_patch_does_not_lift_its_base_above_other_mounts)
     CHECK(CALL(deinit)());
 }
 
+TEST(a_full_pak_switches_off_the_paks_that_it_replaces_in_any_order)
+{
+    put_text("one/gone", "");
+    put_text("one/version", "1");
+    put_text("two/gone", "");
+    put_text("two/version", "2");
+    put_text("three/version", "3");
+    put_text("four/version", "4");
+    write_config("");
+    SHELL("vfs pack one base && vfs pack two second --base base && "
+          "vfs pack three full --replaces base --replaces second && "
+          "vfs pack four fourth --base full");
+    const char *const names[] = {"base", "second", "full", "fourth"};
+    begin("");
+    for (size_t order = 0; order < 8; order++) {
+        for (size_t i = 0; i < COUNT(names); i++)
+            CHECK(CALL(mount)(names[(order + i) % COUNT(names)], NULL, order >= 4));
+        CHECK_TEXT(joined_names(CALL(enumerateFiles)("")), "version ");
+        CHECK_TEXT(content_of("version"), "4");
+        CHECK(CALL(unmount)("fourth") && CALL(unmount)("full"));
+        CHECK_TEXT(content_of("version"), "2");
+        CHECK(CALL(mount)("full", "elsewhere", false) && CALL(exists)("gone"));
+        CHECK(CALL(unmount)("base") && CALL(unmount)("second") && CALL(unmount)("full"));
+    }
+    CHECK(CALL(deinit)());
+}
+
 TEST(a_file_outlasts_the_memory_of_its_patch)
 {
     pack_three_versions();
