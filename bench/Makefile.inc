@@ -6,7 +6,7 @@ EXTRA_DIST += %D%/run.sh %D%/replay/record.sh %D%/replay/run.sh %D%/versions/fet
 bench_vfs_bench_CPPFLAGS = $(CLIENT_CPPFLAGS) -I$(srcdir)/adapters \
     -DBUILD_FOLDER='"$(abs_builddir)"' \
     $$($(PKG_CONFIG) --cflags-only-I sdl2 | sed 's/-I/-isystem /g')
-bench_vfs_bench_LDADD = libvfs.la -lphysfs -lzip -lSDL2 -lcurl -lgcrypt \
+bench_vfs_bench_LDADD = libvfs.la -lphysfs -lzip -lsquashfs -lSDL2 -lcurl -lgcrypt \
     -lzstd -llz4 -llzma -ldeflate -lbz2 -lm $(DL_LIBS)
 bench_vfs_bench_SOURCES = \
     %D%/batch.c %D%/bench.h %D%/growth.c %D%/large_file.c %D%/libc.c %D%/libvfs.c %D%/main.c \
@@ -14,7 +14,7 @@ bench_vfs_bench_SOURCES = \
     %D%/failure.c %D%/solid.c %D%/streams.c %D%/support.c %D%/zip.c \
     %D%/versions/memory.c %D%/versions/rivals.c %D%/versions/versions.c %D%/versions/versions.h \
     %D%/versions/update.c \
-    %D%/workers.c \
+    %D%/squashfs.c %D%/workers.c \
     %D%/depth.c \
     %D%/matrix/checking.c %D%/matrix/flushing.c \
     %D%/growth_nocase.c %D%/matrix/confined.c \

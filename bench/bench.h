@@ -21,6 +21,7 @@ typedef struct Game {
     const char *folder;
     char zip[NAME_BYTES];
     char pak[NAME_BYTES];
+    char zstd_pak[NAME_BYTES];
     char lz4_pak[NAME_BYTES];
     char encrypted_pak[NAME_BYTES];
     GameFile *files; /* shuffled */
@@ -149,6 +150,7 @@ void bench_depth(void);
 void bench_growth_of_nocase(void);
 void bench_packing(const Game *games, size_t count);
 void bench_reading(const Game *games, size_t count);
+void bench_squashfs(const Game *games, size_t count);
 void bench_batch(const Game *games, size_t count);
 void bench_batch_of_one(const char *large_path);
 void bench_allocating_batch(const Game *games, size_t count);

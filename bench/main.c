@@ -50,6 +50,8 @@ static void run_parts_for_every_game(const Games *games)
         bench_packing(games->all, games->count);
     if (wanted("read"))
         bench_reading(games->all, games->count);
+    if (wanted("squashfs"))
+        bench_squashfs(games->all, games->count);
     if (wanted("batch"))
         bench_batch(games->all, games->count);
     if (wanted("workers"))

@@ -12,6 +12,13 @@ typedef struct PackTimes {
     double peak_mb;
 } PackTimes;
 
+static void pack_with(const Game *game, const char *output, const char *first, const char *second)
+{
+    const char *words[] = {"vfs", "-q", "pack", game->folder, output, first, second, NULL};
+    (void)remove(output);
+    time_command(".", words, NULL);
+}
+
 static PackTimes pack_game(const Game *game)
 {
     char zip[VFS_MAX_PATH_BYTES + NAME_BYTES];
@@ -19,8 +26,6 @@ static PackTimes pack_game(const Game *game)
     /* -X leaves out times and owners, which makes the zip smaller and so harder to match. */
     const char *zip_words[] = {"zip", "-6", "-q", "-r", "-X", zip, ".", NULL};
     const char *vfs_words[] = {"vfs", "-q", "pack", game->folder, game->pak, NULL};
-    const char *lz4_words[] = {"vfs",         "-q",      "pack", game->folder,
-                               game->lz4_pak, "--codec", "lz4",  NULL};
     const char *squashfs_words[] = {"mksquashfs", game->folder, "game.squashfs",
                                     "-comp",      "zstd",       "-Xcompression-level",
                                     "9",          NULL};
@@ -36,11 +41,9 @@ static PackTimes pack_game(const Game *game)
         keep_least(&times.vfs_ms, time_command(".", vfs_words, &times.peak_mb));
     }
     (void)remove("game.squashfs");
-    time_command(".", lz4_words, NULL);
-    time_command(".",
-                 (const char *[]){"vfs", "-q", "pack", game->folder, game->encrypted_pak,
-                                  "-dcrypto:disk", (KEY_OPTION), NULL},
-                 NULL);
+    pack_with(game, game->zstd_pak, "--codec", "zstd");
+    pack_with(game, game->lz4_pak, "--codec", "lz4");
+    pack_with(game, game->encrypted_pak, "-dcrypto:disk", KEY_OPTION);
     return times;
 }
 

@@ -57,39 +57,49 @@ void race_reading(const Game *game, Contestant *all, size_t count, int rounds)
             keep_least(&all[i].best_ms, read_every_file(game, &all[i], false));
 }
 
+static double megabytes(const char *path)
+{
+    return (double)file_bytes(path) / 1e6;
+}
+
 void bench_reading(const Game *games, size_t count)
 {
+    double gain[MAX_GAMES];
     double zstd_gain[MAX_GAMES];
     double lz4_gain[MAX_GAMES];
     double crypto_gain[MAX_GAMES];
     double growth[MAX_GAMES];
-    heading(
-        "Read every file, shuffled, one thread (ms)",
-        "  game         PhysicsFS   libzip      pak  pak lz4  +crypto    MB zip   MB pak   MB lz4");
+    heading("Read every file, shuffled, one thread and no workers (ms)",
+            "  game         PhysicsFS  libzip     pak    zstd     lz4 +crypto  MB zip  MB pak"
+            " MB zstd  MB lz4");
+    use_workers(false);
     for (size_t i = 0; i < count; i++) {
         const Game *game = &games[i];
-        Contestant all[] = {{&physfs_reader, game->zip, 0},
-                            {&libzip_reader, game->zip, 0},
-                            {&libvfs_reader, game->pak, 0},
-                            {&libvfs_reader, game->lz4_pak, 0},
-                            {&libvfs_reader, game->encrypted_pak, 0}};
-        race_reading(game, all, 5, ROUNDS);
-        double zip_mb = (double)file_bytes(game->zip) / 1e6;
-        double pak_mb = (double)file_bytes(game->pak) / 1e6;
+        Contestant all[] = {
+            {&physfs_reader, game->zip, 0},     {&libzip_reader, game->zip, 0},
+            {&libvfs_reader, game->pak, 0},     {&libvfs_reader, game->zstd_pak, 0},
+            {&libvfs_reader, game->lz4_pak, 0}, {&libvfs_reader, game->encrypted_pak, 0}};
+        size_t side_count = sizeof all / sizeof *all;
+        race_reading(game, all, side_count, ROUNDS);
         double peer_ms = fmin(all[0].best_ms, all[1].best_ms);
-        zstd_gain[i] = peer_ms / all[2].best_ms;
-        lz4_gain[i] = peer_ms / all[3].best_ms;
-        crypto_gain[i] = peer_ms / all[4].best_ms;
-        growth[i] = 100 * (pak_mb / zip_mb - 1);
-        printf("  %-12s %9.1f %8.1f %8.1f %8.1f %8.1f %9.1f %8.1f %8.1f\n", game->name,
-               all[0].best_ms, all[1].best_ms, all[2].best_ms, all[3].best_ms, all[4].best_ms,
-               zip_mb, pak_mb, (double)file_bytes(game->lz4_pak) / 1e6);
+        gain[i] = peer_ms / all[2].best_ms;
+        zstd_gain[i] = peer_ms / all[3].best_ms;
+        lz4_gain[i] = peer_ms / all[4].best_ms;
+        crypto_gain[i] = peer_ms / all[5].best_ms;
+        growth[i] = 100 * (megabytes(game->pak) / megabytes(game->zip) - 1);
+        printf("  %-14s", game->name);
+        for (size_t side = 0; side < side_count; side++)
+            printf(" %7.1f", all[side].best_ms);
+        printf(" %7.1f %7.1f %7.1f %7.1f\n", megabytes(game->zip), megabytes(game->pak),
+               megabytes(game->zstd_pak), megabytes(game->lz4_pak));
     }
-    verdict("default pak over the faster peer, geometric mean", geometric_mean(zstd_gain, count),
-            "x", AT_LEAST, 5);
-    verdict("the same, worst game", extreme(zstd_gain, count, AT_LEAST), "x", AT_LEAST, 2.4);
+    use_workers(true);
+    verdict("default pak over the faster peer, geometric mean", geometric_mean(gain, count), "x",
+            AT_LEAST, 9);
+    verdict("the same, worst game", extreme(gain, count, AT_LEAST), "x", AT_LEAST, 2.4);
     verdict("pak larger than the zip, worst game", extreme(growth, count, AT_MOST), "%", AT_MOST,
             2);
+    verdict("zstd pak, geometric mean", geometric_mean(zstd_gain, count), "x", AT_LEAST, 5);
     verdict("lz4 pak, geometric mean", geometric_mean(lz4_gain, count), "x", AT_LEAST, 8);
     verdict("pak:crypto:disk, geometric mean", geometric_mean(crypto_gain, count), "x", AT_LEAST,
             3);

@@ -6,7 +6,7 @@ here=$(cd "$(dirname "$0")" && pwd)
 build=$1
 shift
 # The targets are set on the games before the --. Those after it show whether the results carry over.
-[ $# -gt 0 ] || set -- wesnoth-1.16-data supertux-data neverball-data -- hedgewars-data megaglest-data
+[ $# -gt 0 ] || set -- wesnoth-1.16-data supertux-data neverball-data -- freedroidrpg-data extremetuxracer-data
 data=$build/bench-data
 mkdir -p "$data"
 cd "$data"

@@ -144,6 +144,7 @@ void game_load(Game *game, const char *name, const char *folder)
     *game = (Game){.name = name, .folder = folder};
     (void)snprintf(game->zip, NAME_BYTES, "%s.zip", name);
     (void)snprintf(game->pak, NAME_BYTES, "%s.vfs", name);
+    (void)snprintf(game->zstd_pak, NAME_BYTES, "%s-zstd.vfs", name);
     (void)snprintf(game->lz4_pak, NAME_BYTES, "%s-lz4.vfs", name);
     (void)snprintf(game->encrypted_pak, NAME_BYTES, "%s-crypto.vfs", name);
     void *mounted = libvfs_reader.mount(folder);

@@ -15,8 +15,22 @@ typedef enum Side {
     PEER,
     OWN_FILES,
     PAKS,
+    PEER_ON_ZIPS,
     SIDE_COUNT
 } Side;
+
+typedef struct Setup {
+    const char *name;
+    bool uses_drop_in;
+    Storage storage;
+} Setup;
+
+static const Setup setups[SIDE_COUNT] = {
+    [PEER] = {"PhysicsFS", false, STORAGE_OWN_FILES},
+    [OWN_FILES] = {"the game's own files", true, STORAGE_OWN_FILES},
+    [PAKS] = {"paks", true, STORAGE_PAKS},
+    [PEER_ON_ZIPS] = {"zips", false, STORAGE_ZIPS},
+};
 
 typedef struct Row {
     const char *name;
@@ -54,7 +68,8 @@ static void play_in_child(const Trace *trace, const char *drop_in, Side side, Ou
     (void)fflush(stdout);
     pid_t child = fork();
     if (child == 0) {
-        play(trace, side == PEER ? "libphysfs.so.1" : drop_in, side == PAKS, outcomes);
+        const char *library = setups[side].uses_drop_in ? drop_in : "libphysfs.so.1";
+        play(trace, library, setups[side].storage, outcomes);
         _exit(0);
     }
     int status = 0;
@@ -67,9 +82,8 @@ static void check_results(const Trace *trace, Side side, const Outcome *got, con
     for (size_t i = 0; i < trace->count; i++) {
         const Call *call = &trace->calls[i];
         if (got[i].digest != peers[i].digest)
-            die("on %s, call %zu differs from PhysicsFS's: %s of %s",
-                side == PAKS ? "paks" : "the game's own files", i, operation_name(call->operation),
-                trace->calls[call->file].path);
+            die("on %s, call %zu differs from PhysicsFS's: %s of %s", setups[side].name, i,
+                operation_name(call->operation), trace->calls[call->file].path);
     }
 }
 
@@ -99,8 +113,9 @@ static void print_row(const Row *row)
     if (row->calls == 0)
         return;
     const double *ms = row->ms;
-    printf("  %-11s %7zu %10.3f %10.3f %6.1fx %10.3f %6.1fx\n", row->name, row->calls, ms[PEER],
-           ms[OWN_FILES], ms[PEER] / ms[OWN_FILES], ms[PAKS], ms[PEER] / ms[PAKS]);
+    printf("  %-11s %7zu %10.3f %10.3f %6.1fx %10.3f %6.1fx %10.3f %6.1fx\n", row->name, row->calls,
+           ms[PEER], ms[OWN_FILES], ms[PEER] / ms[OWN_FILES], ms[PAKS], ms[PEER] / ms[PAKS],
+           ms[PEER_ON_ZIPS], ms[PEER_ON_ZIPS] / ms[PAKS]);
 }
 
 static void add_to_row(Row *row, const Trace *trace, const Outcome *best, size_t index)
@@ -125,7 +140,8 @@ static Row replay_game(const char *game, const char *drop_in)
     }
     char title[NAME_BYTES];
     (void)snprintf(title, sizeof title, "The PhysicsFS calls of %s, ms", game);
-    heading(title, "                calls  PhysicsFS  own files               paks");
+    heading(title,
+            "                calls  PhysicsFS  own files               paks       PhysicsFS, zips");
     for (size_t i = 0; i < KIND_COUNT; i++) {
         rows[i].name = kinds[i];
         print_row(&rows[i]);
@@ -143,13 +159,18 @@ int main(int argc, char **argv)
     size_t count = (size_t)argc - 2;
     double own_ratios[MAX_GAMES];
     double pak_ratios[MAX_GAMES];
+    double zip_ratios[MAX_GAMES];
     for (size_t i = 0; i < count; i++) {
         Row total = replay_game(argv[i + 2], argv[1]);
         own_ratios[i] = total.ms[PEER] / total.ms[OWN_FILES];
         pak_ratios[i] = total.ms[PEER] / total.ms[PAKS];
+        zip_ratios[i] = total.ms[PEER_ON_ZIPS] / total.ms[PAKS];
     }
     heading("The drop-in over PhysicsFS, as a geometric mean", "");
     verdict("on the games' own files", geometric_mean(own_ratios, count), "x", AT_LEAST, 2);
-    verdict("on paks", geometric_mean(pak_ratios, count), "x", AT_LEAST, 5);
+    verdict("on paks, over the games' own files", geometric_mean(pak_ratios, count), "x", AT_LEAST,
+            5);
+    verdict("on paks, over zips of the same files", geometric_mean(zip_ratios, count), "x",
+            AT_LEAST, 5);
     return EXIT_SUCCESS;
 }

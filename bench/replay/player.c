@@ -22,7 +22,7 @@
 typedef struct Player {
     EACH_FUNCTION(DECLARE)
     const Trace *trace;
-    bool uses_paks;
+    Storage storage;
     PHYSFS_File **files;
     char *buffer;
     const char *real_dir; /* the last answer of PHYSFS_getRealDir */
@@ -111,7 +111,9 @@ static int64_t call_on_file(const Player *player, const Call *call)
 
 static const char *source_of(const Player *player, const Call *call)
 {
-    return player->uses_paks ? call->pak : call->path;
+    if (player->storage == STORAGE_OWN_FILES)
+        return call->path;
+    return player->storage == STORAGE_PAKS ? call->pak : call->zip;
 }
 
 static uint64_t make_call(Player *player, const Call *call)
@@ -155,12 +157,12 @@ static uint64_t digest_result(const Player *player, const Call *call, uint64_t r
     return result;
 }
 
-void play(const Trace *trace, const char *library_path, bool uses_paks, Outcome *outcomes)
+void play(const Trace *trace, const char *library_path, Storage storage, Outcome *outcomes)
 {
     void *library = dlopen(library_path, RTLD_NOW);
     if (!library)
         die("%s", dlerror());
-    Player player = {.trace = trace, .uses_paks = uses_paks};
+    Player player = {.trace = trace, .storage = storage};
     EACH_FUNCTION(FIND)
     player.files = allocate(trace->count * sizeof(PHYSFS_File *));
     player.buffer = allocate(trace->largest_read);

@@ -26,13 +26,22 @@ typedef enum Operation {
     OPERATION_COUNT
 } Operation;
 
+/* What is mounted for the game's installed folders and archives. */
+typedef enum Storage {
+    STORAGE_OWN_FILES,
+    STORAGE_PAKS,
+    STORAGE_ZIPS
+} Storage;
+
 typedef struct Call {
     Operation operation;
     size_t file; /* the index of the call that opened it */
     uint64_t number;
     char *path;
     char *point;
-    char *pak; /* what a mount takes in place of `path` when paks are used */
+    /* What a mount takes in place of `path`, when those are used. */
+    char *pak;
+    char *zip;
 } Call;
 
 typedef struct Trace {
@@ -48,11 +57,11 @@ typedef struct Outcome {
 
 /* trace.c */
 const char *operation_name(Operation operation);
-/* Reads GAME.trace, and finds the paks in GAME.paks. */
+/* Reads GAME.trace, and finds the paks and zips in GAME.paks. */
 Trace trace_load(const char *game);
 void trace_free(Trace *trace);
 
 /* player.c. Loads a libphysfs, makes every call, and leaves the rest to the end of the process. */
-void play(const Trace *trace, const char *library_path, bool uses_paks, Outcome *outcomes);
+void play(const Trace *trace, const char *library_path, Storage storage, Outcome *outcomes);
 
 #endif

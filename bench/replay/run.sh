@@ -26,7 +26,7 @@ holds_archive() {
     return 1
 }
 
-# Packs each source, apart from a folder that holds an archive which is mounted itself.
+# Packs and zips each source, apart from a folder that holds an archive which is mounted itself.
 make_paks() {
     local sources source
     mapfile -t sources < <(sources_of "$1")
@@ -35,12 +35,16 @@ make_paks() {
     for source in "${sources[@]}"; do
         local pak=$1.paks/${source//\//_}.vfs
         if [ -f "$source" ]; then
-            "$vfs" pack "$source" "$pak" 2>/dev/null
+            "$vfs" -q extract "$source" copy
         elif ! holds_archive "$source" "${sources[@]}"; then
             cp -RL "$source" copy # Debian links a game's fonts to other packages
-            "$vfs" pack copy "$pak" 2>/dev/null
-            rm -r copy
+        else
+            continue
         fi
+        mkdir -p copy
+        "$vfs" pack copy "$pak" 2>/dev/null
+        (cd copy && zip -6 -q -r -X "../${pak%.vfs}.zip" .) || [ -z "$(ls -A copy)" ]
+        rm -r copy
     done
 }
 

@@ -56,11 +56,11 @@ static char *next_field(char **line)
     return field;
 }
 
-/* A pak is named after the whole path that it stands for, with `_` for each `/`. */
-static char *find_pak(const char *game, const char *source)
+/* An archive is named after the whole path that it stands for, with `_` for each `/`. */
+static char *find_archive(const char *game, const char *source, const char *extension)
 {
     char path[VFS_MAX_PATH_BYTES];
-    (void)snprintf(path, sizeof path, "%s.paks/%s.vfs", game, source);
+    (void)snprintf(path, sizeof path, "%s.paks/%s.%s", game, source, extension);
     for (char *at = strchr(path, '/') + 1; *at; at++) {
         if (*at == '/')
             *at = '_';
@@ -103,8 +103,10 @@ static void add_call(Trace *trace, OpenFile *files, const char *game, char *line
         return;
     call.path = strdup(next_field(&line));
     call.point = strdup(next_field(&line));
-    if (call.operation == OP_MOUNT || call.operation == OP_UNMOUNT)
-        call.pak = find_pak(game, call.path);
+    if (call.operation == OP_MOUNT || call.operation == OP_UNMOUNT) {
+        call.pak = find_archive(game, call.path, "vfs");
+        call.zip = find_archive(game, call.path, "zip");
+    }
     if (call.operation == OP_READ && call.number > trace->largest_read)
         trace->largest_read = (size_t)call.number;
     trace->calls[trace->count++] = call;
@@ -132,6 +134,7 @@ void trace_free(Trace *trace)
         free(trace->calls[i].path);
         free(trace->calls[i].point);
         free(trace->calls[i].pak);
+        free(trace->calls[i].zip);
     }
     free(trace->calls);
 }

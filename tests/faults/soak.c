@@ -12,6 +12,8 @@
 
 #define PLAYER_COUNT 8
 #define WORKER_COUNT 2
+/* Requests may use them all, and so may blocking reads, which rank higher. */
+#define MOST_WORKERS (2 * WORKER_COUNT)
 #define ZIP_DEFLATE 8
 #define STEP_MS 10
 #define MIB ((size_t)1 << 20)
@@ -144,7 +146,7 @@ static const char *growth_between(Holdings first, Holdings last)
         return "resident memory grew";
     if (last.descriptors > first.descriptors)
         return "descriptors grew";
-    return last.threads > first.threads + WORKER_COUNT ? "threads grew" : "";
+    return last.threads > first.threads + MOST_WORKERS ? "threads grew" : "";
 }
 
 /* A thread that was joined takes a moment to go, and a worker to let go of its last request. */
@@ -223,7 +225,7 @@ TEST(the_soak_notices_each_kind_of_leak)
     Holdings first = count_holdings();
     CHECK_TEXT(growth_between(first, count_holdings()), "");
 
-    pthread_t threads[WORKER_COUNT + 1];
+    pthread_t threads[MOST_WORKERS + 1];
     pthread_barrier_t barrier;
     CHECK_EQUAL(pthread_barrier_init(&barrier, NULL, COUNT(threads) + 1), 0);
     for (size_t i = 0; i < COUNT(threads); i++)
