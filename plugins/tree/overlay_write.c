@@ -65,9 +65,19 @@ static VfsStatus unless_deleted(VfsStatus status, const VfsStat *stat)
     return status == VFS_OK && stat->kind == VFS_KIND_DELETED ? VFS_ERROR_NOT_FOUND : status;
 }
 
+static VfsStatus stat_stored_at(const Place *place, void *context)
+{
+    return place_stat(place, VFS_STAT_STORED, context);
+}
+
+/* It leaves out a folder's version, which takes a look at each folder above it. */
 static VfsStatus stat_visible(VfsLayer *layer, const char *path, VfsStat *out)
 {
-    return unless_deleted(layer_stat(layer, path, VFS_STAT_STORED, out), out);
+    *out = (VfsStat){.kind = VFS_KIND_FOLDER};
+    if (path[0] == '\0')
+        return VFS_OK;
+    Search search = {.visit = stat_stored_at, .context = out};
+    return unless_deleted(search_layer(layer_of(layer), path, &search), out);
 }
 
 static VfsStatus exists_at(const Place *place)
@@ -77,18 +87,20 @@ static VfsStatus exists_at(const Place *place)
 }
 
 /* What is made under a name that the tree shows as a file would be hidden, or would hide it. A
- * missing folder does not end the check, since a bucket has files in folders that it lacks. */
+ * folder shows only if no file above it does, so the check goes up to the first one. A missing
+ * folder does not end it, since a bucket has files in folders that it lacks. */
 static VfsStatus check_folders_above(VfsLayer *layer, const char *path)
 {
     char folder[VFS_MAX_PATH_BYTES];
-    for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
-        (void)snprintf(folder, sizeof folder, "%.*s", (int)(slash - path), path);
+    memcpy(folder, path, strlen(path) + 1);
+    for (char *slash = strrchr(folder, '/'); slash; slash = strrchr(folder, '/')) {
+        *slash = '\0';
         VfsStat stat;
         VfsStatus status = stat_visible(layer, folder, &stat);
-        if (status != VFS_OK && status != VFS_ERROR_NOT_FOUND)
-            return status;
         if (status == VFS_OK && stat.kind != VFS_KIND_FOLDER)
             return fail(VFS_ERROR_NOT_FOLDER, "%s is not a folder", folder);
+        if (status != VFS_ERROR_NOT_FOUND)
+            return status;
     }
     return VFS_OK;
 }
