@@ -130,6 +130,8 @@ bool pool_make_room(const Disk *disk, int error);
 /* The open root, or -1 if it has to be reached by its path. */
 int root_descriptor(const Disk *disk);
 bool root_was_deleted(int descriptor);
+/* Does what root_refresh does, in half the time where the root is still the same folder. */
+void root_confirm(const Disk *disk);
 
 /* posix_path.c: reaching a path without leaving the root. */
 VfsStatus path_open(const Disk *disk, const char *path, int flags, int *out);

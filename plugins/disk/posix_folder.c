@@ -11,7 +11,7 @@
 static VfsStatus folder_open_stream(const Disk *disk, const char *path, DIR **out)
 {
     int descriptor = -1;
-    root_refresh(disk);
+    root_confirm(disk);
     VfsStatus status = path_open(disk, path, O_RDONLY, &descriptor);
     if (status != VFS_OK || (*out = fdopendir(descriptor)) != NULL)
         return status;

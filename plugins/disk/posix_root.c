@@ -1,7 +1,7 @@
 /* The root folder. Opening from its descriptor spares the kernel a walk down to it, which is a
  * tenth of the cost of reading a small file. But the root is whatever has its path, also after a
- * build tool has replaced it, so the descriptor is opened afresh: before a change or a listing, and
- * otherwise once a clock tick, which is a few milliseconds. */
+ * build tool has replaced it, so the descriptor is opened afresh: before a change, and otherwise
+ * once a clock tick, which is a few milliseconds. A listing first compares it with the path. */
 #include "posix.h"
 
 #include <stdlib.h>
@@ -69,6 +69,19 @@ void root_refresh(const Disk *disk)
     pin->checked_tick = tick;
     if (fresh >= 0)
         close(fresh);
+}
+
+void root_confirm(const Disk *disk)
+{
+    const Pin *pin = disk->pin;
+    struct stat pinned;
+    struct stat named;
+    if (!pin)
+        return;
+    if (!pin->is_current || fstat(pin->descriptor, &pinned) != 0 ||
+        lstat(disk->root, &named) != 0 || pinned.st_dev != named.st_dev ||
+        pinned.st_ino != named.st_ino)
+        root_refresh(disk);
 }
 
 int root_descriptor(const Disk *disk)
