@@ -17,7 +17,7 @@ bench_vfs_bench_SOURCES = \
     %D%/squashfs.c %D%/workers.c \
     %D%/depth.c \
     %D%/matrix/checking.c %D%/matrix/flushing.c \
-    %D%/growth_nocase.c %D%/matrix/confined.c \
+    %D%/growth_nocase.c %D%/matrix/lookups.c \
     %D%/matrix/adapters.c %D%/matrix/codecs.c %D%/matrix/commands.c %D%/matrix/devices.c \
     %D%/matrix/http.c %D%/matrix/inputs.c %D%/matrix/matrix.c %D%/matrix/matrix.h \
     %D%/matrix/operations.c tests/support/nginx.c tests/support/nginx.h

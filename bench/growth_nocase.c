@@ -13,6 +13,7 @@
 #define DISK "nocase:disk"
 #define TREE "nocase:tree"
 #define DEEP_LOOKUPS 2000
+#define DEEP_SAVES 200
 #define PAK_HEADER_BYTES 12
 #define PAK_NAME_BYTES 56
 #define PAK_ENTRY_BYTES 64
@@ -151,6 +152,14 @@ static void look_deep(Vfs *vfs, size_t depth)
         expect(vfs, DISK, path, VFS_OK);
 }
 
+static void save_deep_in_tree(Vfs *vfs, size_t depth)
+{
+    must(vfs_mount(vfs, FOLDER, &(VfsMountOptions){.writable = true}, NULL));
+    const char *path = deep_path("DEEP", depth);
+    for (size_t i = 0; i < DEEP_SAVES; i++)
+        save(vfs, TREE, path);
+}
+
 /* ---- Many mods ---- */
 
 /* A Quake PAK of two empty files: one in a folder of its own, and one in a folder that all have. */
@@ -237,6 +246,7 @@ static const Work works[] = {
     {"look, then remove", 600, fill, look_then_remove},
     {"write with all files open", 600, NULL, write_all_at_once},
     {"lookups at this depth", 20, dig, look_deep},
+    {"saves at this depth", 20, dig, save_deep_in_tree},
     {"mount a pak, then look", 200, make_paks, mount_and_look},
     {"mount a pak below, then miss", 200, make_paks, mount_below_and_miss},
     {"mount a pak, then look in maps/", 200, make_paks, mount_and_look_in_shared_folder},

@@ -106,8 +106,8 @@ extern const Reader stdio_adapter_reader, stdio_reader, sdl_adapter_reader, sdl_
 extern const Reader overlay_reader;
 Reader make_checking_reader(void);
 
-/* confined.c */
-extern const Reader confined_reader;
+/* lookups.c */
+extern const Reader confined_reader, folding_reader;
 
 /* flushing.c: their `save` flushes after half of the file. */
 extern const Reader libvfs_flushing_reader, syscall_flushing_reader, checked_log_reader;
