@@ -158,3 +158,32 @@ TEST(a_lookup_after_a_mount_or_an_unmount_lists_no_other_archive)
     /* The tree lists each once too, for its own index. */
     CHECK(spy->listings <= 2 * MOD_COUNT);
 }
+
+TEST(an_older_mount_that_gains_a_newer_ones_folder_is_asked_for_it)
+{
+    NEEDS("nocase");
+    Vfs *vfs = start("");
+    put_text("source/Mod/Packed", "packed");
+    put_text("loose/readme", "");
+    OK(pack(vfs, "source", "mod.vfs", NULL));
+    mount_source(vfs, "loose", false);
+    keep_busy(vfs, TREE, "README");
+    mount_source(vfs, "mod.vfs", false);
+    CHECK_TEXT(load(vfs, TREE, "mod/packed"), "packed");
+    put_text("loose/Mod/Late", "late");
+    CHECK_TEXT(load(vfs, TREE, "mod/late"), "late");
+}
+
+TEST(a_pak_that_comes_back_when_its_replacement_leaves_is_listed)
+{
+    NEEDS("nocase");
+    put_text("old/Dropped", "old");
+    put_text("new/Other", "");
+    SHELL("vfs -q pack old old.vfs && vfs -q pack new new.vfs --replaces old.vfs");
+    Vfs *vfs = start("");
+    mount_source(vfs, "old.vfs", false);
+    VfsMount *replacement = mount_source(vfs, "new.vfs", false);
+    CHECK_MENTIONS(load(vfs, TREE, "dropped"), "not found");
+    OK(vfs_unmount(vfs, replacement));
+    CHECK_TEXT(load(vfs, TREE, "dropped"), "old");
+}
