@@ -135,7 +135,8 @@ typedef struct Async {
     VfsQueue *queues;
     Gate save_gates[SAVE_GATE_COUNT];
     OsCondition gate_cleared;
-    _Atomic uint64_t unshared_until_ns; /* see shared_read.c */
+    _Atomic uint64_t unshared_until_ns; /* these two are shared_read.c's */
+    _Atomic uint64_t piece_ns;
     Workers workers;
 } Async;
 

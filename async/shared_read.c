@@ -7,6 +7,8 @@
 #define PLAIN_PIECE_BYTES ((size_t)512 << 10)
 #define LEAST_PLAIN_BYTES ((size_t)2 << 20)
 #define DECODED_PIECE_BYTES ((size_t)64 << 10)
+/* Waking a worker costs the caller tens of microseconds, and it takes longer still to arrive. */
+#define WORTH_WAKING_NS 150000
 #define LEAST_STALL_NS 500000
 #define PAUSE_PER_STALL 32
 #define MOST_PAUSE_NS 200000000
@@ -18,11 +20,13 @@ typedef struct SharedRead {
     size_t size;
     size_t piece_bytes; /* a piece ends at a multiple of this in the file */
     size_t piece_count;
+    size_t lone_count; /* the first pieces, which the caller has read before it asked for help */
     /* These two count from the start of the buffer, and are `size` at first. */
     atomic_size_t ended_at;
     atomic_size_t failed_at;
     const WorkContext *caller;
     uint64_t caller_done_ns; /* when it ended its latest piece */
+    uint64_t piece_ns;       /* how long its latest piece of full size took */
 } SharedRead;
 
 static void lower_to(atomic_size_t *least, size_t value)
@@ -41,10 +45,16 @@ static size_t piece_start(const SharedRead *read, size_t index)
     return index * read->piece_bytes - (size_t)(read->offset % read->piece_bytes);
 }
 
-static VfsStatus read_shared_piece(void *context, size_t index, unsigned worker)
+static void time_callers_piece(SharedRead *read, size_t size)
 {
-    (void)worker;
-    SharedRead *read = context;
+    uint64_t now_ns = os_now_ns();
+    if (size == read->piece_bytes)
+        read->piece_ns = now_ns - read->caller_done_ns;
+    read->caller_done_ns = now_ns;
+}
+
+static VfsStatus read_shared_piece(SharedRead *read, size_t index)
+{
     size_t start = piece_start(read, index);
     size_t size = piece_start(read, index + 1) - start;
     if (start >= read->ended_at)
@@ -53,12 +63,19 @@ static VfsStatus read_shared_piece(void *context, size_t index, unsigned worker)
     VfsStatus status =
         handle_read(read->file, read->offset + start, read->buffer + start, size, &got);
     if (work_context() == read->caller)
-        read->caller_done_ns = os_now_ns();
+        time_callers_piece(read, got);
     if (status != VFS_OK)
         lower_to(&read->failed_at, start);
     else if (got < size)
         lower_to(&read->ended_at, start + got);
     return status;
+}
+
+static VfsStatus read_piece_as_job(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    SharedRead *read = context;
+    return read_shared_piece(read, read->lone_count + index);
 }
 
 /* An archive's own blocks may be independent while its container's bytes are not. A remote file
@@ -107,32 +124,56 @@ static void pause_if_stalled(Async *async, uint64_t start_ns, uint64_t caller_do
             now_ns + vfs_part_size(stall_ns * PAUSE_PER_STALL, 0, MOST_PAUSE_NS);
 }
 
-static VfsStatus run_pieces(Async *async, SharedRead *read, unsigned helpers)
+static VfsStatus share_the_rest(Async *async, SharedRead *read, unsigned helpers)
 {
     WorkContext *context = work_context();
-    uint64_t start_ns = os_now_ns();
-    read->caller = context;
-    read->caller_done_ns = start_ns;
+    uint64_t start_ns = read->caller_done_ns;
     /* At the lowest priority a piece gets only a worker that is idle, and holds up no other. */
     VfsPriority own_priority = context->priority;
     context->priority = VFS_PRIORITY_LOW;
-    VfsStatus status =
-        jobs_run(read->file->host, helpers + 1, read->piece_count, read_shared_piece, read);
+    VfsStatus status = jobs_run(read->file->host, helpers + 1, read->piece_count - read->lone_count,
+                                read_piece_as_job, read);
     context->priority = own_priority;
     pause_if_stalled(async, start_ns, read->caller_done_ns);
     return status;
+}
+
+static bool is_worth_sharing(const Async *async, const SharedRead *read)
+{
+    size_t spare_count = read->piece_count - read->lone_count - 1;
+    if (spare_count == 0)
+        return false;
+    return async->workers.lingering > 0 || read->piece_ns * spare_count >= WORTH_WAKING_NS;
+}
+
+/* A stored block is read ten times as fast as a compressed one, and only reading tells which a file
+ * has. So the caller starts alone, unless the pieces of the read before were slow. */
+static VfsStatus read_pieces(Async *async, SharedRead *read, unsigned helpers)
+{
+    while (read->lone_count < read->piece_count && read->ended_at == read->size) {
+        if (is_worth_sharing(async, read))
+            return share_the_rest(async, read, helpers);
+        VfsStatus status = read_shared_piece(read, read->lone_count++);
+        if (status != VFS_OK)
+            return status;
+    }
+    return VFS_OK;
 }
 
 VfsStatus shared_read(VfsHandle *file, uint64_t offset, void *buffer, size_t size, size_t *got)
 {
     Async *async = async_of(host_vfs(file->host));
     SharedRead read = {file, offset, buffer, size, .ended_at = size, .failed_at = size};
+    read.caller = work_context();
+    read.caller_done_ns = os_now_ns();
+    read.piece_ns = async->piece_ns;
     unsigned helpers = workers_beside_caller(&async->workers);
     if (helpers > 0)
         cut_into_pieces(&read);
-    if (read.piece_count < 2 || os_now_ns() < async->unshared_until_ns)
+    if (read.piece_count < 2 || read.caller_done_ns < async->unshared_until_ns)
         return handle_read(file, offset, buffer, size, got);
-    VfsStatus status = run_pieces(async, &read, helpers);
+    VfsStatus status = read_pieces(async, &read, helpers);
+    async->piece_ns = read.piece_ns;
 
     /* The jobs report the first piece that failed. One thread would have stopped there too, unless
      * the file had ended before it. */

@@ -14,7 +14,8 @@ WorkContext *work_context(void)
 
 static void start_empty(Workers *workers)
 {
-    workers->count = workers->idle = workers->waking = workers->lingering = 0;
+    workers->count = workers->idle = workers->waking = 0;
+    workers->lingering = 0;
     memset(workers->running, 0, sizeof workers->running);
     os_mutex_init(&workers->lock, false);
     os_condition_init(&workers->work_posted);

@@ -37,8 +37,8 @@ typedef struct Workers {
     atomic_uint limit;
     unsigned count;
     unsigned idle;
-    unsigned waking;    /* of those */
-    unsigned lingering; /* of those too: still awake, in case more work comes */
+    unsigned waking;       /* of those */
+    atomic_uint lingering; /* of those too: still awake, in case more work comes */
     bool is_stopping;
     bool is_left_to_game; /* which has asked for no workers, and so calls vfs_work */
     VfsWorkFunction *has_work;

@@ -79,6 +79,7 @@ void bench_shared_reads(const char *large_path)
     heading("Blocking calls on one large file in a pak (ms)",
             "  call                 no workers  with workers");
     race_threads("read 256 KiB", &content, (size_t)256 << 10, 3);
+    race_threads("read 512 KiB", &content, (size_t)512 << 10, 3);
     race_threads("read 1 MiB", &content, (size_t)1 << 20, 3);
     double ratio = race_threads("vfs_load", &content, 0, ONE_FILE_ROUNDS);
     verdict("vfs_load over one thread", ratio, "x", AT_LEAST, 1.7);

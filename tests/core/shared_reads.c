@@ -15,8 +15,9 @@
 
 /* A filter that sees which threads read through it, and can hold them up. */
 typedef struct Lookout {
-    atomic_int reads_elsewhere; /* than on the test's thread */
-    atomic_bool waits_for_company;
+    atomic_int reads_elsewhere;    /* than on the test's thread */
+    atomic_bool waits_for_company; /* after one slow read, which shows that sharing pays */
+    atomic_bool has_been_slow;
     atomic_bool is_slow;
     atomic_bool is_stuck; /* for the file "stuck" */
     atomic_int reading;
@@ -44,6 +45,10 @@ static void hold_up(const WatchedFile *file)
 {
     if (!pthread_equal(pthread_self(), tests_thread))
         lookout.reads_elsewhere++;
+    if (lookout.waits_for_company && !atomic_exchange(&lookout.has_been_slow, true)) {
+        usleep(1000);
+        return;
+    }
     for (int ms = 0; lookout.waits_for_company && lookout.reads_elsewhere == 0; ms++) {
         lookout.waits_for_company = ms < PATIENCE_MS;
         usleep(1000);
@@ -128,19 +133,19 @@ TEST(an_idle_worker_shares_a_large_load_from_a_pak_or_a_folder)
     CHECK(loads_big(vfs, "lookout:disk", "source/big") && lookout.reads_elsewhere > 0);
 }
 
-TEST(an_idle_worker_shares_a_read_of_two_blocks)
+TEST(an_idle_worker_shares_a_read_of_three_blocks)
 {
-    uint8_t *buffer = scratch(2 * BLOCK_BYTES);
+    uint8_t *buffer = scratch(3 * BLOCK_BYTES);
     for (int uses_cursor = 0; uses_cursor < 2; uses_cursor++) {
         VfsFile *file = NULL;
         OK(vfs_open(start_looking(2, VFS_THREADING_FULL), NULL, "big", VFS_READ, &file));
         lookout.waits_for_company = true;
         if (uses_cursor)
-            OK(vfs_read(file, buffer, 2 * BLOCK_BYTES, NULL));
+            OK(vfs_read(file, buffer, 3 * BLOCK_BYTES, NULL));
         else
-            OK(vfs_read_at(file, 0, buffer, 2 * BLOCK_BYTES, NULL));
-        CHECK(memcmp(buffer, big.data, 2 * BLOCK_BYTES) == 0 && lookout.reads_elsewhere > 0);
-        CHECK_EQUAL(vfs_tell(file), uses_cursor ? 2 * BLOCK_BYTES : 0);
+            OK(vfs_read_at(file, 0, buffer, 3 * BLOCK_BYTES, NULL));
+        CHECK(memcmp(buffer, big.data, 3 * BLOCK_BYTES) == 0 && lookout.reads_elsewhere > 0);
+        CHECK_EQUAL(vfs_tell(file), uses_cursor ? 3 * BLOCK_BYTES : 0);
         OK(vfs_close(file));
     }
 }
@@ -231,10 +236,10 @@ TEST(a_failure_after_the_place_where_a_file_ends_early_does_not_count)
     size_t got = 0;
     OK(vfs_open(start_looking(4, VFS_THREADING_FULL), "lookout:disk", "source/big", VFS_READ,
                 &file));
-    lookout.end = 1000;
+    lookout.end = 600000;
     lookout.is_slow = lookout.waits_for_company = true;
     OK(vfs_read(file, scratch(BIG_BYTES), BIG_BYTES, &got));
-    CHECK_EQUAL(got, 1000);
+    CHECK_EQUAL(got, 600000);
     OK(vfs_close(file));
 }
 
