@@ -22,6 +22,10 @@ bench_vfs_bench_SOURCES = \
     %D%/matrix/http.c %D%/matrix/inputs.c %D%/matrix/matrix.c %D%/matrix/matrix.h \
     %D%/matrix/operations.c tests/support/nginx.c tests/support/nginx.h
 
+bench_vfs_bench_SOURCES += %D%/growth_mounts.c
+bench_vfs_bench_CPPFLAGS += -DBUILD_FOLDER='"$(abs_builddir)"'
+bench_vfs_bench_LDADD += $(DL_LIBS)
+
 # It loads PhysicsFS or the drop-in as it runs, so it links neither.
 bench_vfs_replay_CPPFLAGS = $(CLIENT_CPPFLAGS)
 bench_vfs_replay_LDADD = $(DL_LIBS) -lm

@@ -148,6 +148,7 @@ int missed_targets(void);
 void bench_growth(const char *large_path);
 void bench_depth(void);
 void bench_growth_of_nocase(void);
+void bench_growth_of_mounts(void);
 void bench_packing(const Game *games, size_t count);
 void bench_reading(const Game *games, size_t count);
 void bench_squashfs(const Game *games, size_t count);

@@ -114,6 +114,8 @@ int main(int argc, char **argv)
         bench_growth(argv[1]);
     if (wanted("growth") || wanted("nocase"))
         bench_growth_of_nocase();
+    if (wanted("growth") || wanted("mounts"))
+        bench_growth_of_mounts();
     if (wanted("million"))
         bench_million_entries();
     if (wanted("versions"))
