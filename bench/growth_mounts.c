@@ -10,7 +10,7 @@
 #include <zip.h>
 
 #define FACTOR 10
-#define ROUNDS 5
+#define ROUNDS 4
 #define ZIPS 500 /* these five are the usual counts */
 #define SECTIONS 200
 #define FOLDERS 50

@@ -315,6 +315,14 @@ VFS_API VfsStatus vfs_which(Vfs *vfs, const char *devices, const char *path,
 /* The whole paths of all the files that a higher layer replaces or hides. */
 VFS_API VfsStatus vfs_conflicts(Vfs *vfs, const char *devices, VfsListing *out);
 
+typedef void VfsConflictFunction(void *context, const char *path, const VfsSupplier *suppliers,
+                                 size_t count);
+
+/* Visits those paths, each with what `vfs_which` gives for it. Among many mounted folders, that is
+ * far quicker than asking for each. */
+VFS_API VfsStatus vfs_each_conflict(Vfs *vfs, const char *devices, VfsConflictFunction *visit,
+                                    void *context);
+
 /* Says what an archive holds and needs, whether or not its codecs are present. `source` is a host
  * path and `devices` is as for a mount. */
 VFS_API VfsStatus vfs_describe(Vfs *vfs, const char *devices, const char *source,

@@ -1,37 +1,41 @@
 #include "tool.h"
 
-static VfsStatus print_conflict(const Invocation *call, const char *path)
+static void print_conflict(void *context, const char *path, const VfsSupplier *suppliers,
+                           size_t count)
 {
+    bool *has_any = context;
+    *has_any = true;
     print_text(stdout, path);
     printf("\n  ");
-    return print_suppliers(call, path);
+    size_t printed_count = 0;
+    for (size_t i = 0; i < count; i++)
+        print_supplier(&printed_count, &suppliers[i]);
 }
 
-static VfsStatus print_json_conflict(const Invocation *call, const char *path)
+static void print_json_conflict(void *context, const char *path, const VfsSupplier *suppliers,
+                                size_t count)
 {
     json_open(NULL, '{');
     json_text("path", path);
-    VfsStatus status = print_json_suppliers(call, "layers", path);
+    json_open("layers", '[');
+    for (size_t i = 0; i < count; i++)
+        print_json_supplier(context, &suppliers[i]);
+    json_close(']');
     json_close('}');
-    return status;
 }
 
 static int run(const Invocation *call)
 {
     bool is_json = option_given(call, OPTION_JSON);
-    VfsListing paths;
-    VfsStatus status = vfs_conflicts(call->vfs, call->devices, &paths);
+    bool has_any = false;
     if (is_json)
         json_open(NULL, '[');
-    for (size_t i = 0; i < paths.count && status == VFS_OK; i++) {
-        const char *path = paths.entries[i].name;
-        status = is_json ? print_json_conflict(call, path) : print_conflict(call, path);
-    }
+    VfsConflictFunction *print = is_json ? print_json_conflict : print_conflict;
+    VfsStatus status = vfs_each_conflict(call->vfs, call->devices, print, &has_any);
     if (is_json)
         json_close(']');
-    else if (status == VFS_OK && paths.count == 0)
+    else if (status == VFS_OK && !has_any)
         say("No layer hides another's file");
-    vfs_listing_free(&paths);
     return exit_status_of(status);
 }
 

@@ -205,8 +205,9 @@ VfsStatus settings_print(const Invocation *call);
 void settings_free(Invocation *call);
 
 /* which.c */
-VfsStatus print_suppliers(const Invocation *call, const char *path);
-VfsStatus print_json_suppliers(const Invocation *call, const char *key, const char *path);
+/* The context is a size_t, the count of those that it has printed for the path. */
+void print_supplier(void *context, const VfsSupplier *supplier);
+void print_json_supplier(void *context, const VfsSupplier *supplier);
 
 /* options.c */
 extern const OptionSpec option_specs[OPTION_COUNT];

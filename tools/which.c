@@ -1,6 +1,6 @@
 #include "tool.h"
 
-static void print_supplier(void *context, const VfsSupplier *supplier)
+void print_supplier(void *context, const VfsSupplier *supplier)
 {
     size_t *count = context;
     bool is_marker = supplier->kind == VFS_KIND_DELETED;
@@ -18,12 +18,12 @@ static void print_supplier(void *context, const VfsSupplier *supplier)
     puts(supplier->kind == VFS_KIND_FOLDER && supplier->path[0] ? "/" : "");
 }
 
-VfsStatus print_suppliers(const Invocation *call, const char *path)
+static VfsStatus print_suppliers(const Invocation *call, const char *path)
 {
     return vfs_which(call->vfs, call->devices, path, print_supplier, &(size_t){0});
 }
 
-static void print_json_supplier(void *context, const VfsSupplier *supplier)
+void print_json_supplier(void *context, const VfsSupplier *supplier)
 {
     (void)context;
     json_open(NULL, '{');
@@ -34,9 +34,9 @@ static void print_json_supplier(void *context, const VfsSupplier *supplier)
     json_close('}');
 }
 
-VfsStatus print_json_suppliers(const Invocation *call, const char *key, const char *path)
+static VfsStatus print_json_suppliers(const Invocation *call, const char *path)
 {
-    json_open(key, '[');
+    json_open(NULL, '[');
     VfsStatus status = vfs_which(call->vfs, call->devices, path, print_json_supplier, NULL);
     json_close(']');
     return status;
@@ -47,7 +47,7 @@ static int run(const Invocation *call)
 {
     VfsStat stat;
     const char *path = call->operands[0];
-    VfsStatus status = option_given(call, OPTION_JSON) ? print_json_suppliers(call, NULL, path)
+    VfsStatus status = option_given(call, OPTION_JSON) ? print_json_suppliers(call, path)
                                                        : print_suppliers(call, path);
     if (status == VFS_OK && vfs_stat(call->vfs, call->devices, path, &stat) == VFS_ERROR_NOT_FOUND)
         status = VFS_ERROR_NOT_FOUND;

@@ -5,8 +5,11 @@
 
 #include <string.h>
 
+/* A snapshot lists all that is under a folder, which pays once so many are to be looked into. */
+#define LEAST_FOLDERS_FOR_SNAPSHOT 32
+
 typedef struct Glob {
-    VfsLayer *layer;
+    LayerView view;
     const GlobJudge *judge; /* set when finding sources */
     bool ignores_case;
     size_t root_bytes; /* of a host path; after "C:" there must be no separator */
@@ -49,11 +52,11 @@ static VfsStatus add_literal(Glob *glob)
 {
     if (!enter_name(glob, glob->rest, glob->name_bytes))
         return VFS_ERROR_NOT_FOUND;
-    VfsStat stat = {.kind = VFS_KIND_FOLDER};
+    VfsKind kind = VFS_KIND_FOLDER;
     VfsStatus status = VFS_OK;
     if (glob->rest[glob->name_bytes] == '\0' || name_has_wildcard(glob))
-        status = layer_stat(glob->layer, glob->path, VFS_STAT_STORED, &stat);
-    return status == VFS_OK ? listing_add_path(glob->found, glob->path, stat.kind) : status;
+        status = view_find_kind(&glob->view, glob->path, &kind);
+    return status == VFS_OK ? listing_add_path(glob->found, glob->path, kind) : status;
 }
 
 /* Passes over such names as macOS's "._base.vfs". */
@@ -82,7 +85,7 @@ static VfsStatus add_listed(Glob *glob)
 {
     VfsListing listing;
     glob->path[glob->folder_bytes] = '\0';
-    VfsStatus status = listing_make(glob->layer, glob->path, true, &listing);
+    VfsStatus status = view_list(&glob->view, glob->path, &listing);
     for (size_t i = 0; i < listing.count && status == VFS_OK; i++) {
         const VfsEntry *entry = &listing.entries[i];
         if (is_candidate(glob, entry) &&
@@ -108,7 +111,10 @@ static VfsStatus add_if_matching(void *context, const char *path, const VfsEntry
 static VfsStatus add_walked(Glob *glob)
 {
     glob->has_walked = false;
-    VfsStatus status = listing_walk(glob->layer, glob->path, add_if_matching, glob);
+    LayerView *view = &glob->view;
+    VfsStatus status = view->snapshot
+                           ? view_walk(view, glob->path, add_if_matching, glob)
+                           : listing_walk(view->layer, glob->path, add_if_matching, glob);
     return glob->has_walked ? status : ignore_absence(status);
 }
 
@@ -126,10 +132,28 @@ static VfsStatus match_in_folder(Glob *glob, const char *folder)
     return ignore_absence(status);
 }
 
+/* They are sorted, so all lie in the folder that the first and the last have in common. */
+static void snapshot_around(Glob *glob, const VfsListing *matches)
+{
+    const char *first = matches->entries[0].name;
+    const char *last = matches->entries[matches->count - 1].name;
+    size_t folder_bytes = 0;
+    for (size_t i = 0; first[i] != '\0' && first[i] == last[i]; i++)
+        if (first[i] == '/')
+            folder_bytes = i;
+    (void)snprintf(glob->path, sizeof glob->path, "%.*s", (int)folder_bytes, first);
+    view_take_snapshot(&glob->view, glob->path);
+}
+
 /* Replaces `matches` with those of the next name, or after `**` of the whole pattern. */
 static VfsStatus match_next_name(Glob *glob, VfsListing *matches)
 {
-    VfsListBuilder found = {.vfs = layer_of(glob->layer)->vfs};
+    VfsListBuilder found = {.vfs = layer_of(glob->view.layer)->vfs};
+    size_t folder_count = 0;
+    for (size_t i = 0; i < matches->count; i++)
+        folder_count += matches->entries[i].kind == VFS_KIND_FOLDER;
+    if (folder_count >= LEAST_FOLDERS_FOR_SNAPSHOT)
+        snapshot_around(glob, matches);
     glob->found = &found;
     glob->name_bytes = strcspn(glob->rest, "/");
     VfsStatus status = VFS_OK;
@@ -153,7 +177,7 @@ static bool stack_ignores_case(Layer *layer)
 
 VfsStatus glob_find(Layer *layer, const char *pattern, const GlobJudge *judge, VfsListing *out)
 {
-    Glob glob = {.layer = &layer->public,
+    Glob glob = {.view.layer = &layer->public,
                  .judge = judge,
                  .ignores_case = judge || stack_ignores_case(layer)};
     size_t start_bytes = layer->public.takes_host_paths ? vfs_url_origin_bytes(pattern) : 0;
@@ -169,6 +193,7 @@ VfsStatus glob_find(Layer *layer, const char *pattern, const GlobJudge *judge, V
     status = listing_finish(&start, status, false, out);
     while (status == VFS_OK && *glob.rest != '\0')
         status = match_next_name(&glob, out);
+    view_end(&glob.view);
     return status;
 }
 

@@ -663,6 +663,23 @@ typedef VfsStatus EntryFunction(void *context, const char *path, const VfsEntry 
 INTERNAL VfsStatus listing_walk(VfsLayer *layer, const char *path, EntryFunction *visit,
                                 void *context);
 
+/* A layer as one call sees it that asks about many paths. Set the layer, and leave the rest zeroes.
+ */
+typedef struct LayerView {
+    VfsLayer *layer;
+    Overlay *overlay;    /* that the layer had, if it is one */
+    NameIndex *snapshot; /* of that, if it has many folders */
+} LayerView;
+
+/* From now on it may be asked only about what lies under the folder. Does nothing a second time. */
+INTERNAL void view_take_snapshot(LayerView *view, const char *folder);
+INTERNAL VfsStatus view_find_kind(const LayerView *view, const char *path, VfsKind *out);
+INTERNAL VfsStatus view_list(const LayerView *view, const char *path, VfsListing *out);
+/* The same as `listing_walk`. */
+INTERNAL VfsStatus view_walk(const LayerView *view, const char *path, EntryFunction *visit,
+                             void *context);
+INTERNAL void view_end(LayerView *view);
+
 static inline bool is_second_path(const char *problem)
 {
     return problem && strcmp(problem, VFS_SECOND_PATH) == 0;

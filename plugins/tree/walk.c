@@ -12,34 +12,62 @@ typedef struct Level {
 
 /* The levels are on the heap, since 2,000 of them would overflow a small thread's stack. */
 typedef struct Walk {
-    VfsLayer *layer;
-    Overlay *overlay;    /* that the layer had at the start, if it is one */
-    NameIndex *snapshot; /* of that, if it has many folders */
+    const LayerView *view;
     Level *levels;
     size_t depth;
     size_t capacity;
     char path[VFS_MAX_PATH_BYTES];
 } Walk;
 
-static VfsStatus list_for_walk(const Walk *walk, VfsListing *out)
+void view_take_snapshot(LayerView *view, const char *folder)
 {
-    if (!walk->snapshot)
-        return listing_make(walk->layer, walk->path, true, out);
-    VfsListBuilder list = {.vfs = layer_of(walk->layer)->vfs};
-    VfsStatus status = overlay_list_folder(walk->overlay, walk->snapshot, walk->path, &list);
+    if (view->overlay || !layer_is_overlay(layer_of(view->layer)))
+        return;
+    view->overlay = overlay_acquire(layer_of(view->layer));
+    view->snapshot = overlay_snapshot(view->overlay, folder);
+}
+
+static VfsStatus stat_in_view(const Place *place, void *context)
+{
+    return place_stat(place, VFS_STAT_STORED, context);
+}
+
+VfsStatus view_find_kind(const LayerView *view, const char *path, VfsKind *out)
+{
+    VfsStat stat;
+    Search search = {.visit = stat_in_view, .context = &stat, .snapshot = view->snapshot};
+    VfsStatus status = view->snapshot ? overlay_search(view->overlay, path, &search)
+                                      : layer_stat(view->layer, path, VFS_STAT_STORED, &stat);
+    if (status == VFS_OK)
+        *out = stat.kind;
+    return status;
+}
+
+VfsStatus view_list(const LayerView *view, const char *path, VfsListing *out)
+{
+    if (!view->snapshot)
+        return listing_make(view->layer, path, true, out);
+    VfsListBuilder list = {.vfs = layer_of(view->layer)->vfs};
+    VfsStatus status = overlay_list_folder(view->overlay, view->snapshot, path, &list);
     return listing_finish(&list, status, true, out);
+}
+
+void view_end(LayerView *view)
+{
+    memory_free(layer_of(view->layer)->vfs, view->snapshot);
+    overlay_release(view->overlay);
 }
 
 static VfsStatus enter_folder(Walk *walk)
 {
-    Level *levels = memory_reserve(layer_of(walk->layer)->vfs, walk->levels, &walk->capacity,
+    Level *levels = memory_reserve(layer_of(walk->view->layer)->vfs, walk->levels, &walk->capacity,
                                    walk->depth + 1, sizeof *levels);
     if (!levels)
         return VFS_ERROR_NO_MEMORY;
     walk->levels = levels;
     Level *level = &levels[walk->depth++];
     *level = (Level){.path_bytes = strlen(walk->path)};
-    VfsStatus status = list_for_walk(walk, &level->listing);
+    VfsStatus status = view_list(walk->view, walk->path, &level->listing);
     return explain(status, "%s", walk->path[0] ? walk->path : "/");
 }
 
@@ -56,14 +84,10 @@ static VfsStatus visit_next(Walk *walk, Level *level, EntryFunction *visit, void
     return !entry->problem || is_second_path(entry->problem) ? enter_folder(walk) : VFS_OK;
 }
 
-VfsStatus listing_walk(VfsLayer *layer, const char *path, EntryFunction *visit, void *context)
+VfsStatus view_walk(const LayerView *view, const char *path, EntryFunction *visit, void *context)
 {
-    Walk walk = {.layer = layer};
+    Walk walk = {.view = view};
     (void)snprintf(walk.path, sizeof walk.path, "%s", path);
-    if (layer_is_overlay(layer_of(layer))) {
-        walk.overlay = overlay_acquire(layer_of(layer));
-        walk.snapshot = overlay_snapshot(walk.overlay, path);
-    }
     VfsStatus status = enter_folder(&walk);
     while (walk.depth > 0) {
         Level *level = &walk.levels[walk.depth - 1];
@@ -74,9 +98,16 @@ VfsStatus listing_walk(VfsLayer *layer, const char *path, EntryFunction *visit, 
             walk.depth--;
         }
     }
-    memory_free(layer_of(layer)->vfs, walk.levels);
-    memory_free(layer_of(layer)->vfs, walk.snapshot);
-    overlay_release(walk.overlay);
+    memory_free(layer_of(view->layer)->vfs, walk.levels);
+    return status;
+}
+
+VfsStatus listing_walk(VfsLayer *layer, const char *path, EntryFunction *visit, void *context)
+{
+    LayerView view = {.layer = layer};
+    view_take_snapshot(&view, path);
+    VfsStatus status = view_walk(&view, path, visit, context);
+    view_end(&view);
     return status;
 }
 

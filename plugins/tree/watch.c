@@ -29,12 +29,23 @@ static VfsStatus look_above(const Place *place, void *context)
     return VFS_OK;
 }
 
+/* Whether its files were there before the change too, and so have covered the rest all along. */
+static bool has_lasting_files(const MemberChange *change, const Place *place)
+{
+    const Member *member = place->member;
+    if (!change->other || !member->layer->archive || !overlay_searches(change->other, member))
+        return false;
+    return !member->has_lineage || (!change->overlay->has_patches && !change->other->has_patches);
+}
+
 static VfsStatus note_folder_below(const Place *place, void *context)
 {
     const MemberChange *change = context;
     VfsStat stat;
     VfsStatus status = place->rank > change->rank ? place_stat(place, VFS_STAT_STORED, &stat)
                                                   : VFS_ERROR_NOT_FOUND;
+    if (status == VFS_OK && stat.kind == VFS_KIND_FILE && has_lasting_files(change, place))
+        return VFS_OK;
     if (status == VFS_OK && stat.kind == VFS_KIND_FOLDER) {
         const char *folder = place->layer ? change->path : place->member->at;
         status = member_walk(place->member, folder, note_path, change->watch);

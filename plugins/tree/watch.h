@@ -52,7 +52,8 @@ typedef struct MemberChange {
     Overlay *overlay;
     uint32_t rank;
     const char *path;
-    bool is_mere_folder; /* that covers nothing, so it is enough that the tree shows a folder */
+    bool is_mere_folder;  /* that covers nothing, so it is enough that the tree shows a folder */
+    const Overlay *other; /* that lacks the member, if it has come or gone; otherwise NULL */
 } MemberChange;
 
 /* A device such as "memory" has a watcher for when it is a source, and not for when it is a cache.

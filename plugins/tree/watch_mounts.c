@@ -118,7 +118,7 @@ VfsStatus watch_note_difference(VfsWatch *watch, Overlay *overlay, Overlay *othe
     for (size_t i = 0; i < paths.count && status == VFS_OK; i++) {
         const VfsEntry *entry = &paths.entries[i];
         bool is_folder = entry->kind == VFS_KIND_FOLDER;
-        MemberChange change = {watch, overlay, entry->rank, entry->name, is_folder};
+        MemberChange change = {watch, overlay, entry->rank, entry->name, is_folder, other};
         status = watch_note_if_visible(change, !is_folder);
         change.rank = entry->cut_rank == VFS_CUT_AT_TOP ? 0 : entry->cut_rank;
         change.is_mere_folder = false;

@@ -294,10 +294,27 @@ static VfsStatus find_conflicts(Conflicts *conflicts)
     return VFS_OK;
 }
 
-VfsStatus vfs_conflicts(Vfs *vfs, const char *devices, VfsListing *out)
+static VfsStatus tell_of_conflict(Inquiry *inquiry, const char *path, VfsConflictFunction *visit,
+                                  void *context)
 {
-    if (!out)
-        return error_bad_call(__func__);
+    Vfs *vfs = inquiry->top->vfs;
+    VfsStatus status = inquire(inquiry, path);
+    if (status != VFS_OK || inquiry->count == 0)
+        return status;
+    VfsSupplier *suppliers = memory_resize(vfs, NULL, inquiry->count * sizeof *suppliers);
+    if (!suppliers)
+        return VFS_ERROR_NO_MEMORY;
+    for (size_t i = 0; i < inquiry->count; i++)
+        suppliers[i] = inquiry->found[i].supplier;
+    visit(context, path, suppliers, inquiry->count);
+    memory_free(vfs, suppliers);
+    return VFS_OK;
+}
+
+/* `visit` may be NULL. */
+static VfsStatus list_conflicts(Vfs *vfs, const char *devices, VfsConflictFunction *visit,
+                                void *context, VfsListing *out)
+{
     *out = (VfsListing){0};
     Call call;
     VfsStatus status = call_begin(&call, vfs, devices, "");
@@ -309,7 +326,28 @@ VfsStatus vfs_conflicts(Vfs *vfs, const char *devices, VfsListing *out)
     if (status == VFS_OK)
         status = find_conflicts(&conflicts);
     status = listing_finish(&conflicts.paths, status, false, out);
+    conflicts.inquiry.stops_at_hidden_file = false;
+    for (size_t i = 0; visit && i < out->count && status == VFS_OK; i++)
+        status = tell_of_conflict(&conflicts.inquiry, out->entries[i].name, visit, context);
     inquiry_end(&conflicts.inquiry);
     call.typed_path = NULL;
     return call_end(&call, status);
+}
+
+VfsStatus vfs_conflicts(Vfs *vfs, const char *devices, VfsListing *out)
+{
+    if (!out)
+        return error_bad_call(__func__);
+    return list_conflicts(vfs, devices, NULL, NULL, out);
+}
+
+VfsStatus vfs_each_conflict(Vfs *vfs, const char *devices, VfsConflictFunction *visit,
+                            void *context)
+{
+    if (!visit)
+        return error_bad_call(__func__);
+    VfsListing paths;
+    VfsStatus status = list_conflicts(vfs, devices, visit, context, &paths);
+    vfs_listing_free(&paths);
+    return status;
 }

@@ -277,6 +277,60 @@ TEST(which_and_conflicts_name_the_winner_and_all_that_it_hides)
     CHECK_TEXT(SHELL("vfs -m base.vfs -m mod ls '*/?'"), "art/a\nart/b\n");
 }
 
+static void note_conflict(void *context, const char *path, const VfsSupplier *suppliers,
+                          size_t count)
+{
+    const char **all = context;
+    *all = text("%s%s%s", *all, **all ? " " : "", path);
+    for (size_t i = 0; i < count; i++)
+        note_supplier(all, &suppliers[i]);
+}
+
+TEST(globs_and_conflicts_among_many_folders_are_those_of_single_lookups)
+{
+    Vfs *vfs = start("");
+    const char *manifests = "";
+    for (int i = 10; i < 50; i++) {
+        put_text(text("mods/%d/in/%d/manifest", i, i), "");
+        if (i != 20)
+            manifests = text("%s%sin/%d/manifest", manifests, i > 10 ? " " : "", i);
+    }
+    put_text("mods/30/in/20/manifest.vfs-hide", "");
+    put_text("mods/40/in/11/manifest", "");
+    mount(vfs, "mods/*");
+    CHECK_TEXT(glob(vfs, "in/*/manifest"), manifests);
+    CHECK_TEXT(glob(vfs, "*/*/m*"), manifests);
+    CHECK_TEXT(glob(vfs, "in/*/**/manifest"), manifests);
+    const char *conflicts = "";
+    OK(vfs_each_conflict(vfs, NULL, note_conflict, &conflicts));
+    CHECK_TEXT(conflicts,
+               text("in/11/manifest %s in/20/manifest %s", which(vfs, NULL, "in/11/manifest"),
+                    which(vfs, NULL, "in/20/manifest")));
+}
+
+static void describe_source(void *context, const VfsMountInfo *info)
+{
+    *(const char **)context = text("%s %d %d", info->source, info->has_paks, info->replaces_others);
+}
+
+TEST(one_mount_can_be_described_while_it_is_in_the_tree)
+{
+    put_text("mod/file", "");
+    Vfs *vfs = start("");
+    OK(pack(vfs, "mod", "mod.vfs", "none"));
+    VfsMount *folder = NULL;
+    VfsMount *pak = NULL;
+    OK(vfs_mount(vfs, "mod", NULL, &folder));
+    OK(vfs_mount(vfs, "mod.vfs", NULL, &pak));
+    const char *facts = "";
+    OK(vfs_describe_mount(vfs, folder, describe_source, &facts));
+    CHECK_TEXT(facts, "mod 0 0");
+    OK(vfs_describe_mount(vfs, pak, describe_source, &facts));
+    CHECK_TEXT(facts, "mod.vfs 1 0");
+    OK(vfs_unmount(vfs, pak));
+    FAILS(vfs_describe_mount(vfs, pak, describe_source, &facts), ARGUMENT, "not in the tree");
+}
+
 static void lay_over(TreeModel *tree, const TreeModel *layer, const char *hidden, const char *only)
 {
     const char *parent = text("%.*s", (int)(strrchr(hidden, '/') - hidden), hidden);
