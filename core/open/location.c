@@ -18,7 +18,10 @@ static VfsStatus score_specific(const VfsFileDevice *device, void *context, VfsM
 
 bool location_is_claimed(Vfs *vfs, const char *typed, Name *out)
 {
-    Choice choice = {.score = score_specific, .context = vfs_unconst(typed), .loads_nothing = true};
+    Choice choice = {.score = score_specific,
+                     .context = vfs_unconst(typed),
+                     .loads_nothing = true,
+                     .needs_claim = true};
     if (registry_choose(vfs, &choice) != VFS_OK || choice.best == VFS_MATCH_NONE)
         return false;
     *out = choice.name;
@@ -27,7 +30,7 @@ bool location_is_claimed(Vfs *vfs, const char *typed, Name *out)
 
 VfsStatus location_choose_source(Vfs *vfs, const char *typed, Name *out)
 {
-    Choice choice = {.score = score_location, .context = vfs_unconst(typed)};
+    Choice choice = {.score = score_location, .context = vfs_unconst(typed), .needs_claim = true};
     VfsStatus status = registry_choose(vfs, &choice);
     if (status != VFS_OK)
         return status;

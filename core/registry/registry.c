@@ -106,11 +106,11 @@ VfsStatus registry_find(Vfs *vfs, const char *name, Device **out)
     return status;
 }
 
-Device *registry_next(Vfs *vfs, uint64_t *cursor)
+static Device *next_device(Vfs *vfs, bool needs_claim, uint64_t *cursor)
 {
     os_mutex_lock(&vfs->registry_lock);
     Device *device = vfs->devices;
-    while (device && device->number <= *cursor)
+    while (device && (device->number <= *cursor || (needs_claim && !device->table.claim)))
         device = device->next;
     if (device) {
         *cursor = device->number;
@@ -120,11 +120,16 @@ Device *registry_next(Vfs *vfs, uint64_t *cursor)
     return device;
 }
 
+Device *registry_next(Vfs *vfs, uint64_t *cursor)
+{
+    return next_device(vfs, false, cursor);
+}
+
 static VfsStatus ask_new_devices(Vfs *vfs, Choice *choice, uint64_t *cursor)
 {
     VfsStatus status = VFS_OK;
     while (status == VFS_OK && choice->best != VFS_MATCH_CERTAIN) {
-        Device *device = registry_next(vfs, cursor);
+        Device *device = next_device(vfs, choice->needs_claim, cursor);
         if (!device)
             break;
         VfsMatch match = VFS_MATCH_NONE;

@@ -99,6 +99,7 @@ typedef struct Choice {
     VfsStatus (*score)(const VfsFileDevice *device, void *context, VfsMatch *out);
     void *context;
     bool loads_nothing; /* only the devices that are loaded have a say */
+    bool needs_claim;   /* devices with no `claim` are not scored */
     VfsMatch best;
     Name name;
     char unloaded[ERROR_TEXT_BYTES]; /* why a plugin that is present had no say, or "" */
