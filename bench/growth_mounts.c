@@ -167,7 +167,6 @@ static void mount_anywhere(Trial *trial)
 static void mount_and_unmount(Trial *trial)
 {
     mount_on_top(trial);
-    start_clock(trial);
     for (size_t i = 0; i < trial->count; i++)
         must(vfs_unmount(trial->vfs, trial->mounts[shuffled(trial, i)]));
 }
@@ -286,9 +285,9 @@ static void check_sections(Trial *trial)
         (void)fprintf(file, "[mount m%zu]\nsource = ../../%s\n", i, zip_of(i).text);
     if (!file || fputs("[plugins]\nload = disk, zip\n", file) < 0 || fclose(file) != 0)
         die("cannot write a vfs.conf");
-    start_clock(trial);
     Vfs *vfs = NULL;
     must(vfs_create(PLACE "/vfs.conf", &vfs));
+    start_clock(trial);
     must(vfs_check(vfs, NULL, NULL));
     vfs_destroy(vfs);
 }
@@ -352,7 +351,7 @@ static const Row rows[] = {
     {"mount zips one by one", ZIPS, mount_on_top},
     {"each at the bottom", ZIPS, mount_at_bottom},
     {"each with its own priority", ZIPS, mount_anywhere},
-    {"unmount them in any order", ZIPS, mount_and_unmount},
+    {"mount, then unmount in any order", ZIPS, mount_and_unmount},
     {"look and list between mounts", ZIPS, look_between_mounts},
     {"look under mount points", ZIPS, look_under_mount_points},
     {"poll between mounts", ZIPS, poll_between_mounts},
