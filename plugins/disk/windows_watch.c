@@ -4,9 +4,12 @@
 #include "watch.h"
 #include "windows_disk.h"
 
+#include <winioctl.h>
+
 #define EVENT_BUFFER_BYTES 65536 /* the most that works on a share */
 #define RECHECK_NS (NS_PER_SECOND / 10)
 #define RECHECKS_PER_PERIOD 50 /* past this many watches, each is looked at less often */
+#define UNSURE_HOLD_NS (NS_PER_SECOND / 4)
 #define MAX_HOLD_NS ((int64_t)5 * NS_PER_SECOND)
 /* Not attributes, which backup programs change: such an event looks like that of a write. */
 #define WANTED_EVENTS                                                                              \
@@ -136,32 +139,62 @@ VfsStatus node_look(Watcher *watcher, Node *node, Sight *sight, bool *exists)
     return trouble_in(status);
 }
 
-/* Windows has no event for a close, but refuses an open that would keep out a writer it has.
- * The oplock makes a writer that comes during this open wait for it, where it would else fail. */
-static bool has_writer(const Sight *sight)
+/* An open for attributes alone is in nobody's way, and neither is an oplock for reading. */
+static bool grants_oplocks(const wchar_t *path)
+{
+    HANDLE file = CreateFileW(path, FILE_READ_ATTRIBUTES,
+                              FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, NULL,
+                              OPEN_EXISTING, FILE_FLAG_OVERLAPPED, NULL);
+    if (!is_handle(file))
+        return false;
+    REQUEST_OPLOCK_INPUT_BUFFER wanted = {.StructureVersion = REQUEST_OPLOCK_CURRENT_VERSION,
+                                          .StructureLength = sizeof wanted,
+                                          .RequestedOplockLevel = OPLOCK_LEVEL_CACHE_READ,
+                                          .Flags = REQUEST_OPLOCK_INPUT_FLAG_REQUEST};
+    REQUEST_OPLOCK_OUTPUT_BUFFER ending = {0};
+    OVERLAPPED request = {0};
+    DWORD bytes = 0;
+    DWORD error = error_unless(DeviceIoControl(file, FSCTL_REQUEST_OPLOCK, &wanted, sizeof wanted,
+                                               &ending, sizeof ending, &bytes, &request));
+    bool is_granted = error == ERROR_IO_PENDING;
+    if (is_granted) {
+        (void)CancelIoEx(file, &request);
+        (void)GetOverlappedResult(file, &request, &bytes, TRUE);
+    }
+    CloseHandle(file);
+    return is_granted;
+}
+
+/* How long a file has to stay as it is before it counts as finished.
+ *
+ * Windows has no event for a close, but refuses an open that would keep out a writer it has. A
+ * writer that comes during that open waits for its oplock. With no oplock it would be refused, so
+ * then the file is left alone, and only its stillness tells. */
+static int64_t stillness_needed_ns(const Sight *sight)
 {
     wchar_t wide[VFS_WIDE_PATH_UNITS];
-    if (!vfs_path_to_windows(sight->path, wide))
-        return false;
+    if (!vfs_path_to_windows(sight->path, wide) || !grants_oplocks(wide))
+        return UNSURE_HOLD_NS;
     HANDLE file = CreateFileW(wide, FILE_READ_DATA, FILE_SHARE_READ | FILE_SHARE_DELETE, NULL,
                               OPEN_EXISTING, FILE_FLAG_OPEN_REQUIRING_OPLOCK, NULL);
     if (!is_handle(file))
-        return GetLastError() == ERROR_SHARING_VIOLATION;
+        return GetLastError() == ERROR_SHARING_VIOLATION ? MAX_HOLD_NS : UNSURE_HOLD_NS;
     CloseHandle(file);
-    return false;
+    return 0;
 }
 
 bool node_hold_if_unfinished(Watcher *watcher, Node *node, const Sight *sight)
 {
-    if (sight->kind != VFS_KIND_FILE || node->watch->is_quiet ||
-        (node->doubt != DOUBT_CHANGED && node->summary == summary_of(sight)) || !has_writer(sight))
+    if (sight->kind != VFS_KIND_FILE || node->watch->is_quiet)
+        return false;
+    if (node->doubt != DOUBT_CHANGED && node->summary == summary_of(sight))
         return false;
     uint64_t stamp = file_stamp(&sight->attributes);
     if (stamp != node->held_state) {
         node->held_state = stamp;
         node->held_since_ns = kernel_tick();
     }
-    if (kernel_tick() - node->held_since_ns >= MAX_HOLD_NS)
+    if (kernel_tick() - node->held_since_ns >= stillness_needed_ns(sight))
         return false;
     node_hold(watcher, node, true);
     return true;

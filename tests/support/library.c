@@ -78,6 +78,7 @@ const char *use_webdav(Vfs *vfs)
 Vfs *adopt(Vfs *vfs)
 {
     CHECK(adopted_count < MAX_ADOPTED);
+    force_oplocks();
     return adopted[adopted_count++] = vfs;
 }
 

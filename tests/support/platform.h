@@ -16,7 +16,10 @@
 #define unsetenv(name) _putenv_s(name, "")
 
 void *memmem(const void *bytes, size_t size, const void *part, size_t part_bytes);
+/* Has Wine grant oplocks as NTFS does, so that a watch reports a closed file at once. */
+void force_oplocks(void);
 #else
+#define force_oplocks() ((void)0)
 #define NEEDS_POSIX(what) ((void)0)
 #endif
 

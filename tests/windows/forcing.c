@@ -1,5 +1,7 @@
 #include "forcing.h"
 
+#include <winioctl.h>
+
 AnyFunction *force(const wchar_t *plugin, const char *name, AnyFunction *stand_in)
 {
     char *base = (char *)GetModuleHandleW(plugin);
@@ -22,4 +24,19 @@ AnyFunction *force(const wchar_t *plugin, const char *name, AnyFunction *stand_i
         }
     }
     test_fail(__FILE__, __LINE__, "the plugin does not import %s", name);
+}
+
+static BOOL WINAPI grant_oplocks(HANDLE file, DWORD code, void *in, DWORD in_bytes, void *out,
+                                 DWORD out_bytes, DWORD *got, OVERLAPPED *request)
+{
+    if (code != FSCTL_REQUEST_OPLOCK)
+        return DeviceIoControl(file, code, in, in_bytes, out, out_bytes, got, request);
+    SetLastError(ERROR_IO_PENDING);
+    return FALSE;
+}
+
+void force_oplocks(void)
+{
+    if (GetModuleHandleW(L"disk.vfs.dll"))
+        FORCE(DeviceIoControl, grant_oplocks);
 }

@@ -90,6 +90,43 @@ TEST(a_watch_asks_windows_to_make_a_writer_wait_and_not_fail)
     CHECK_EQUAL(opens_without_oplock, 0);
 }
 
+static BOOL WINAPI refuse_oplocks(void)
+{
+    SetLastError(ERROR_NOT_SUPPORTED);
+    return FALSE;
+}
+
+static int admitted_writers;
+static int refused_writers;
+
+/* During each open of the file, a writer that shares nothing comes at the worst moment. */
+static HANDLE WINAPI open_beside_a_writer(const wchar_t *path, DWORD access, DWORD sharing,
+                                          SECURITY_ATTRIBUTES *rights, DWORD action, DWORD flags,
+                                          HANDLE model)
+{
+    HANDLE file = CreateFileW(path, access, sharing, rights, action, flags, model);
+    if ((intptr_t)file == -1 || !wcsstr(path, L"Folder\\File"))
+        return file;
+    HANDLE writer = CreateFileW(path, GENERIC_WRITE, 0, NULL, OPEN_EXISTING, 0, NULL);
+    if ((intptr_t)writer == -1)
+        refused_writers++;
+    else
+        admitted_writers += CloseHandle(writer);
+    return file;
+}
+
+TEST(a_watch_refuses_no_writer_on_a_drive_without_oplocks)
+{
+    Vfs *vfs = start_disk();
+    VfsWatch *watch = watch_of(vfs, "disk");
+    FORCE(DeviceIoControl, refuse_oplocks);
+    FORCE(CreateFileW, open_beside_a_writer);
+    put_text("root/Folder/File", "edited");
+    changes_until(watch, "Folder/File");
+    CHECK(admitted_writers > 0);
+    CHECK_EQUAL(refused_writers, 0);
+}
+
 TEST(a_change_of_attributes_is_not_reported)
 {
     Vfs *vfs = start_disk();
