@@ -115,7 +115,7 @@ tests_run_tests_SOURCES += \
     %D%/support/windows_host.c %D%/support/windows_runner.c %D%/support/windows_test.h \
     %D%/support/windows_web.c %D%/windows/command.c %D%/windows/forced.c %D%/windows/paths.c \
     %D%/windows/forced_sharing.c %D%/windows/forcing.c %D%/windows/forcing.h \
-    %D%/windows/watch.c %D%/windows/writing.c
+    %D%/windows/https.c %D%/windows/watch.c %D%/windows/writing.c
 else
 # These need sockets, a shell or POSIX files from their first line.
 tests_run_tests_SOURCES += \

@@ -263,10 +263,11 @@ static bool set_connection(Exchange *exchange)
         is_set = is_set && SET(CAINFO, settings->ca_file);
         (void)SET(CAPATH, (char *)NULL); /* not every TLS library has such a folder */
     }
-    /* libcurl quietly sends a request again if a kept connection dies under it. */
     /* Windows would refuse a certificate whose list of revocations is out of reach, as a proxy's
      * is. A libcurl without TLS does not know the option. */
     (void)SET(SSL_OPTIONS, (long)CURLSSLOPT_REVOKE_BEST_EFFORT);
+    (void)SET(PROXY_SSL_OPTIONS, (long)CURLSSLOPT_REVOKE_BEST_EFFORT);
+    /* libcurl quietly sends a request again if a kept connection dies under it. */
     return is_set && SET(FRESH_CONNECT, (long)exchange->is_unrepeatable) &&
            (!server || !url_is_loopback(server) || SET(PROXY, "")) &&
            SET(PROTOCOLS_STR, "http,https") && SET(NOSIGNAL, 1L) &&

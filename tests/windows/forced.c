@@ -2,9 +2,6 @@
  */
 #include "../plugins/idtech_builder.h"
 #include "forcing.h"
-#include "web.h"
-
-#include <curl/curl.h>
 
 static DWORD forced_error;
 
@@ -267,32 +264,4 @@ TEST(a_file_that_windows_redirects_is_inside_but_a_link_to_such_a_place_leads_ou
     FAILS(vfs_open(vfs, "disk", "link/File", VFS_READ, &file), BAD_PATH, "leads out");
     FORCE(CreateFileW, redirect);
     CHECK_TEXT(load(vfs, "disk", "Folder/File"), "redirected");
-}
-
-/* It takes further arguments, which on x64 are passed just as these are. */
-typedef CURLcode OptionFunction(CURL *easy, CURLoption option, intptr_t value);
-
-static OptionFunction *set_curl_option;
-static long tls_options;
-
-static CURLcode note_tls_options(CURL *easy, CURLoption option, intptr_t value)
-{
-    if (option == CURLOPT_SSL_OPTIONS)
-        tls_options = (long)value;
-    return set_curl_option(easy, option, value);
-}
-
-TEST(https_does_not_need_the_list_of_revocations_to_be_in_reach)
-{
-    NEEDS("net");
-    if (nginx_lack())
-        test_abandon(nginx_lack());
-    Vfs *vfs = start("");
-    const char *url = serve_with_nginx(WEBDAV);
-    put_text("files/a", "served");
-    CHECK_TEXT(load(vfs, "net", text("%s/a", url)), "served"); /* which loads the DLL */
-    set_curl_option = (OptionFunction *)force(L"net.vfs.dll", "curl_easy_setopt",
-                                              (AnyFunction *)note_tls_options);
-    CHECK_TEXT(load(vfs, "net", text("%s/a", url)), "served");
-    CHECK_EQUAL(tls_options, CURLSSLOPT_REVOKE_BEST_EFFORT);
 }

@@ -17,6 +17,7 @@ jobs=$(getconf _NPROCESSORS_ONLN)
 work=$(mktemp -d)
 nginx_process=
 url=
+secure_url=
 
 export LC_ALL=C.UTF-8 WINEPREFIX=$folder/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml='
 export no_proxy=127.0.0.1
@@ -121,7 +122,8 @@ run_suites() {
     say "Testing under Wine"
     TMPDIR=$work VFS_TEST_ONLY=$only VFS_TEST_STRIDE=${VFS_TEST_STRIDE:-97} \
         VFS_TEST_THINNING=${VFS_TEST_THINNING:-23} \
-        VFS_TEST_SERVER=$url VFS_TEST_SHARE='\\server\share' wine "$build/tests/.libs/run-tests.exe"
+        VFS_TEST_SERVER=$url VFS_TEST_SECURE_SERVER=$secure_url \
+        VFS_TEST_SHARE='\\server\share' wine "$build/tests/.libs/run-tests.exe"
 }
 
 # The installed folder, which finds its vfs.conf and its plugins wherever it is.
@@ -182,9 +184,12 @@ read_archives() {
     done
 }
 
-# Serves the current folder at `url`. nginx writes its process id once it listens, and ends if the port is taken.
+# Serves the current folder at `url` and `secure_url`. nginx writes its process id once it listens,
+# and ends if a port is taken.
 start_nginx() {
     local port
+    quietly openssl req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=127.0.0.1 \
+        -addext subjectAltName=IP:127.0.0.1 -keyout server.key -out server.pem
     for port in $(shuf -i 20000-30000 -n 5); do
         cat >nginx.conf <<END
 load_module /usr/lib/nginx/modules/ngx_http_dav_ext_module.so;
@@ -194,6 +199,7 @@ http {
     fastcgi_temp_path tmp; uwsgi_temp_path tmp; scgi_temp_path tmp;
     server {
         listen 127.0.0.1:$port; root .;
+        listen 127.0.0.1:$((port + 1)) ssl; ssl_certificate server.pem; ssl_certificate_key server.key;
         dav_methods PUT DELETE MKCOL MOVE; dav_ext_methods PROPFIND OPTIONS;
         location /whole/ { alias ./; max_ranges 0; }
     }
@@ -203,6 +209,7 @@ END
         nginx_process=$!
         while [ ! -f nginx.pid ] && kill -0 $nginx_process 2>/dev/null; do sleep 0.05; done
         url=http://127.0.0.1:$port
+        secure_url=https://127.0.0.1:$((port + 1))
         [ ! -f nginx.pid ] || return 0
     done
     nginx_process=
