@@ -66,6 +66,11 @@ plays_alone() {
     fi
 }
 
+plays_on_the_shared_library() {
+    reads numbers build/game
+    [[ $(ldd build/game) == *libvfs.so* ]] || fail "The game in $PWD does not use the shared library"
+}
+
 # packs_again yes|no WHEN
 packs_again() {
     local packed=no
@@ -125,7 +130,7 @@ check_shared() {
     local installed
     for installed in "$prefix" "$work/shared"; do
         build_game -DCMAKE_PREFIX_PATH="$installed"
-        reads numbers build/game
+        plays_on_the_shared_library
     done
     CMAKE_GENERATOR="Unix Makefiles" build_game -DCMAKE_PREFIX_PATH="$prefix"
     follows_the_assets
@@ -151,12 +156,15 @@ check_static() {
 }
 
 check_subdirectory() {
+    build_game -DVFS_FOLDER="$sources" -DVFS_PLUGINS="disk;pak;zstd;lz4"
+    plays_alone
     build_game -DVFS_FOLDER="$sources" -DBUILD_SHARED_LIBS=ON -DVFS_PLUGINS="disk;pak;zstd;lz4"
-    reads numbers build/game
+    plays_on_the_shared_library
     follows_the_assets
 }
 
-check_fetch() {
+make_repository() {
+    [ ! -d "$work/repository" ] || return 0
     mkdir "$work/repository"
     cd "$work/repository"
     cp -R "$sources"/{CMakeLists.txt,configure.ac,adapters,async,cmake,compose,core,edit,etc,include,manage} .
@@ -165,7 +173,12 @@ check_fetch() {
     git add .
     git -c user.name=test -c user.email=test@localhost commit -qm release
     git tag release
+}
 
+check_fetch() {
+    make_repository
+    build_game -DVFS_URL="file://$work/repository" -DBUILD_SHARED_LIBS=ON -DVFS_PLUGINS="disk;pak;zstd;lz4"
+    plays_on_the_shared_library
     build_game -DVFS_URL="file://$work/repository" -DVFS_PLUGINS="disk;pak;zip;zstd" \
         -DXXHASH_HEADER=/usr/include/xxhash.h
     plays_alone
@@ -174,16 +187,44 @@ check_fetch() {
     fi
 }
 
+# plays_under_wine ON|OFF, which says whether it uses the DLL
+plays_under_wine() {
+    local uses_dll=OFF
+    reads numbers wine build/game.exe
+    if [[ $($mingw-objdump -p build/game.exe) == *libvfs-0.dll* ]]; then
+        uses_dll=ON
+    fi
+    [ $uses_dll = "$1" ] || fail "The game in $PWD uses the DLL: $uses_dll"
+}
+
+# Debian has no xxHash for MinGW.
+install_xxhash_for_windows() {
+    mkdir -p "$1"/{include,lib}
+    cp /usr/include/xxhash.h "$1/include"
+    $mingw-gcc -c -x c -DXXH_STATIC_LINKING_ONLY -DXXH_IMPLEMENTATION "$1/include/xxhash.h" -o "$1/xxhash.o"
+    $mingw-ar rcs "$1/lib/libxxhash.a" "$1/xxhash.o"
+}
+
 check_windows() {
+    local root=$work/windows shared
+    install_xxhash_for_windows "$root"
+    make_repository
     local windows=(-DCMAKE_SYSTEM_NAME=Windows "-DCMAKE_C_COMPILER=$mingw-gcc"
-        "-DCMAKE_FIND_ROOT_PATH=/usr/$mingw" -DCMAKE_FIND_ROOT_PATH_MODE_{INCLUDE,LIBRARY}"=ONLY"
-        "-DVFS_COMMAND=$prefix/bin/vfs" "-DVFS_FOLDER=$sources" "-DPACK_OPTIONS=--codec;none"
-        -DXXHASH_HEADER=/usr/include/xxhash.h)
-    build_game "${windows[@]}" -DVFS_PLUGINS="disk;pak;zip"
-    has_only_our_names $mingw-nm build/vfs/libvfs{,-sdk}.a
-    reads numbers wine build/game.exe
-    build_game "${windows[@]}" -DVFS_PLUGINS="disk;pak" -DBUILD_SHARED_LIBS=ON
-    reads numbers wine build/game.exe
+        "-DCMAKE_FIND_ROOT_PATH=/usr/$mingw;$root" -DCMAKE_FIND_ROOT_PATH_MODE_{INCLUDE,LIBRARY}"=ONLY"
+        "-DVFS_COMMAND=$prefix/bin/vfs" "-DPACK_OPTIONS=--codec;none" "-DVFS_PLUGINS=disk;pak")
+    for shared in OFF ON; do
+        build_game "${windows[@]}" -DBUILD_SHARED_LIBS=$shared -DVFS_FOLDER="$sources" \
+            -DVFS_PLUGINS="disk;pak;zip" -DXXHASH_HEADER=/usr/include/xxhash.h
+        [ $shared = ON ] || has_only_our_names $mingw-nm build/vfs/libvfs{,-sdk}.a
+        plays_under_wine $shared
+
+        build_game "${windows[@]}" -DBUILD_SHARED_LIBS=$shared -DVFS_URL="file://$work/repository"
+        plays_under_wine $shared
+
+        install_with_cmake "$root/$shared" "${windows[@]}" -DBUILD_SHARED_LIBS=$shared
+        build_game "${windows[@]}" -DCMAKE_PREFIX_PATH="$root/$shared"
+        WINEPATH=$root/$shared/bin plays_under_wine $shared
+    done
 }
 
 [ $# -gt 0 ] || set -- shared static subdirectory fetch windows
