@@ -7,5 +7,9 @@ async_sources = \
 if WINDOWS
 async_sources += %D%/windows_thread.c
 else
+if WEB
+async_sources += %D%/web_thread.c
+else
 async_sources += %D%/posix_thread.c
+endif
 endif

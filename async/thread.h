@@ -10,6 +10,9 @@ typedef struct Thread {
 #else
     pthread_t handle;
 #endif
+#ifdef __EMSCRIPTEN__
+    struct ThreadTicket *ticket;
+#endif
     void (*run)(void *argument);
     void *argument;
 } Thread;
@@ -18,7 +21,7 @@ typedef struct Thread {
 INTERNAL bool thread_start(Thread *thread);
 /* False while it may depend on the caller to get going, so that a wait for it might never end. */
 INTERNAL bool thread_is_sure_to_run(const Thread *thread);
-/* If it is not sure to run, it may now never run. */
+/* If the thread has yet to begin, its function may run on the caller's. */
 INTERNAL void thread_join(Thread *thread);
 INTERNAL unsigned processor_count(void);
 INTERNAL int64_t process_id(void);

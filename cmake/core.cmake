@@ -10,7 +10,7 @@ function(vfs_write_one_file path)
 
   # The platform's files come last, since <windows.h> defines many macros.
   set(platform_sources ${sources})
-  list(FILTER platform_sources INCLUDE REGEX "(posix|windows)_")
+  list(FILTER platform_sources INCLUDE REGEX "(posix|web|windows)_")
   list(REMOVE_ITEM sources ${platform_sources})
   set(text "")
   foreach(source IN LISTS sources platform_sources)

@@ -19,7 +19,9 @@ endif()
 
 # Emscripten has threads only if the whole program is compiled with -pthread.
 set(thread_libraries "")
-if(NOT EMSCRIPTEN)
+if(EMSCRIPTEN)
+  include(cmake/web.cmake)
+else()
   find_package(Threads REQUIRED)
   set(thread_libraries ${CMAKE_THREAD_LIBS_INIT})
 endif()
@@ -28,6 +30,7 @@ endif()
 check_include_file(linux/openat2.h VFS_HAVE_LINUX_KERNEL)
 set(am_if_HAVE_LINUX_KERNEL "${VFS_HAVE_LINUX_KERNEL}")
 set(am_if_WINDOWS "${WIN32}")
+set(am_if_WEB "${EMSCRIPTEN}")
 set(am_if_SHARED TRUE)
 
 set(iconv_libraries "")

@@ -1,4 +1,4 @@
-EXTRA_DIST += %D%/demo.sh
+EXTRA_DIST += %D%/demo.sh %D%/web
 
 exampledir = $(pkgdatadir)/examples
 dist_example_DATA = %D%/font.c %D%/show.c %D%/sound.c %D%/stream.c %D%/texture.c %D%/viewer.c

@@ -2,6 +2,7 @@
 AC_DEFUN([VFS_PLATFORM], [
     AS_CASE([$host_os], [mingw*], [is_windows=yes], [is_windows=no])
     AM_CONDITIONAL([WINDOWS], [test "$is_windows" = yes])
+    AM_CONDITIONAL([WEB], [test "$host_os" = emscripten])
     AS_IF([test "$is_windows" = yes], [
         AC_DEFINE([_WIN32_WINNT], [0x0A000002], [Declare what Windows 10, version 1607, has])
         AC_DEFINE([WIN32_LEAN_AND_MEAN], [1], [Keep windows.h small])

@@ -31,6 +31,10 @@ static inline bool vfs_program_file(char *out)
     size_t room = VFS_MAX_PATH_BYTES;
     if (sysctl(question, sizeof question / sizeof *question, out, &room, NULL, 0) == 0 && room > 1)
         return true;
+#elif defined(__EMSCRIPTEN__)
+    /* The program is in no file. It counts as lying at the top, where preloaded files go. */
+    if (snprintf(out, VFS_MAX_PATH_BYTES, "/program") > 0)
+        return true;
 #else
     ssize_t size = readlink("/proc/self/exe", out, VFS_MAX_PATH_BYTES);
     if (size > 0 && size < VFS_MAX_PATH_BYTES) {

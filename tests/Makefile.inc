@@ -102,7 +102,7 @@ EXTRA_DIST += %D%/formats %D%/package.sh %D%/parts.sh %D%/sdk/abi.awk %D%/sdk/ab
 installcheck-local: $(check_PROGRAMS)
 	VFS_TEST_PREFIX=$(prefix) VFS_TEST_ONLY=sdk/installed tests/run-tests
 
-EXTRA_DIST += %D%/hosts.sh %D%/platforms
+EXTRA_DIST += %D%/debian_sources.sh %D%/hosts.sh %D%/platforms
 EXTRA_DIST += %D%/sdk/outside.sh
 EXTRA_DIST += %D%/sdk/sdl3.cpp
 EXTRA_DIST += %D%/windows

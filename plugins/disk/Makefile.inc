@@ -20,6 +20,9 @@ plugins_disk_la_SOURCES += $(disk_watch_sources) \
     %D%/windows_root.c %D%/windows_types.h %D%/windows_watch.c %D%/windows_write.c
 else
 plugins_disk_la_SOURCES += $(disk_posix_sources)
+if WEB
+plugins_disk_la_SOURCES += %D%/web_lock.c
+endif
 if HAVE_LINUX_KERNEL
 plugins_disk_la_SOURCES += $(disk_watch_sources) \
     %D%/kernel_linux.c %D%/kernel_linux_xattr.c %D%/watch_folders.c %D%/watch_linux.c \

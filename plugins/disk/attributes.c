@@ -45,11 +45,12 @@ uint64_t tick_left_ns(uint64_t file_ns, uint64_t now_ns)
     return left <= 2 * tick ? left : 0;
 }
 
-/* FAT's times are coarse. It also tells files apart by their place in the folder, which a file that
- * is renamed over another may get. That is worth reading a save for, but not a whole game. */
+/* The times of FAT and of the web are coarse. FAT also tells files apart by their place in the
+ * folder, which a file that is renamed over another may get. That is worth reading a save for, but
+ * not a whole game. */
 bool file_stamp_is_weak(const Attributes *attributes)
 {
-    const uint64_t coarse_ns = NS_PER_SECOND / 100;
+    const uint64_t coarse_ns = NS_PER_SECOND / 1000;
     const uint64_t small_bytes = 16 << 20;
     Facts facts = file_facts(attributes);
     uint64_t time_ns = facts.changed_ns ? facts.changed_ns : facts.modified_ns;
@@ -67,7 +68,12 @@ uint64_t file_version(const Attributes *attributes)
     bool is_unsure =
         (facts.changed_ns == 0 && facts.kind == VFS_KIND_FOLDER) ||
         tick_left_ns(facts.changed_ns ? facts.changed_ns : facts.modified_ns, now_ns) > 0;
-    return vfs_hash_mix(file_stamp(attributes), is_unsure ? now_ns : 0);
+    if (!is_unsure)
+        return vfs_hash_mix(file_stamp(attributes), 0);
+    /* The clock alone would not do: a browser's stands still for a millisecond at a time. */
+    static atomic_uint answer_count;
+    uint64_t answer = vfs_hash_mix(now_ns, atomic_fetch_add(&answer_count, 1));
+    return vfs_hash_mix(file_stamp(attributes), answer);
 }
 
 VfsStatus disk_stat(VfsLayer *layer, const char *path, VfsStatDetail detail, VfsStat *out)

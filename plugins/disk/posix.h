@@ -75,6 +75,29 @@ static inline int descriptor_sync(int descriptor)
     return result == 0 ? 0 : errno;
 }
 
+/* A lock is flock's, LOCK_SH or LOCK_EX, and is never waited for. A descriptor that may hold one is
+ * closed with descriptor_close_locked. */
+#ifdef __EMSCRIPTEN__ /* web_lock.c */
+int descriptor_lock(int descriptor, int operation);
+void descriptor_unlock(int descriptor);
+void descriptor_close_locked(int descriptor);
+#else
+static inline int descriptor_lock(int descriptor, int operation)
+{
+    return flock(descriptor, operation | LOCK_NB);
+}
+
+static inline void descriptor_unlock(int descriptor)
+{
+    (void)flock(descriptor, LOCK_UN);
+}
+
+static inline void descriptor_close_locked(int descriptor)
+{
+    close(descriptor);
+}
+#endif
+
 /* How FAT, exFAT, shares and strict ZFS answer for a character that they cannot store. */
 static inline bool means_bad_name(int error)
 {

@@ -44,8 +44,8 @@ static int rename_after(const Replacement *replacement, int (*check)(const Repla
     if (error == 0 && renameat(folder, replacement->temporary, folder, replacement->target) != 0)
         error = errno;
     if (replacement->old >= 0)
-        (void)flock(replacement->old, LOCK_UN);
-    folder_lock(folder, LOCK_UN);
+        descriptor_unlock(replacement->old);
+    descriptor_unlock(folder);
     return error;
 }
 
@@ -131,7 +131,7 @@ static VfsStatus give_temporary_name(VfsHandle *file)
     int unnamed = state->descriptor;
     state->descriptor = -1;
     VfsStatus status = copy_to_named(file, unnamed);
-    close(unnamed);
+    descriptor_close_locked(unnamed);
     return status;
 }
 
@@ -165,7 +165,7 @@ static VfsStatus put_in_place(VfsHandle *file)
     if (error != 0)
         return explain_refusal(file, error);
     replacement->temporary[0] = '\0';
-    (void)flock(state->descriptor, LOCK_UN); /* it would now turn editors away */
+    descriptor_unlock(state->descriptor); /* it would now turn editors away */
     return VFS_OK;
 }
 

@@ -20,7 +20,7 @@ VfsStatus edit_open_locked(VfsHandle *file, const char *path)
         /* The lock may have come free only because the file has just been replaced. */
         if ((status = edit_check_name(file)) != VFS_ERROR_BUSY || attempt == MAX_ATTEMPTS)
             return status;
-        close(state->descriptor);
+        descriptor_close_locked(state->descriptor);
     }
 }
 

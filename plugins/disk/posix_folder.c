@@ -62,7 +62,7 @@ void folder_lock(int folder, int operation)
     /* We hold it for a moment. Whoever holds it longer means something else by it, as flock(1) in
      * a build script does, and must not hang a save. */
     for (int pauses = 0; pauses < MAX_LOCK_PAUSES; pauses++) {
-        if (flock(folder, operation | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+        if (descriptor_lock(folder, operation) == 0 || errno != EWOULDBLOCK)
             return;
         nanosleep(&(struct timespec){.tv_nsec = LOCK_PAUSE_NS}, NULL);
     }
@@ -161,7 +161,7 @@ VfsStatus disk_remove(VfsLayer *layer, const char *path)
     folder_lock(parent, LOCK_SH);
     if (error == 0 && unlinkat(parent, name, is_folder ? AT_REMOVEDIR : 0) != 0)
         error = errno;
-    folder_lock(parent, LOCK_UN);
+    descriptor_unlock(parent);
     close(parent);
     return error ? host_error(disk, error == EEXIST ? ENOTEMPTY : error, path) : VFS_OK;
 }

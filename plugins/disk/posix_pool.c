@@ -7,7 +7,6 @@
 #include "posix.h"
 
 #include <string.h>
-#include <sys/resource.h>
 
 #define IS_OPEN 0x80000000U
 
@@ -117,11 +116,13 @@ static void admit(const Disk *disk, Pooled *file, int descriptor)
         atomic_fetch_or(&file->use, IS_OPEN);
     }
     disk->host->unlock(pool->lock);
-    struct rlimit limit;
-    if (!is_first)
+    if (!is_first) {
         close(descriptor);
-    else if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        shrink(disk, (uint64_t)limit.rlim_cur / 4);
+        return;
+    }
+    long limit = sysconf(_SC_OPEN_MAX);
+    if (limit > 0)
+        shrink(disk, (uint64_t)limit / 4);
 }
 
 VfsStatus pool_join(VfsHandle *handle, const char *path, const struct stat *attributes)

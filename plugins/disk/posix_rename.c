@@ -112,8 +112,8 @@ static VfsStatus move(const Disk *disk, End *from, End *to)
     folder_lock(to->folder, LOCK_SH);
     if (renameat(from->folder, from->name, to->folder, to->name) != 0)
         error = errno;
-    folder_lock(to->folder, LOCK_UN);
-    folder_lock(from->folder, LOCK_UN);
+    descriptor_unlock(to->folder);
+    descriptor_unlock(from->folder);
     if (error != 0)
         return explain_refusal(disk, error, from, to);
 

@@ -18,14 +18,14 @@ void temporary_remove_if_abandoned(int folder, const char *name)
     int descriptor = open_at(folder, name, O_WRONLY | O_NOFOLLOW | O_NONBLOCK, 0);
     if (descriptor < 0)
         return;
-    if (flock(descriptor, LOCK_EX | LOCK_NB) == 0 && check_name(descriptor, folder, name) == 0)
+    if (descriptor_lock(descriptor, LOCK_EX) == 0 && check_name(descriptor, folder, name) == 0)
         unlinkat(folder, name, 0);
-    close(descriptor);
+    descriptor_close_locked(descriptor);
 }
 
 bool file_lock(int descriptor)
 {
-    return flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+    return descriptor_lock(descriptor, LOCK_EX) == 0 || errno != EWOULDBLOCK;
 }
 
 static int take_name(int folder, const char *name, mode_t mode, int *descriptor)
@@ -42,7 +42,7 @@ static int take_name(int folder, const char *name, mode_t mode, int *descriptor)
         *descriptor = created;
         return 0;
     }
-    close(created);
+    descriptor_close_locked(created);
     temporary_remove_if_abandoned(folder, name);
     return error;
 }

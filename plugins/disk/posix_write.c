@@ -195,5 +195,5 @@ void disk_close(VfsHandle *file)
     if (state->replacement)
         drop_replacement(file);
     if (state->descriptor >= 0)
-        close(state->descriptor);
+        descriptor_close_locked(state->descriptor);
 }

@@ -6,6 +6,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* Emscripten has no other programs to keep a descriptor from, and refuses to. */
+#ifdef __EMSCRIPTEN__
+#define COPY_DESCRIPTOR F_DUPFD
+#else
+#define COPY_DESCRIPTOR F_DUPFD_CLOEXEC
+#endif
+
 VfsStatus game_file_measure(intptr_t descriptor, uint64_t *size)
 {
     struct stat file;
@@ -19,7 +26,7 @@ VfsStatus game_file_measure(intptr_t descriptor, uint64_t *size)
 
 VfsStatus game_file_copy(intptr_t descriptor, intptr_t *out)
 {
-    *out = fcntl((int)descriptor, F_DUPFD_CLOEXEC, 0);
+    *out = fcntl((int)descriptor, COPY_DESCRIPTOR, 0);
     if (*out < 0)
         return fail(VFS_ERROR_LIMIT, "cannot copy the descriptor: %s", strerror(errno));
     return VFS_OK;

@@ -179,7 +179,7 @@ check_fetch() {
     make_repository
     build_game -DVFS_URL="file://$work/repository" -DBUILD_SHARED_LIBS=ON -DVFS_PLUGINS="disk;pak;zstd;lz4"
     plays_on_the_shared_library
-    build_game -DVFS_URL="file://$work/repository" -DVFS_PLUGINS="disk;pak;zip;zstd" \
+    build_game -DVFS_URL="file://$work/repository" -DVFS_PLUGINS="disk;pak;zip;zstd;lz4" \
         -DXXHASH_HEADER=/usr/include/xxhash.h
     plays_alone
     if ldd build/game | grep xxhash; then

@@ -10,7 +10,11 @@
 #else
 #define O_BINARY 0
 #define NATIVE(descriptor) (descriptor)
+#ifdef __EMSCRIPTEN__
+#define FAR_OFFSET ((off_t)12345) /* its files are in memory */
+#else
 #define FAR_OFFSET (((off_t)5 << 30) + 1)
+#endif
 #endif
 
 static Bytes pak_of(Vfs *vfs, const char *name, Bytes content)

@@ -90,6 +90,10 @@ TEST(the_program_folder_has_the_program)
 {
     char folder[VFS_MAX_PATH_BYTES];
     OK(vfs_program_folder(folder));
+#ifdef __EMSCRIPTEN__
+    CHECK_TEXT(folder, "/");
+#else
     CHECK_MENTIONS(names_in(folder), "run-tests");
     CHECK(folder[strlen(folder) - 1] != '/');
+#endif
 }

@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
 # Builds for another platform in FOLDER, and tests the result if it can run here.
 # ./dev test-platforms runs it.
-# Usage: run.sh SOURCES FOLDER PLATFORM
+# Usage: run.sh SOURCES FOLDER PLATFORM HOST_VFS
 set -euo pipefail
 
 sources=$1
 folder=$2
 platform=$3
+host_vfs=$4
 
 here=$sources/tests/platforms
 build=$folder/$platform
@@ -63,6 +64,14 @@ emulate_the_command() {
     PATH=$build/emulated:$PATH
 }
 
+# run_tests SUITES_FILE COMMAND...
+run_tests() {
+    say "Testing on $platform"
+    VFS_TEST_ONLY=$(awk '/^tests/ { $1 = ""; printf "%s", $0 }' "$1") \
+        VFS_TEST_STRIDE=${VFS_TEST_STRIDE:-97} VFS_TEST_THINNING=${VFS_TEST_THINNING:-23} \
+        "${@:2}" | grep --line-buffered -v ' \.\.\. passed$'
+}
+
 # Builds and runs the suites that suites.txt names, and no others.
 run_suites() {
     local objects
@@ -71,11 +80,7 @@ run_suites() {
     quietly make_here all tests/modules/generic_disk.la tests/run-tests \
         tests_run_tests_OBJECTS="$objects"
     [ ${#emulator[@]} -eq 0 ] || emulate_the_command
-    say "Testing on $platform"
-    VFS_TEST_ONLY=$(awk '/^tests/ { $1 = ""; printf "%s", $0 }' "$here/suites.txt") \
-        LD_LIBRARY_PATH=$build/.libs VFS_TEST_STRIDE=${VFS_TEST_STRIDE:-97} \
-        VFS_TEST_THINNING=${VFS_TEST_THINNING:-23} \
-        "${emulator[@]}" "$build/tests/.libs/run-tests" | grep --line-buffered -v ' \.\.\. passed$'
+    LD_LIBRARY_PATH=$build/.libs run_tests "$here/suites.txt" "${emulator[@]}" "$build/tests/.libs/run-tests"
 }
 
 # test_under_qemu TRIPLE DEBIAN_ARCHITECTURE QEMU
@@ -97,12 +102,17 @@ test_on_musl() {
     run_suites
 }
 
+# install_from_conda_forge PACKAGE PROGRAM VERSION
+install_from_conda_forge() {
+    [ ! -x "$folder/$1/bin/$2" ] || return 0
+    say "Installing $1 from conda-forge"
+    quietly micromamba create --yes --prefix "$folder/$1" --override-channels \
+        --channel conda-forge "$1=$3"
+}
+
 # zig comes with the headers and the C libraries of macOS and FreeBSD.
 install_zig() {
-    [ ! -x "$folder/zig/bin/zig" ] || return 0
-    say "Installing zig from conda-forge"
-    quietly micromamba create --yes --prefix "$folder/zig" --override-channels \
-        --channel conda-forge zig=0.15
+    install_from_conda_forge zig zig 0.15
 }
 
 # build_only MODULE_SUFFIX
@@ -173,6 +183,31 @@ build_for_freebsd() {
     build_only .so
 }
 
+# test_on_the_web with|without [FLAG], where the first word is about threads
+test_on_the_web() {
+    install_from_conda_forge emscripten emcc 4.0
+    PATH=$folder/emscripten/bin:$PATH
+    libraries=$folder/libraries/web
+    if ! cmp -s "$here/web/libraries.sh" "$libraries/made-by"; then
+        say "Building Debian's libraries as WebAssembly"
+        quietly "$here/web/libraries.sh" "$libraries"
+        cp "$here/web/libraries.sh" "$libraries/made-by"
+    fi
+    say "Building for $platform"
+    # Emscripten would first compile its C++ library, which takes minutes.
+    local linking="-sDEFAULT_TO_CXX=0 -sSTACK_OVERFLOW_CHECK=1"
+    [ -f "$build/build.ninja" ] || quietly emcmake cmake -S "$here/web" -B "$build" -G Ninja \
+        -DCMAKE_C_FLAGS="${2:-}" -DCMAKE_EXE_LINKER_FLAGS="$linking" -DVFS_COMMAND="$host_vfs" \
+        -DXXHASH_FOLDER="$libraries/xxhash" -DZSTD_FOLDER="$libraries/libzstd" \
+        -DLZ4_FOLDER="$libraries/lz4" -DCMAKE_FIND_ROOT_PATH="$libraries"
+    quietly cmake --build "$build" --parallel "$jobs" -- -k 0
+    local lists=("$here/web/suites.txt")
+    [ "$1" = without ] || lists+=("$here/web/threads.txt")
+    run_tests <(cat "${lists[@]}") node "$build/run-tests.js"
+    say "Loading the pages in Chromium"
+    node "$here/web/browser.mjs" "$build" "$1"
+}
+
 case $platform in
 aarch64) test_under_qemu aarch64-linux-gnu arm64 qemu-aarch64 ;;
 armhf) test_under_qemu arm-linux-gnueabihf armhf qemu-arm ;;
@@ -180,4 +215,6 @@ s390x) test_under_qemu s390x-linux-gnu s390x qemu-s390x ;;
 musl) test_on_musl ;;
 macos) build_for_macos ;;
 freebsd) build_for_freebsd ;;
+web) test_on_the_web without ;;
+web-threads) test_on_the_web with -pthread ;;
 esac

@@ -54,17 +54,9 @@ from_debian_packages() {
     describe libxxhash "$(pkg-config --modversion libxxhash)" "" -DXXH_INLINE_ALL
 }
 
-# With package lists of its own, so that the system needs no deb-src line.
 from_debian_sources() {
-    mkdir -p "$out/sources/lists/partial"
+    "$(dirname "$0")/../debian_sources.sh" "$out/sources" cunit utf8proc
     cd "$out/sources"
-    # shellcheck disable=SC2016 # apt expands these
-    apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' 'Label: Debian' |
-        sort -u >sources.list
-    local apt=(apt-get -o Dir::Etc::SourceList="$PWD/sources.list" -o Dir::Etc::SourceParts=-
-        -o Dir::State::Lists="$PWD/lists" -o Dir::Cache="$PWD")
-    "${apt[@]}" update
-    "${apt[@]}" source cunit utf8proc
 
     cp -r cunit-*/CUnit/Headers "$out/include/CUnit"
     $target-gcc -O1 -c -I"$out/include/CUnit" cunit-*/CUnit/Sources/Framework/*.c
