@@ -9,6 +9,7 @@ plugins_pak_la_SOURCES = \
     %D%/block.c %D%/codec_pool.c %D%/content_id.c %D%/entries.c %D%/file.c %D%/format.c \
     %D%/format.h %D%/hash.c %D%/hash.h %D%/inspect.c %D%/lineage.c %D%/locate.c %D%/map.c \
     %D%/packer/compact.c %D%/packer/compare.c %D%/packer/dependents.c %D%/packer/duplicates.c \
+    %D%/packer/budget.c \
     %D%/packer/encode.c %D%/packer/encoder.c %D%/packer/in_place.c %D%/packer/lineage.c \
     %D%/packer/litter.c %D%/packer/overwriting.c %D%/packer/pack.c %D%/packer/packer.h \
     %D%/packer/patch/anchors.c %D%/packer/patch/choice.c %D%/packer/patch/copies.c \

@@ -7,11 +7,11 @@
 
 #define FILE_BYTES ((size_t)100000)
 
-/* Files are stored in the order of their names. */
+/* Mostly text. Files are stored in the order of their names. */
 static void put_source(void)
 {
     put_file("source/a-mesh", make_mesh(FILE_BYTES, 1));
-    put_file("source/b-prose", make_bytes(TEXTURE_PROSE, FILE_BYTES, 2));
+    put_file("source/b-prose", make_bytes(TEXTURE_PROSE, 20 * FILE_BYTES, 2));
     put_file("source/c-noise", make_bytes(TEXTURE_NOISE, FILE_BYTES, 3));
 }
 
@@ -48,6 +48,25 @@ TEST(a_block_gets_the_quickest_coding_that_keeps_it_small)
     CHECK_EQUAL(codec_of_file("game.vfs", 1), 1);
     CHECK_EQUAL(codec_of_file("game.vfs", 2), 0);
     CHECK(holds(with_mounts("game.vfs"), NULL, "a-mesh", get_bytes("source/a-mesh")));
+}
+
+TEST(lz4_takes_text_too_where_that_is_a_small_part_of_the_game)
+{
+    NEEDS("zstd");
+    NEEDS("lz4");
+    put_source();
+    put_file("source/d-music", make_bytes(TEXTURE_NOISE, 200 * FILE_BYTES, 4));
+    Vfs *vfs = start("");
+    pack_source(vfs, "game.vfs", NULL, "");
+    CHECK_EQUAL(codec_of_file("game.vfs", 1), 2);
+    pack_source(vfs, "small.vfs", "zstd", "");
+    CHECK(get_bytes("game.vfs").size < get_bytes("small.vfs").size / 100 * 102);
+
+    /* Packing again must not keep blocks of the other choice. */
+    CHECK_EQUAL(remove("source/d-music"), 0);
+    pack_source(vfs, "game.vfs", NULL, "");
+    pack_source(vfs, "fresh.vfs", NULL, "");
+    CHECK(are_same_bytes(get_bytes("game.vfs"), get_bytes("fresh.vfs")));
 }
 
 TEST(quick_reading_costs_no_kind_of_file_much_size)
@@ -113,7 +132,7 @@ TEST(packing_again_reuses_the_blocks_of_both_codecs)
     VfsPackOptions options = {.source = "source", .output = "game.vfs"};
     pack_on(vfs, options, "", "");
     Bytes fresh = get_bytes("game.vfs");
-    CHECK_EQUAL(pack_on(vfs, options, "", "").reused_bytes, 3 * FILE_BYTES);
+    CHECK_EQUAL(pack_on(vfs, options, "", "").reused_bytes, 22 * FILE_BYTES);
     CHECK(are_same_bytes(get_bytes("game.vfs"), fresh));
     CHECK_EQUAL(pack_on(start_with_zstd_alone(), options, "", "").reused_bytes, 0);
 }

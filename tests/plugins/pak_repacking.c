@@ -90,7 +90,7 @@ TEST(an_encrypted_pak_and_one_changed_in_place_are_reused_too)
     Vfs *vfs = start("[device crypto]\nkey_file = key\n");
     OK(vfs_make_key(vfs, "key", NULL));
     put_source();
-    VfsPackOptions options = {.devices = "crypto:disk"};
+    VfsPackOptions options = {.devices = "crypto:disk", .codec = "zstd"};
     CHECK_EQUAL(repack(vfs, options), 0);
     flip_byte("source/1", 5000);
     VfsPackOptions addition = {.source = "source", .output = "game.vfs", .devices = "crypto:disk"};

@@ -38,7 +38,7 @@ TEST(a_player_with_no_patch_fetches_only_the_blocks_that_they_lack)
         update_from(vfs, url);
         /* The chunks of the header and the index, and the blocks that differ. A signed block lies
          * across two chunks. */
-        CHECK(host.sent_bytes < (i == 1 ? 4 : 2) * CHUNK_BYTES);
+        CHECK(host.sent_bytes < (i == 1 ? 4 : 2) * CHUNK_BYTES + CHUNK_BYTES / 4);
         CHECK_EQUAL(version_in(vfs, GAME), 2);
         remove_tree(SITE);
         remove_tree(GAME);

@@ -224,7 +224,7 @@ VfsStatus encode_block(const Encoder *encoder, int32_t level, const uint8_t *raw
                        .raw_bytes = raw_bytes,
                        .glance = glance_at(raw, raw_bytes),
                        .planes_bytes = SIZE_MAX};
-    size_t most_bytes = raw_bytes * (100 - encoder->packer->options.min_saving_percent) / 100;
+    size_t most_bytes = raw_bytes * (100 - encoder->method->min_saving_percent) / 100;
     VfsStatus status = choose(&block, level, most_bytes);
     if (status != VFS_OK || !block.choice.encoder)
         return status;

@@ -8,7 +8,6 @@
 /* A seek decodes one block: about a tenth of a millisecond at this size. */
 #define DEFAULT_BLOCK_BYTES ((size_t)128 << 10)
 /* Blocks that shrink less cost the most decoding time for each byte saved. */
-#define DEFAULT_MIN_SAVING_PERCENT 10
 /* A codec's context takes up to about 16 times its block, so large blocks get fewer workers. */
 #define BLOCK_BYTES_IN_WORK ((size_t)8 << 20)
 
@@ -110,8 +109,6 @@ static VfsStatus settle_options(Packer *packer)
     if (!pak_is_block_size(block_bytes))
         return vfs_fail(host, VFS_ERROR_ARGUMENT,
                         "the block size must be a power of two from 4 KiB to 4 MiB");
-    if (options->min_saving_percent == 0)
-        options->min_saving_percent = DEFAULT_MIN_SAVING_PERCENT;
     if (options->min_saving_percent > 99)
         return vfs_fail(host, VFS_ERROR_ARGUMENT, "the least saving must be from 1 to 99 percent");
 
@@ -213,7 +210,9 @@ static VfsStatus write_contents(Packer *packer)
 {
     if (is_patch(packer))
         return write_patch(packer);
-    VfsStatus status = reuse_open(packer);
+    VfsStatus status = budget_settle(packer);
+    if (status == VFS_OK)
+        status = reuse_open(packer);
     if (status == VFS_OK)
         status = write_data(packer);
     reuse_close(packer);

@@ -25,9 +25,11 @@ typedef struct Method {
     char name[VFS_MAX_NAME_BYTES];
     int32_t level;
     bool has_typed_level;
+    unsigned min_saving_percent;
     uint32_t recipe;      /* as in a file record */
     uint8_t number;       /* in the header, once a file uses it */
     struct Method *quick; /* decodes faster, and takes the blocks that it leaves small enough */
+    bool is_all_quick;    /* or all of them, where the pak has the size to spare */
 } Method;
 
 typedef struct Pattern {
@@ -212,7 +214,8 @@ VfsStatus packer_reserve(Packer *packer, size_t stored_files, uint64_t blocks);
 /* rules.c */
 /* Fills in the method that has only its name so far. */
 VfsStatus rules_find_codec(const VfsHost *host, Method *method);
-int32_t quick_level(const VfsCodec *codec);
+/* The codec's default if it lacks that level, as another plugin of the same name may. */
+int32_t usable_level(const VfsCodec *codec, int32_t level);
 /* The codec for what builds on a pak with this header, or NULL for the default. */
 const char *rules_codec_to_follow(const Packer *packer, const PakHeader *old);
 VfsStatus rules_prepare(Packer *packer);
@@ -264,7 +267,7 @@ VfsStatus supply_blocks(VfsPlugin *plugin, const VfsSupply *supply);
 
 /* reuse.c */
 /* 0 for a codec that does not tell its version. */
-uint32_t recipe_of(const Method *method, unsigned min_saving_percent);
+uint32_t recipe_of(const Method *method);
 VfsStatus reuse_open(Packer *packer);
 void reuse_close(Packer *packer);
 /* Does what encode_block and encoder_seal would, if the replaced pak has this very block. */
@@ -311,6 +314,9 @@ VfsStatus source_read(const Packer *packer, size_t item, VfsHandle *file, uint64
                       void *buffer, size_t size);
 VfsStatus source_check_not_secret(const Packer *packer, size_t item, const void *head, size_t size);
 VfsStatus source_check_unchanged(Packer *packer);
+
+/* budget.c */
+VfsStatus budget_settle(Packer *packer);
 
 /* duplicates.c */
 VfsStatus find_duplicates(Packer *packer);

@@ -10,7 +10,7 @@
 
 #define CHOICES_REVISION 2 /* of encode.c */
 
-uint32_t recipe_of(const Method *method, unsigned min_saving_percent)
+uint32_t recipe_of(const Method *method)
 {
     if (!method->codec || !vfs_tells_version(method->codec))
         return 0;
@@ -21,9 +21,10 @@ uint32_t recipe_of(const Method *method, unsigned min_saving_percent)
         quick_version = method->quick->codec->version();
     const uint16_t one = 1;
     char text[256];
-    (void)snprintf(text, sizeof text, "%d %s %d %u %u %u %s %s", CHOICES_REVISION, method->name,
-                   (int)method->level, min_saving_percent, (unsigned)sizeof(size_t),
-                   (unsigned)*(const uint8_t *)&one, method->codec->version(), quick_version);
+    (void)snprintf(text, sizeof text, "%d %s %d %u %u %u %s %s %u", CHOICES_REVISION, method->name,
+                   (int)method->level, method->min_saving_percent, (unsigned)sizeof(size_t),
+                   (unsigned)*(const uint8_t *)&one, method->codec->version(), quick_version,
+                   method->is_all_quick ? method->quick->min_saving_percent : 0);
     return (uint32_t)pak_checksum(text, strlen(text)) | 1;
 }
 
@@ -42,7 +43,7 @@ VfsStatus reuse_open(Packer *packer)
     const VfsPackOptions *options = &packer->options;
     bool has_recipe = false;
     for (size_t i = 0; i <= options->rule_count; i++) {
-        packer->methods[i].recipe = recipe_of(&packer->methods[i], options->min_saving_percent);
+        packer->methods[i].recipe = recipe_of(&packer->methods[i]);
         has_recipe |= packer->methods[i].recipe != 0;
     }
     if (!has_recipe || packer->task != TASK_PACK || !packer->output_exists ||

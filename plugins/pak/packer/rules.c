@@ -8,6 +8,9 @@
 #include <string.h>
 
 #define MAX_PATTERNS 10000
+#define USUAL_MIN_SAVING_PERCENT 10
+#define QUICK_MIN_SAVING_PERCENT                                                                   \
+    2 /* a block that shrinks so little is hardly more than a copy to it */
 #define BLANKS " \t"
 
 VfsStatus rules_find_codec(const VfsHost *host, Method *method)
@@ -68,11 +71,10 @@ static VfsStatus parse_method(const VfsHost *host, const char *typed, Method *me
     return status == VFS_OK ? VFS_OK : vfs_explain(host, status, "codec \"%s\"", typed);
 }
 
-int32_t quick_level(const VfsCodec *codec)
+int32_t usable_level(const VfsCodec *codec, int32_t level)
 {
-    bool has_it =
-        codec->fastest_level <= QUICK_CODEC_LEVEL && QUICK_CODEC_LEVEL <= codec->smallest_level;
-    return has_it ? QUICK_CODEC_LEVEL : codec->default_level;
+    bool has_it = level >= codec->fastest_level && level <= codec->smallest_level;
+    return has_it ? level : codec->default_level;
 }
 
 /* A patch is for its size, so it gets none. Without the plugin, `method` takes every block. */
@@ -85,7 +87,7 @@ static VfsStatus add_quick_codec(Packer *packer, Method *method)
     VfsStatus status = rules_find_codec(packer->host, quick);
     if (status != VFS_OK)
         return status == VFS_ERROR_NO_MEMORY ? status : VFS_OK;
-    quick->level = quick_level(quick->codec);
+    quick->level = usable_level(quick->codec, QUICK_CODEC_LEVEL);
     method->quick = quick;
     return VFS_OK;
 }
@@ -160,6 +162,11 @@ VfsStatus rules_prepare(Packer *packer)
             status = parse_method(host, options->rules[i].codec, &packer->methods[i + 1]);
     for (size_t i = 0; i < options->exclude_count && status == VFS_OK; i++)
         status = parse_pattern(host, options->excludes[i], &packer->patterns[rule_count + i]);
+
+    unsigned typed = options->min_saving_percent;
+    for (size_t i = 0; i <= rule_count; i++)
+        packer->methods[i].min_saving_percent = typed ? typed : USUAL_MIN_SAVING_PERCENT;
+    packer->quick_method.min_saving_percent = typed ? typed : QUICK_MIN_SAVING_PERCENT;
     return status;
 }
 

@@ -139,8 +139,9 @@ static void guess_level(Method *method, uint32_t recipe)
     const VfsCodec *codec = method->codec;
     for (method->level = codec->fastest_level; method->level <= codec->smallest_level;
          method->level++)
-        for (unsigned percent = 1; percent <= 99; percent++)
-            if (recipe_of(method, percent) == recipe)
+        for (method->min_saving_percent = 1; method->min_saving_percent <= 99;
+             method->min_saving_percent++)
+            if (recipe_of(method) == recipe)
                 return;
     method->level = codec->default_level;
 }
@@ -177,7 +178,8 @@ static VfsStatus compress_again(Supplier *supplier, const Coding *wanted, uint32
     bool uses_planes = wanted->block.layout == PAK_LAYOUT_PLANES;
     Setting fastest = {&encoder, .level = codec->fastest_level, .uses_planes = uses_planes};
     Setting light = {&encoder, .is_light = true, .uses_planes = uses_planes};
-    Setting quick = {&encoder, .level = quick_level(codec), .uses_planes = uses_planes};
+    Setting quick = {&encoder, .level = usable_level(codec, QUICK_CODEC_LEVEL),
+                     .uses_planes = uses_planes};
     Setting full = {&encoder, .level = method->level, .uses_planes = uses_planes};
     bool is_default = method->level == codec->default_level;
     status = is_default ? try_setting(supplier, fastest, wanted) : VFS_ERROR_NOT_FOUND;

@@ -155,8 +155,9 @@ static VfsStatus encode_task(Packer *packer, Task *task, unsigned worker, PakBlo
     Coding coding = coding_of((PakBlock){0}, task->raw_bytes);
     task->was_reused =
         reuse_block(&encoder, task->item, task->offset, task->raw, &coding, task->stored);
+    const Encoder *first = method->is_all_quick ? &quick : &encoder;
     if (!task->was_reused)
-        status = encode_block(&encoder, method->level, task->raw, &coding, task->stored);
+        status = encode_block(first, first->method->level, task->raw, &coding, task->stored);
     if (!task->was_reused && status == VFS_OK)
         status = encoder_seal(&encoder, task->raw, &coding, task->stored);
     *out = coding.block;
