@@ -11,8 +11,9 @@
 #define LEAST_BYTES 16
 #define MOST_BYTES 25000
 #define PATH_BYTES 48
+#define LEAST_ROUNDS 2
 #define ROUNDS 5
-#define ENOUGH_MS 1500 /* no further round starts after this */
+#define ENOUGH_MS 1500 /* after this, only the least rounds run */
 #define FOLDER "growth/files"
 #define PAK "growth/game.vfs"
 
@@ -117,9 +118,13 @@ static void load_as_batch(const void *file_count)
 #define FIRST "set-0/folder-0/asset-0.map"
 #define COUNTS(expected) "[ $(grep -vc /$ growth/out) = $((" expected ")) ]"
 
+/* A virtual machine gives idle memory back to its host, and pays to touch it again. That makes even
+ * dd 40 times slower at ten times the size. So a step that fills memory finds it just used. */
+#define WARM_MEMORY "; head -c $((files * 20000)) /dev/zero > growth/warm; rm growth/warm"
+
 /* In this order. The patch is for a line added to one file in a hundred. */
 static const Step steps[] = {
-    {"pack", "vfs -q pack " FOLDER " " PAK, .before = "rm -f " PAK},
+    {"pack", "vfs -q pack " FOLDER " " PAK, .before = "rm -f " PAK WARM_MEMORY},
     {"mount", "vfs -m " PAK " cat " FIRST " > growth/out",
      .check = "cmp growth/out " FOLDER "/" FIRST},
     {"list", "vfs -m " PAK " ls -r > growth/out", .check = COUNTS("files")},
@@ -127,7 +132,7 @@ static const Step steps[] = {
     {"read", .work = read_all},
     {"batch", .work = load_as_batch},
     {"verify", .script = "vfs -q verify " PAK},
-    {"extract", "vfs -q -m " PAK " extract growth/copy", .before = "rm -rf growth/copy",
+    {"extract", "vfs -q -m " PAK " extract growth/copy", .before = "rm -rf growth/copy" WARM_MEMORY,
      .check = "diff -r growth/copy " FOLDER "; rm -r growth/copy"},
     {"patch", "vfs -q pack " FOLDER " growth/patch.vfs --base " PAK,
      .before = "rm -f growth/patch.vfs; for file in " FOLDER "/*/*/*00.map " FOLDER "/" FIRST
@@ -140,7 +145,8 @@ static Cost take_step(const Step *step, size_t file_count)
 {
     Cost cost = {0};
     double start = now_ms();
-    for (int round = 0; round < ROUNDS && now_ms() - start < ENOUGH_MS; round++) {
+    for (int round = 0; round < LEAST_ROUNDS || (round < ROUNDS && now_ms() - start < ENOUGH_MS);
+         round++) {
         if (step->before)
             run_script(step->before);
         keep_least(&cost.ms, step->script ? time_script(step->script, &cost.peak_mb)
