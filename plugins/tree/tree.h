@@ -353,7 +353,7 @@ static inline bool place_find(Overlay *overlay, const Member *member, uint32_t r
 /* Whether other members may have a say in what this one has. */
 static inline bool may_have_family(const Place *place)
 {
-    return place->member->has_lineage && place->overlay->has_patches;
+    return place->member->has_lineage && place->overlay && place->overlay->has_patches;
 }
 
 /* Takes VFS_KIND_DELETED or KIND_REPLACING. */
