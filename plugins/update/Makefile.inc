@@ -7,7 +7,8 @@ plugins_update_la_SOURCES = \
     %D%/accept.c %D%/chunks.c %D%/download.c %D%/fetch.c %D%/folder.c %D%/install.c %D%/live.c \
     %D%/manifest.c %D%/manifest_device.c %D%/offer.c %D%/place.c %D%/plugin.c %D%/publish.c \
     %D%/seed.c %D%/session.c %D%/sums.c %D%/update.h %D%/updater.c \
-    %D%/publish_manifest.c %D%/publish_paks.c %D%/publisher.h
+    %D%/publish_manifest.c %D%/publish_paks.c %D%/publisher.h \
+    %D%/foreign.c
 endif
 
 include_HEADERS += %D%/vfs_update.h

@@ -86,7 +86,8 @@ LocalPak *survey_pak_of(const Survey *survey, const VfsLayer *live)
 static VfsStatus overlay_paks(const VfsHost *host, Survey *survey)
 {
     VfsStatus status = try_overlay(host, survey, true);
-    if (status != VFS_OK && !is_passing(status))
+    survey->has_misfit = status != VFS_OK && !is_passing(status);
+    if (survey->has_misfit)
         status = try_overlay(host, survey, false);
     if (is_passing(status))
         return status;

@@ -136,7 +136,7 @@ static void note_foreign_paks(const Download *download, const VfsLayer *part)
     const Updater *updater = download->updater;
     for (size_t i = 0; i < updater->survey.count; i++) {
         const LocalPak *pak = &updater->survey.paks[i];
-        if (!pak->is_ours && !replaces_pak(part, pak->layer) &&
+        if (!pak->is_ours && pak->layer && !replaces_pak(part, pak->layer) &&
             strcmp(pak->name, download->name.text) != 0)
             updater_notice(
                 updater,

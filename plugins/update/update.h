@@ -176,7 +176,8 @@ typedef struct Survey {
     VfsLayer *overlay; /* NULL if there are none, or they do not mount */
     VfsLayer **live;   /* lowest first, each with its bases */
     size_t live_count;
-    bool is_broken; /* one of ours cannot be opened, or lacks its base */
+    bool is_broken;  /* one of ours cannot be opened, or lacks its base */
+    bool has_misfit; /* those that open do not all mount together */
 } Survey;
 
 /* Free it whatever the result. */
@@ -300,6 +301,12 @@ VfsStatus install_open_part(Download *download, VfsLayer **out);
 VfsStatus install(Download *download);
 /* Removes what is ours and no longer used. */
 VfsStatus install_tidy(Updater *updater);
+
+/* ---- foreign.c ---- */
+
+/* For a folder that has the newest release. Fails if a pak that is not ours keeps it from mounting,
+ * or in a repair sets that aside. */
+VfsStatus foreign_settle(Updater *updater);
 
 /* ---- publish.c ---- */
 

@@ -300,7 +300,7 @@ static VfsStatus fold(Updater *updater, VfsUpdateSummary *summary)
         return status;
     updater_notice(updater, "the patches were not folded into one pak: %s",
                    updater->host->error_text(status));
-    return VFS_OK;
+    return updater_look(updater);
 }
 
 static VfsStatus run(Updater *updater, VfsUpdateSummary *summary)
@@ -347,6 +347,8 @@ VfsStatus update(VfsPlugin *plugin, const VfsUpdateOptions *options, VfsUpdateSu
     VfsStatus status = updater_begin(&updater);
     if (status == VFS_OK)
         status = run(&updater, &result);
+    if (status == VFS_OK && !updater.options.is_dry_run)
+        status = foreign_settle(&updater);
     result.downloaded_bytes = updater.downloaded_bytes;
     updater_end(&updater);
     if (status != VFS_OK)

@@ -154,3 +154,65 @@ TEST(a_full_pak_that_does_not_open_stays_ours_when_others_are_in_its_way)
     CHECK_EQUAL(version_in(vfs, GAME), 1);
     CHECK(exists(sums_of(pak_in(GAME, "full"))));
 }
+
+static void note_notice(void *context, const char *message)
+{
+    const char **all = context;
+    *all = text("%s%s\n", *all, message);
+}
+
+static const char *notices_of_repair(Vfs *vfs)
+{
+    const char *all = "";
+    VfsUpdateOptions options = {.repairs = true, .notice = note_notice, .context = &all};
+    OK(update_with(vfs, options, NULL));
+    return all;
+}
+
+static void pack_patch(Vfs *vfs, int version, const char *output)
+{
+    const char *base = GAME "/*.vfs";
+    VfsPackOptions options = {
+        .source = game_source(version), .output = output, .bases = &base, .base_count = 1};
+    OK(vfs_pack(vfs, &options, NULL));
+}
+
+TEST(a_pak_from_before_the_site_that_does_not_open_is_set_aside)
+{
+    NEEDS("update");
+    Vfs *vfs = start("");
+    OK(pack(vfs, game_source(1), GAME "/base.vfs", NULL));
+    pack_patch(vfs, 2, GAME "/u1.vfs");
+    const char *shipped = GAME "/*.vfs";
+    OK(publish_with(vfs, 2, (VfsPackOptions){.replaced = &shipped, .replaced_count = 1},
+                    (VfsPublishOptions){0}, NULL));
+    publish(vfs, 3);
+    update(vfs);
+    flip_byte(GAME "/base.vfs", 20);
+    Bytes damaged = get_bytes(GAME "/base.vfs");
+    put_text(GAME "/base.vfs.disabled", "the player's");
+
+    FAILS(update_with(vfs, (VfsUpdateOptions){0}, NULL), DAMAGED, "base.vfs|a repair");
+    const char *notices = notices_of_repair(vfs);
+    CHECK_MENTIONS(notices, "set aside as base.vfs.2.disabled");
+    CHECK(!strstr(notices, "base.vfs, so it stays"));
+    CHECK_EQUAL(version_in(vfs, GAME), 3);
+    CHECK(holds(vfs, "disk", GAME "/base.vfs.2.disabled", damaged));
+    CHECK_TEXT(get_text(GAME "/base.vfs.disabled"), "the player's");
+    CHECK(exists(GAME "/u1.vfs"));
+    CHECK_EQUAL(repair(vfs, 3), 0);
+}
+
+TEST(so_are_add_ons_whose_version_has_gone)
+{
+    NEEDS("update");
+    Vfs *vfs = start("");
+    publish(vfs, 1);
+    update(vfs);
+    pack_patch(vfs, 8, GAME "/z-mod.vfs");
+    pack_patch(vfs, 9, GAME "/a-mod.vfs");
+    publish(vfs, 2);
+    FAILS(update_with(vfs, (VfsUpdateOptions){0}, NULL), CONFIG, "mod.vfs|a repair");
+    CHECK_MENTIONS(notices_of_repair(vfs), "a-mod.vfs.disabled|z-mod.vfs.disabled");
+    CHECK_EQUAL(version_in(vfs, GAME), 2);
+}
