@@ -49,7 +49,7 @@ install-manual:
 	for page in $$(cd $(srcdir)/docs && echo $(manual_pages)); do \
 	    $(MKDIR_P) "$(DESTDIR)$(manualdir)/$$(dirname $$page)" && \
 	    sed -E -e 's#\]\(((\.\./)+)sdk/examples/#](\1examples/devices/#g' \
-	        -e 's#\]\(((\.\./)+)(sdk|include|adapters)/#](\1'"$$headers"'/#g' \
+	        -e 's#\]\(((\.\./)+)(sdk|include|adapters|plugins/update)/#](\1'"$$headers"'/#g' \
 	        $(srcdir)/docs/$$page >"$(DESTDIR)$(manualdir)/$$page" && \
 	    chmod 644 "$(DESTDIR)$(manualdir)/$$page" || exit; \
 	done

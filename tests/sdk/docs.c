@@ -37,9 +37,7 @@ TEST(the_installed_manual_leads_to_the_installed_headers_and_examples)
     CHECK_MENTIONS(SHELL("cat $(pkg-config --variable=docdir vfs-sdk)/plugins/README.md"),
                    "# Writing a plugin");
     CHECK_TEXT(shell("grep -rF '](/' $(pkg-config --variable=docdir vfs-sdk)").out, "");
-    CHECK_TEXT(broken_links("$(pkg-config --variable=docdir vfs-sdk)",
-                            "plugins/README.md plugins/helpers.md plugins/kinds.md"),
-               "");
+    CHECK_TEXT(broken_links("$(pkg-config --variable=docdir vfs-sdk)", "*.md */*.md"), "");
 }
 
 #define PLUGIN_HEADERS "sdk/vfs_device.h sdk/vfs_host.h"
