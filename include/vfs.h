@@ -224,6 +224,7 @@ typedef struct VfsMountOptions {
     const char *except; /* "*.bak, old-*": matches of the source's pattern to leave out */
     bool is_optional;   /* a source or a match that is missing or cannot be opened is skipped */
     bool follows_links; /* links may lead out of a mounted folder; only for trusted data */
+    bool ignores_case;  /* paths in it match in any case, also for `only`; needs "nocase" */
 } VfsMountOptions;
 
 /* Adds a folder, an archive, or all that a pattern matches, to the device "tree". A missing source
@@ -289,13 +290,14 @@ typedef struct VfsSkipped {
     size_t struct_size;
     VfsMount *mount;
     const char *path;
-    VfsStatus status;   /* of opening it, or VFS_OK if its name alone ruled it out */
+    VfsStatus status;   /* VFS_OK if nothing is amiss: its name rules it out, or it is replaced */
     const char *reason; /* for people */
 } VfsSkipped;
 
 typedef void VfsSkippedFunction(void *context, const VfsSkipped *skipped);
 
-/* Visits what the present mounts have skipped. Strings last until `visit` returns. */
+/* Visits what the present mounts have skipped, and what they have opened that supplies no file. It
+ * looks into each open match for that. Strings last until `visit` returns. */
 VFS_API VfsStatus vfs_each_skipped(Vfs *vfs, VfsSkippedFunction *visit, void *context);
 
 typedef struct VfsSupplier {
@@ -330,6 +332,8 @@ VFS_API VfsStatus vfs_describe(Vfs *vfs, const char *devices, const char *source
 
 /* Reads every file of `source`, and checks every other byte of an archive too. */
 VFS_API VfsStatus vfs_verify(Vfs *vfs, const char *devices, const char *source);
+/* The same for a mod, which needs no signature although "signed" has a public key. */
+VFS_API VfsStatus vfs_verify_unsigned(Vfs *vfs, const char *devices, const char *source);
 
 /* ---- Hot reload ---- */
 

@@ -77,15 +77,12 @@ static VfsStatus set_option(Vfs *vfs, char *assignment)
     return vfs_set_option(vfs, assignment, key, value);
 }
 
-static bool is_mount(OptionId id)
-{
-    return id == OPTION_MOUNT || id == OPTION_WRITABLE;
-}
-
-static int check_mount_switches(const Invocation *call)
+static int check_mount_switches(const Invocation *call, const Command *command)
 {
     for (size_t i = 0; i < call->option_count && !is_mount(call->options[i].id); i++) {
         OptionId id = call->options[i].id;
+        if (id == OPTION_UNSIGNED && command == &verify_command)
+            continue;
         if (id == OPTION_UNSIGNED || id == OPTION_INDEPENDENT_PATCHES)
             return complain(EXIT_WRONG_CALL, "--%s goes after the -m SOURCE that it is for",
                             option_specs[id].name);
@@ -181,7 +178,7 @@ static int run(Invocation *call)
         output_set_failure_status(command->failure_status);
     int exit_status = check_call(call, command, COMMON_OPTIONS);
     if (exit_status == EXIT_SUCCESS)
-        exit_status = check_mount_switches(call);
+        exit_status = check_mount_switches(call, command);
     if (exit_status == EXIT_SUCCESS)
         exit_status = prepare(call, command);
     if (exit_status == EXIT_SUCCESS)

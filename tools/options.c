@@ -13,7 +13,7 @@ const OptionSpec option_specs[OPTION_COUNT] = {
     [OPTION_MOUNT] = {"mount", 'm', "SOURCE",
                       "mount a folder, archive or pattern, later over earlier"},
     [OPTION_WRITABLE] = {"writable", 'w', "FOLDER", "the same, for writing too"},
-    [OPTION_UNSIGNED] = {"unsigned", 0, NULL, "after a mount: it needs no signature"},
+    [OPTION_UNSIGNED] = {"unsigned", 0, NULL, "after a mount, or for verify: needs no signature"},
     [OPTION_INDEPENDENT_PATCHES] = {"independent-patches", 0, NULL,
                                     "after a mount: its patches are add-ons"},
     [OPTION_DEVICES] = {"devices", 'd', "DEVICES", "the device list or alias to go through"},

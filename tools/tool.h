@@ -70,6 +70,11 @@ typedef enum OptionId {
     OPTION_COUNT
 } OptionId;
 
+static inline bool is_mount(OptionId id)
+{
+    return id == OPTION_MOUNT || id == OPTION_WRITABLE;
+}
+
 #define OPTION_BIT(id) (UINT64_C(1) << (id))
 
 typedef struct OptionSpec {

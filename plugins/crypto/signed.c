@@ -118,7 +118,8 @@ static VfsStatus signed_allow_bypass(const VfsLayer *layer)
         return VFS_OK;
     return vfs_fail(host, VFS_ERROR_DENIED,
                     "it is not signed, but %s has a public key; to accept that, as for mods, mount "
-                    "it with \"unsigned = yes\" or --unsigned, or name its devices",
+                    "it with \"unsigned = yes\" or --unsigned, and verify it with --unsigned or "
+                    "vfs_verify_unsigned",
                     layer->name);
 }
 

@@ -1,6 +1,9 @@
 /* Follows a path down a stack: to what it is called under the filters, and to where it is stored.
  */
 #include "tree.h"
+#include "vfs_nocase.h"
+
+#include <string.h>
 
 typedef struct Descent {
     Layer *layer;
@@ -27,6 +30,51 @@ VfsStatus layer_translate(Layer *layer, const char *path, VfsPathFunction *found
         status =
             layer_leave(layer, layer->table->translate(&layer->public, path, descend, &descent));
     return status == VFS_ERROR_NOT_FOUND ? VFS_OK : status;
+}
+
+/* A filter below an archive folds only the archive's own name. */
+static const VfsFolding *folding_of(const Layer *layer)
+{
+    for (; layer->public.below && !layer->public.container; layer = layer_below(layer)) {
+        const VfsFolding *folding =
+            offered_table(&layer->device->table, VFS_FOLDING_EXTENSION, VFS_FOLDING_VERSION);
+        if (folding)
+            return folding;
+    }
+    return NULL;
+}
+
+static bool fold_alike(const Layer *layer, const VfsFolding *folding, const char *path,
+                       size_t path_bytes, const char *other)
+{
+    const VfsHost *host = layer->public.host;
+    char key[VFS_FOLDING_GROWTH * VFS_MAX_PATH_BYTES];
+    char other_key[VFS_FOLDING_GROWTH * VFS_MAX_PATH_BYTES];
+    size_t bytes = 0;
+    size_t other_bytes = 0;
+    if (path_bytes >= VFS_MAX_PATH_BYTES ||
+        folding->fold(host, path, path_bytes, key, &bytes) != VFS_OK ||
+        folding->fold(host, other, strlen(other), other_key, &other_bytes) != VFS_OK)
+        return false;
+    return bytes == other_bytes && memcmp(key, other_key, bytes) == 0;
+}
+
+const char *layer_path_inside(const Layer *layer, const char *path, const char *folder)
+{
+    const char *inner = vfs_path_inside(path, folder);
+    const VfsFolding *folding = inner ? NULL : folding_of(layer);
+    if (!folding)
+        return inner;
+    /* The start of the path that has as many names as the folder. */
+    size_t end = strcspn(path, "/");
+    for (const char *slash = strchr(folder, '/'); slash; slash = strchr(slash + 1, '/')) {
+        if (path[end] == '\0')
+            return NULL;
+        end += 1 + strcspn(path + end + 1, "/");
+    }
+    if (!fold_alike(layer, folding, path, end, folder))
+        return NULL;
+    return path[end] == '/' ? path + end + 1 : path + end;
 }
 
 static VfsStatus locate_in_archive(Layer *archive, const char *path, StoredExtent *out)

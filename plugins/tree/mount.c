@@ -96,6 +96,7 @@ VfsStatus mount_new(Tree *tree, const char *source, const VfsMountOptions *optio
     mount->has_independent_patches = options->has_independent_patches;
     mount->is_optional = options->is_optional;
     mount->follows_links = options->follows_links;
+    mount->ignores_case = options->ignores_case;
     mount->source = memory_copy_text(vfs, source);
     mount->at = memory_copy_text(vfs, at);
     if (options->devices)

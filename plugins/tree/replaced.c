@@ -29,12 +29,25 @@ static bool has_replacer(const Overlay *overlay, const Member *member, const Mat
     return false;
 }
 
+/* One that has a say, or NULL. */
+static const Member *find_replacer(const Overlay *overlay, const Member *member)
+{
+    Relatives replacers = relatives_of(overlay, member, ID_ANSWERED_TO, ID_REPLACED);
+    while (next_replacer(&replacers))
+        if (!has_replacer(overlay, replacers.found, NULL))
+            return replacers.found;
+    return NULL;
+}
+
+const char *replacer_of(const Overlay *overlay, const Member *member)
+{
+    const Member *replacer = find_replacer(overlay, member);
+    return replacer ? replacer->match->origin : "another archive";
+}
+
 static VfsStatus settle_member(Overlay *draft, const Member *member)
 {
-    bool is_replaced = false;
-    Relatives replacers = relatives_of(draft, member, ID_ANSWERED_TO, ID_REPLACED);
-    while (!is_replaced && next_replacer(&replacers))
-        is_replaced = !has_replacer(draft, replacers.found, NULL);
+    bool is_replaced = find_replacer(draft, member) != NULL;
     if (overlay_searches(draft, member) != is_replaced)
         return VFS_OK;
     return overlay_put(draft, member, is_replaced);

@@ -89,11 +89,12 @@ static VfsStatus set_mount_key(void *context, const ConfigLine *line)
         IS_OPTIONAL,
         FROM,
         EXCEPT,
-        LINKS
+        LINKS,
+        IGNORE_CASE
     };
-    static const char *const keys[] = {"source", "devices",  "at",      "priority", "writable",
-                                       "only",   "unsigned", "patches", "optional", "from",
-                                       "except", "links",    NULL};
+    static const char *const keys[] = {"source", "devices",  "at",          "priority", "writable",
+                                       "only",   "unsigned", "patches",     "optional", "from",
+                                       "except", "links",    "ignore_case", NULL};
     static const char *const switches[] = {"no", "yes", "false", "true", "off",
                                            "on", "0",   "1",     NULL};
     static const char *const patch_kinds[] = {"versions", "independent", NULL};
@@ -123,6 +124,7 @@ static VfsStatus set_mount_key(void *context, const ConfigLine *line)
     case FROM: return keep_value(tree, line, &options->from);
     case IS_OPTIONAL: return parse_either(line->expanded, switches, &options->is_optional);
     case LINKS: return parse_either(line->expanded, link_rules, &options->follows_links);
+    case IGNORE_CASE: return parse_either(line->expanded, switches, &options->ignores_case);
     case PRIORITY: return parse_priority(line->expanded, &section->order.priority);
     case UNSIGNED: return parse_either(line->expanded, switches, &options->allows_unsigned);
     case PATCHES:

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #define AUTOMATIC "auto"
+#define NOCASE_NAME "nocase"
 
 typedef struct Subfolder {
     char *path;
@@ -179,30 +180,76 @@ static bool is_named_by_only(const VfsMount *mount, const char *name)
     return false;
 }
 
-static const char *lone_folder(const VfsListing *listing)
+static bool has_name_of_only(const VfsMount *mount, const VfsListing *listing)
+{
+    for (size_t i = 0; i < listing->count; i++)
+        if (is_named_by_only(mount, listing->entries[i].name))
+            return true;
+    return false;
+}
+
+/* Files beside it count unless `only` keeps them out anyway. */
+static const char *lone_folder(const VfsMount *mount, const VfsListing *listing)
 {
     const char *lone = NULL;
     for (size_t i = 0; i < listing->count; i++) {
         const VfsEntry *entry = &listing->entries[i];
-        if (is_litter(entry->name))
+        bool is_folder = entry->kind == VFS_KIND_FOLDER;
+        if (is_litter(entry->name) || (!is_folder && mount->subtrees.count > 0))
             continue;
-        if (lone || entry->kind != VFS_KIND_FOLDER)
+        if (lone || !is_folder)
             return NULL;
         lone = entry->name;
     }
     return lone;
 }
 
-static VfsStatus enter_lone_folder(const VfsMount *mount, Layer **top)
+/* The one folder at the top that holds something that `only` names. NULL if none or several do. */
+static VfsStatus find_folder_with_content(const VfsMount *mount, Layer *layer,
+                                          const VfsListing *top, const char **out)
+{
+    size_t count = 0;
+    for (const VfsEntry *entry = top->entries; entry < top->entries + top->count; entry++) {
+        if (entry->kind != VFS_KIND_FOLDER || is_litter(entry->name))
+            continue;
+        VfsListing listing;
+        VfsStatus status = listing_make(&layer->public, entry->name, false, &listing);
+        if (has_name_of_only(mount, &listing)) {
+            *out = entry->name;
+            count++;
+        }
+        vfs_listing_free(&listing);
+        if (vfs_is_trouble(status) || status == VFS_ERROR_CANCELLED)
+            return status;
+    }
+    if (count > 1)
+        *out = NULL;
+    error_reset();
+    return VFS_OK;
+}
+
+static VfsStatus enter_wrapper_among(const VfsMount *mount, const VfsListing *listing, Layer **top)
+{
+    if (listing->count == 0 || has_name_of_only(mount, listing))
+        return VFS_OK;
+    const char *wrapper = lone_folder(mount, listing);
+    VfsStatus status = VFS_OK;
+    if (!wrapper && mount->subtrees.count > 0)
+        status = find_folder_with_content(mount, *top, listing, &wrapper);
+    if (status != VFS_OK || !wrapper)
+        return status;
+    return subfolder_push(wrapper, top);
+}
+
+static VfsStatus enter_wrapper(const VfsMount *mount, Layer **top)
 {
     /* A patch has only the folders that changed, and saves must not move from run to run. */
     if (base_count(*top) > 0 || mount->writable)
         return VFS_OK;
     VfsListing listing;
     VfsStatus status = listing_make(&(*top)->public, "", false, &listing);
-    const char *lone = lone_folder(&listing);
-    if (lone && !is_named_by_only(mount, lone))
-        status = subfolder_push(lone, top);
+    if (status == VFS_OK)
+        status = enter_wrapper_among(mount, &listing, top);
     vfs_listing_free(&listing);
     if (status != VFS_ERROR_UNSUPPORTED)
         return status;
@@ -240,12 +287,23 @@ static VfsStatus check_has_folder(Layer *layer, const char *path, bool may_lack_
     return VFS_OK;
 }
 
-VfsStatus subfolder_enter(const VfsMount *mount, bool is_pattern, Layer **top)
+/* A subfolder stays on top, where `subfolder_of` looks for it. */
+static VfsStatus push_nocase(Layer **top)
+{
+    if (subfolder_of(*top)[0] == '\0')
+        return stack_push((*top)->vfs, NOCASE_NAME, top);
+    Layer *below = layer_below(*top);
+    VfsStatus status = stack_push(below->vfs, NOCASE_NAME, &below);
+    (*top)->public.below = &below->public;
+    return status;
+}
+
+static VfsStatus enter_from(const VfsMount *mount, bool is_pattern, Layer **top)
 {
     if (!mount->from)
         return VFS_OK;
     if (pattern_matches_name(AUTOMATIC, mount->from, true))
-        return enter_lone_folder(mount, top);
+        return enter_wrapper(mount, top);
     char scratch[VFS_MAX_PATH_BYTES];
     const char *path = NULL;
     VfsStatus status = path_normalise(mount->from, false, scratch, &path);
@@ -258,4 +316,12 @@ VfsStatus subfolder_enter(const VfsMount *mount, bool is_pattern, Layer **top)
     if (status == VFS_OK)
         status = subfolder_push(path, top);
     return explain(status, "from %s", mount->from);
+}
+
+VfsStatus subfolder_enter(const VfsMount *mount, bool is_pattern, Layer **top)
+{
+    VfsStatus status = mount->ignores_case ? push_nocase(top) : VFS_OK;
+    if (status != VFS_OK)
+        return explain(status, "ignore_case");
+    return enter_from(mount, is_pattern, top);
 }

@@ -78,6 +78,7 @@ struct VfsMount {
     bool has_independent_patches;
     bool is_optional;
     bool follows_links;
+    bool ignores_case;
     bool is_one_version; /* all its matches are one family, and its markers are plain files */
     int source_line;     /* 0 if it was made from code */
     char *source;        /* as typed */
@@ -499,7 +500,8 @@ INTERNAL bool stray_has_archive_name(const MatchSet *set, const char *path);
 INTERNAL VfsStatus strays_check_overlay(const Overlay *overlay, const MatchSet *added);
 
 /* subfolder.c */
-/* Does what the mount's `from` asks, and moves the caller's reference up if that adds a layer. */
+/* Does what the mount's `ignores_case` and `from` ask, and moves the caller's reference up if that
+ * adds layers. */
 INTERNAL VfsStatus subfolder_enter(const VfsMount *mount, bool is_pattern, Layer **top);
 /* Shows one folder of `*top`, which nobody else holds yet, and moves the caller's reference up. */
 INTERNAL VfsStatus subfolder_push(const char *path, Layer **top);
@@ -632,6 +634,8 @@ INTERNAL NameIndex *overlay_snapshot(Overlay *overlay, const char *folder);
 /* Gives what a path stands for at `layer_bottom`, after the filters that change names. */
 INTERNAL VfsStatus layer_translate(Layer *layer, const char *path, VfsPathFunction *found,
                                    void *context);
+/* As `vfs_path_inside`, but takes any spelling of the folder if the layer ignores case. */
+INTERNAL const char *layer_path_inside(const Layer *layer, const char *path, const char *folder);
 INTERNAL VfsStatus layer_locate(Layer *layer, const char *path, StoredExtent *out);
 /* For one who only sorts. Zeroes after a failure. */
 INTERNAL VfsStatus layer_position(Layer *layer, const char *path, VfsPosition *out);
@@ -654,6 +658,8 @@ INTERNAL void patches_link_uncovered(Overlay *draft, const Overlay *old);
 
 /* replaced.c */
 INTERNAL bool replaces_others(const Match *match);
+/* Names, for people, the archive for whose sake the member is passed over. */
+INTERNAL const char *replacer_of(const Overlay *overlay, const Member *member);
 /* Settles which archives are passed over, now that a set has come or gone. */
 INTERNAL VfsStatus pass_over_replaced(Overlay *draft, const MatchSet *changed);
 

@@ -95,14 +95,13 @@ static VfsStatus verify_layer(Layer *top, void *buffer)
     return status;
 }
 
-VfsStatus vfs_verify(Vfs *vfs, const char *devices, const char *source)
+static VfsStatus verify_source(Vfs *vfs, const char *devices, const char *source, bool checks_trust)
 {
-    if (!vfs || !source)
-        return error_bad_call(__func__);
     error_reset();
     Layer *top = NULL;
     void *buffer = memory_resize(vfs, NULL, VERIFY_BUFFER_BYTES);
-    VfsStatus status = buffer ? open_either(vfs, devices, source, true, &top) : VFS_ERROR_NO_MEMORY;
+    VfsStatus status =
+        buffer ? open_either(vfs, devices, source, checks_trust, &top) : VFS_ERROR_NO_MEMORY;
     if (status == VFS_OK && !top->public.below)
         status = fail(VFS_ERROR_IS_FOLDER,
                       "%s: is a folder, so there is nothing to check it against", source);
@@ -111,4 +110,18 @@ VfsStatus vfs_verify(Vfs *vfs, const char *devices, const char *source)
     layer_release(top);
     memory_free(vfs, buffer);
     return error_finish(status, NULL, NULL);
+}
+
+VfsStatus vfs_verify(Vfs *vfs, const char *devices, const char *source)
+{
+    if (!vfs || !source)
+        return error_bad_call(__func__);
+    return verify_source(vfs, devices, source, true);
+}
+
+VfsStatus vfs_verify_unsigned(Vfs *vfs, const char *devices, const char *source)
+{
+    if (!vfs || !source)
+        return error_bad_call(__func__);
+    return verify_source(vfs, devices, source, false);
 }

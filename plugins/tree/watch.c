@@ -106,14 +106,31 @@ static VfsStatus find_mounted_folder(const Place *place, void *context)
     return place->layer && place->member->layer == search->mounted ? VFS_OK : VFS_ERROR_NOT_FOUND;
 }
 
+/* A folder that ignores case may store a path of `only` in other letters than the tree shows. */
+static VfsStatus find_path_in_tree(const Watched *watched, const char *path, char *out)
+{
+    const VfsMount *mount = watched->mount;
+    for (size_t i = 0; i < mount->subtrees.count; i++) {
+        const char *subtree = mount->subtrees.paths[i];
+        const char *inner =
+            layer_path_inside(watched->mounted, path, vfs_path_inside(subtree, mount->at));
+        if (inner && inner[0] == '\0')
+            return path_join(out, "", subtree);
+        if (inner)
+            return path_join(out, subtree, inner);
+    }
+    return path_join(out, mount->at, path);
+}
+
 static VfsStatus note_in_mounted_folder(VfsWatch *watch, const Watched *watched,
                                         const char *source_path, VfsKind was)
 {
-    const char *path = vfs_path_inside(source_path, subfolder_of(watched->mounted));
+    const char *path =
+        layer_path_inside(watched->mounted, source_path, subfolder_of(watched->mounted));
     if (!path || path[0] == '\0')
         return VFS_OK;
     char in_tree[VFS_MAX_PATH_BYTES];
-    if (path_join(in_tree, watched->mount->at, path) != VFS_OK)
+    if (find_path_in_tree(watched, path, in_tree) != VFS_OK)
         return VFS_OK;
     size_t bytes = strlen(in_tree);
     (void)marker_kind(in_tree, &bytes, VFS_KIND_FILE);

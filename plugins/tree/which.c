@@ -162,9 +162,13 @@ static bool repeats(const Found *found, const Found *before)
 {
     if (found->is_cover)
         return found->rank == before->rank && (found->is_superseded || !before->is_superseded);
-    return found->member->mount == before->member->mount &&
-           found->member->layer == before->member->layer &&
-           strcmp(found->supplier.path, before->supplier.path) == 0;
+    const Member *member = found->member;
+    if (member->mount != before->member->mount || member->layer != before->member->layer)
+        return false;
+    /* A layer that ignores case gives one file for all spellings. */
+    const char *rest =
+        layer_path_inside(member->layer, found->supplier.path, before->supplier.path);
+    return rest && rest[0] == '\0';
 }
 
 /* What a patch has deleted is left out if a lower mount shows in its place. */

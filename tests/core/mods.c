@@ -349,6 +349,118 @@ TEST(from_auto_steps_into_a_lone_top_folder)
     FAILS(vfs_mount(vfs, "mods/two", WITH(.from = "../plain"), NULL), BAD_PATH, "from ../plain");
 }
 
+TEST(from_auto_passes_what_only_keeps_out_anyway)
+{
+    put_text("mods/noted/README.txt", "");
+    put_text("mods/noted/Cool/maps/a", "");
+    put_text("mods/shots/Screenshots/1.png", "");
+    put_text("mods/shots/Cool/maps/b", "");
+    put_text("mods/flat/maps/c", "");
+    put_text("mods/flat/Extra/maps/extra", "");
+    put_text("mods/either/Easy/maps/easy", "");
+    put_text("mods/either/Hard/maps/hard", "");
+    Vfs *vfs = start(MODS "from = auto\nonly = maps\n");
+    CHECK_TEXT(list(vfs, NULL, "maps"), "a b c");
+    CHECK_MENTIONS(skipped_by(vfs), "either: it has no file that \"only\" admits");
+    CHECK_TEXT(list(start(MODS "from = auto\n"), NULL, "Cool/maps"), "a b");
+}
+
+static void put_mods_in_other_letters(void)
+{
+    const ZipItem items[] = {{.name = "Cool/DATA/MAPS/Zipped", .text = "zipped"},
+                             {.name = "Cool/DATA/Scripts/evil", .text = ""},
+                             {.name = "README.txt", .text = ""}};
+    Bytes zip = build_zip(items, COUNT(items), (ZipLayout){0});
+    put_bytes("mods/a.zip", zip.data, zip.size);
+    put_text("mods/b/Data/Maps/LOOSE", "loose");
+    put_text("mods/b/Data/Maps/GONE.vfs-hide", "");
+    put_text("mods/b/Data/SCRIPTS.vfs-hide", "");
+    put_pak("mods/c.vfs", "data/mapS/Packed", "packed", NULL);
+    put_text("game/data/maps/loose", "old");
+    put_text("game/data/maps/gone", "");
+    put_text("game/data/scripts/main", "");
+}
+
+#define GAME_AND_MODS "[mount game]\nsource = game\n" MODS "only = data/maps\nfrom = auto\n"
+
+TEST(a_mod_in_other_letters_is_reported_with_the_reason)
+{
+    NEEDS("zip");
+    put_mods_in_other_letters();
+    Vfs *vfs = start(GAME_AND_MODS);
+    CHECK_TEXT(list(vfs, NULL, "data/maps"), "gone loose");
+    CHECK_MENTIONS(skipped_by(vfs), "a.zip: it has DATA/MAPS|b: it has Data/Maps|letter case");
+    const char *findings = "";
+    OK(vfs_check(vfs, note_finding, &findings));
+    CHECK_MENTIONS(findings, "c.vfs supplies nothing: it has data/mapS|ignore_case");
+}
+
+TEST(ignore_case_covers_every_kind_of_match_and_keeps_to_only)
+{
+    NEEDS("zip");
+    NEEDS("nocase");
+    put_mods_in_other_letters();
+    const char *const devices[] = {"tree", "nocase:tree"};
+    Vfs *vfs = start(GAME_AND_MODS "ignore_case = yes\n");
+    OK(vfs_load_plugin(vfs, "nocase"));
+    for (size_t i = 0; i < COUNT(devices); i++) {
+        CHECK_TEXT(load(vfs, devices[i], "data/maps/zipped"), "zipped");
+        CHECK_TEXT(load(vfs, devices[i], "data/maps/loose"), "loose");
+        CHECK_TEXT(load(vfs, devices[i], "data/maps/packed"), "packed");
+        CHECK_MENTIONS(load(vfs, devices[i], "DATA/Scripts/evil"), "not found");
+        CHECK_TEXT(list(vfs, devices[i], ""), "data/");
+        CHECK_TEXT(list(vfs, devices[i], "data/scripts"), "main");
+    }
+    CHECK_TEXT(list(vfs, "nocase:tree", "DATA/maps"), "LOOSE Packed Zipped");
+    CHECK_TEXT(skipped_by(vfs), "");
+}
+
+static void note_supplier(void *context, const VfsSupplier *supplier)
+{
+    const char **all = context;
+    *all = text("%s%s\n", *all, strrchr(supplier->source, '/') + 1);
+}
+
+TEST(a_mod_that_ignores_case_hides_no_file_of_its_own_and_is_watched)
+{
+    NEEDS("nocase");
+    put_text("game/data/maps/e1", "old");
+    put_text("mods/b/Top/Data/Maps/E1", "new");
+    Vfs *vfs = start("[mount game]\nsource = game\n" MODS
+                     "only = data/maps\nfrom = top\nignore_case = yes\n");
+    OK(vfs_load_plugin(vfs, "nocase"));
+    const char *suppliers = "";
+    OK(vfs_which(vfs, "nocase:tree", "data/maps/e1", note_supplier, &suppliers));
+    CHECK_TEXT(suppliers, "b\ngame\n");
+
+    NEEDS_POSIX("a change that is reported at once");
+    VfsWatch *watch = NULL;
+    OK(vfs_watch(vfs, "nocase:tree", &watch));
+    put_text("mods/b/Top/Data/outside", "changed");
+    put_text("mods/b/Top/Data/Maps/E1", "changed");
+    VfsListing changed;
+    OK(vfs_watch_poll(watch, &changed));
+    CHECK_EQUAL(changed.count, 1);
+    CHECK_TEXT(changed.entries[0].name, "data/maps/E1");
+    vfs_listing_free(&changed);
+}
+
+TEST(a_replaced_pak_is_reported_as_that)
+{
+    put_pak("data/base.vfs", "file", "old", NULL);
+    put_text("new/file", "new");
+    const char *old = "data/*.vfs";
+    VfsPackOptions options = {.struct_size = sizeof options,
+                              .source = "new",
+                              .output = "data/full.vfs",
+                              .replaced = &old,
+                              .replaced_count = 1};
+    OK(vfs_pack(start(""), &options, NULL));
+    const char *findings = "";
+    OK(vfs_check(start("[mount game]\nsource = data/*.vfs\n"), note_finding, &findings));
+    CHECK_MENTIONS(findings, "base.vfs supplies nothing: it is replaced by |full.vfs");
+}
+
 TEST(from_never_shows_what_a_patch_has_replaced)
 {
     put_pak("data/base.vfs", "top/file", "old", NULL);

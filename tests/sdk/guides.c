@@ -40,6 +40,7 @@ TEST(the_guide_to_mods_works_as_written)
     NEEDS("zstd");
     NEEDS("zip");
     NEEDS("gzip");
+    NEEDS("archive");
     if (use_installed("true"))
         follow_guide("guides/mods.md");
 }

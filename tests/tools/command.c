@@ -176,6 +176,21 @@ TEST(a_size_is_spelt_on_the_command_line_as_in_the_configuration)
     CHECK_EQUAL(shell("vfs pack assets x.vfs --block-size 18446744073709617152").status, 2);
 }
 
+TEST(a_signed_game_verifies_a_mod_as_its_refusal_advises)
+{
+    NEEDS("crypto");
+    make_game();
+    SHELL("vfs keygen --sign key && vfs keygen --sign other &&"
+          " vfs pack assets other.vfs -d signed:disk -o signed.key_file=other");
+    const char *start = "vfs -o signed.key_file=key.pub";
+    CHECK_MENTIONS(shell(text("%s verify game.vfs", start)).err, "verify it with --unsigned");
+    SHELL(text("%s verify game.vfs --unsigned", start));
+    CHECK_EQUAL(shell(text("%s -m game.vfs --unsigned verify game.vfs", start)).status, 1);
+    CHECK_EQUAL(shell(text("%s verify --unsigned other.vfs", start)).status, 1);
+    SHELL("truncate -s -1 game.vfs");
+    CHECK_EQUAL(shell(text("%s verify --unsigned game.vfs", start)).status, 1);
+}
+
 TEST(the_switch_for_unsigned_content_holds_for_the_mount_before_it)
 {
     NEEDS("crypto");
