@@ -151,7 +151,7 @@ TEST(an_update_makes_each_kind_of_block_from_the_players_own_bytes)
           " echo new >source/new && vfs pack source new.vfs && vfs publish new.vfs site "
           "--no-patches");
     VfsUpdateOptions options = {.struct_size = sizeof options, .site = "site", .folder = "game"};
-    VfsUpdateSummary summary;
+    VfsUpdateSummary summary = {0};
     OK(vfs_update(start(""), &options, &summary));
     CHECK(summary.downloaded_bytes < 140000);
     CHECK_TEXT(load(with_mounts("game/*.vfs"), NULL, "new"), "new\n");

@@ -319,3 +319,25 @@ TEST(an_unsigned_patch_of_a_signed_base_is_pointed_out)
     SHELL("vfs pack source signed.vfs --base base.vfs -d signed:disk 2>said");
     CHECK_EQUAL(shell("grep -q 'is not' said").status, 1);
 }
+
+TEST(folding_a_pattern_keeps_markers_and_replaces_none_of_its_matches)
+{
+    write_config("");
+    put_text("source/file", "old");
+    put_text("source/intro.vfs-hide", "");
+    SHELL("vfs pack source data/base.vfs && echo new >source/file &&"
+          " vfs pack source data/patch.vfs --base data/base.vfs &&"
+          " vfs pack 'data/*.vfs' all.vfs && vfs pack source fresh.vfs && cmp all.vfs fresh.vfs");
+    Vfs *vfs = start("");
+    FAILS(pack(vfs, "data/*.vfs", "data/base.vfs", NULL), EXISTS, "a part of the source");
+    FAILS(pack(vfs, "data/*.vfs", "data/patch.vfs", NULL), EXISTS, "a part of the source");
+    FAILS(pack(vfs, "data/*.zip", "none.vfs", NULL), NOT_FOUND, "data/*.zip");
+}
+
+TEST(folding_a_pattern_drops_no_encryption_unasked)
+{
+    NEEDS("crypto");
+    Vfs *vfs = start_with_keys();
+    SHELL("vfs pack source data/base.vfs -d crypto:disk");
+    FAILS(pack(vfs, "data/*.vfs", "all.vfs", NULL), DENIED, "is encrypted");
+}

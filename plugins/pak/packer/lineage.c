@@ -67,11 +67,17 @@ static VfsStatus expand(const Packer *packer, const char *const *typed, size_t c
     return status;
 }
 
-static void free_locations(const VfsHost *host, const Locations *locations)
+void free_locations(const VfsHost *host, const Locations *locations)
 {
     for (size_t i = 0; i < locations->count; i++)
         host->release(host, locations->items[i]);
     host->release(host, locations->items);
+}
+
+VfsStatus find_matches(const Packer *packer, const char *pattern, Locations *out)
+{
+    Expansion expansion = {.packer = packer, .typed = pattern, .into = out};
+    return packer->host->each_match(packer->host, pattern, add_location, &expansion);
 }
 
 VfsStatus lineage_expand_bases(Packer *packer)

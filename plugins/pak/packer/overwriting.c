@@ -138,5 +138,11 @@ VfsStatus overwriting_check(Packer *packer)
         if (status != VFS_OK)
             return status;
     }
+    for (size_t i = 0; i < packer->source_part_count; i++) {
+        VfsStatus status =
+            check_spared(packer, packer->source_parts[i], VFS_ERROR_EXISTS, "a part of the source");
+        if (status != VFS_OK)
+            return status;
+    }
     return check_source(packer);
 }

@@ -7,7 +7,6 @@
 
 /* A seek decodes one block: about a tenth of a millisecond at this size. */
 #define DEFAULT_BLOCK_BYTES ((size_t)128 << 10)
-/* Blocks that shrink less cost the most decoding time for each byte saved. */
 /* A codec's context takes up to about 16 times its block, so large blocks get fewer workers. */
 #define BLOCK_BYTES_IN_WORK ((size_t)8 << 20)
 
@@ -121,10 +120,31 @@ static VfsStatus settle_options(Packer *packer)
     return VFS_OK;
 }
 
+/* Unlike the tree, this keeps markers as files, so a folded chain is the very same version. */
+static VfsStatus open_matches(Packer *packer)
+{
+    const VfsHost *host = packer->host;
+    Locations matches = {0};
+    VfsStatus status = find_matches(packer, packer->options.source, &matches);
+    if (status == VFS_OK) {
+        packer->source_parts = vfs_allocate_zeroed(host, matches.count + 1, sizeof(VfsLayer *));
+        status = packer->source_parts ? VFS_OK : VFS_ERROR_NO_MEMORY;
+    }
+    if (status == VFS_OK)
+        status = host->open_overlay(host, NULL, (const char *const *)matches.items, matches.count,
+                                    packer->source_parts, &packer->source);
+    if (status == VFS_OK)
+        packer->source_part_count = matches.count;
+    free_locations(host, &matches);
+    return status;
+}
+
 static VfsStatus open_source(Packer *packer)
 {
-    VfsStatus status =
-        packer->host->open_tree(packer->host, NULL, packer->options.source, &packer->source);
+    const char *source = packer->options.source;
+    VfsStatus status = packer->host->open_tree(packer->host, NULL, source, &packer->source);
+    if (status == VFS_ERROR_NOT_FOUND && strpbrk(source, "*?["))
+        status = open_matches(packer);
     return status == VFS_ERROR_FORMAT
                ? vfs_explain(packer->host, status, "the source must be a folder or an archive")
                : status;
@@ -195,6 +215,7 @@ static void packer_free(Packer *packer)
     host->close(packer->lock);
     host->release_layer(packer->destination);
     host->release_layer(packer->source);
+    host->release(host, packer->source_parts);
     host->release_layer(packer->previous);
     workers_free(packer);
     rules_free(packer);

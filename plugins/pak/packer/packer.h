@@ -119,6 +119,9 @@ typedef struct Packer {
     VfsPackProgress progress;
 
     VfsLayer *source;
+    VfsLayer *
+        *source_parts; /* the archives that a pattern matched; NULL for one that is replaced */
+    size_t source_part_count;
     VfsLayer *destination;
     const char *output_path; /* in that stack */
     char output_scratch[VFS_MAX_PATH_BYTES];
@@ -246,6 +249,8 @@ VfsStatus previous_merge_unnamed(Packer *packer);
 
 /* lineage.c */
 /* Replaces the options' bases with the locations that they name or match. */
+VfsStatus find_matches(const Packer *packer, const char *pattern, Locations *out);
+void free_locations(const VfsHost *host, const Locations *locations);
 VfsStatus lineage_expand_bases(Packer *packer);
 VfsStatus lineage_settle(Packer *packer);
 /* Once the version's id is known. */

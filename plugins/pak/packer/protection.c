@@ -44,6 +44,15 @@ static VfsStatus check_archive(const Packer *packer, const VfsLayer *layer)
     return VFS_OK;
 }
 
+static VfsStatus check_source_archives(const Packer *packer)
+{
+    VfsStatus status = check_archive(packer, packer->source);
+    for (size_t i = 0; i < packer->source_part_count && status == VFS_OK; i++)
+        if (packer->source_parts[i])
+            status = check_archive(packer, packer->source_parts[i]);
+    return status;
+}
+
 /* Nothing is lost, and the patch can be signed afterwards, so this is no refusal. */
 static void mention_signed_base(const Packer *packer)
 {
@@ -150,11 +159,11 @@ VfsStatus protection_check(Packer *packer)
         return status;
     if (packer->task != TASK_PACK) { /* a change in place keeps the pak's stack */
         packer->output_is_encrypted = packer->previous->container->is_decrypted;
-        return check_archive(packer, packer->source);
+        return check_source_archives(packer);
     }
 
     packer->output_is_encrypted = packer->output->is_decrypted;
-    status = check_archive(packer, packer->source);
+    status = check_source_archives(packer);
     for (size_t i = 0; i < packer->old_count && status == VFS_OK; i++)
         status = check_archive(packer, packer->olds[i]);
     if (status == VFS_OK && replaces)

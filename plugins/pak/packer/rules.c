@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define MAX_PATTERNS 10000
+/* Blocks that shrink less cost the most decoding time for each byte saved. */
 #define USUAL_MIN_SAVING_PERCENT 10
 #define QUICK_MIN_SAVING_PERCENT                                                                   \
     2 /* a block that shrinks so little is hardly more than a copy to it */
