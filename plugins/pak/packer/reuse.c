@@ -12,19 +12,21 @@
 
 uint32_t recipe_of(const Method *method)
 {
+    const Method *quick = method->quick;
     if (!method->codec || !vfs_tells_version(method->codec))
         return 0;
-    const char *quick_version = "";
-    if (method->quick && !vfs_tells_version(method->quick->codec))
+    if (quick && !vfs_tells_version(quick->codec))
         return 0;
-    if (method->quick)
-        quick_version = method->quick->codec->version();
+    char quick_text[128] = "";
+    if (quick)
+        (void)snprintf(quick_text, sizeof quick_text, "%d %u %s", method->is_all_quick,
+                       quick->min_saving_percent, quick->codec->version());
+
     const uint16_t one = 1;
     char text[256];
-    (void)snprintf(text, sizeof text, "%d %s %d %u %u %u %s %s %u", CHOICES_REVISION, method->name,
+    (void)snprintf(text, sizeof text, "%d %s %d %u %u %u %s %s", CHOICES_REVISION, method->name,
                    (int)method->level, method->min_saving_percent, (unsigned)sizeof(size_t),
-                   (unsigned)*(const uint8_t *)&one, method->codec->version(), quick_version,
-                   method->is_all_quick ? method->quick->min_saving_percent : 0);
+                   (unsigned)*(const uint8_t *)&one, method->codec->version(), quick_text);
     return (uint32_t)pak_checksum(text, strlen(text)) | 1;
 }
 

@@ -155,7 +155,7 @@ static VfsStatus encode_task(Packer *packer, Task *task, unsigned worker, PakBlo
     Coding coding = coding_of((PakBlock){0}, task->raw_bytes);
     task->was_reused =
         reuse_block(&encoder, task->item, task->offset, task->raw, &coding, task->stored);
-    const Encoder *first = method->is_all_quick ? &quick : &encoder;
+    const Encoder *first = encoder.quick && method->is_all_quick ? encoder.quick : &encoder;
     if (!task->was_reused)
         status = encode_block(first, first->method->level, task->raw, &coding, task->stored);
     if (!task->was_reused && status == VFS_OK)
