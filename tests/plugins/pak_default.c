@@ -1,6 +1,7 @@
 /* The default compression, which gives each block to zstd or to lz4. */
 #include "pak_layout.h"
 #include "pak_support.h"
+#include "vfs_plugin.h"
 #include "vfs_update.h"
 
 #include <stdlib.h>
@@ -65,6 +66,38 @@ TEST(lz4_takes_text_too_where_that_is_a_small_part_of_the_game)
     /* Packing again must not keep blocks of the other choice. */
     CHECK_EQUAL(remove("source/d-music"), 0);
     pack_source(vfs, "game.vfs", NULL, "");
+    pack_source(vfs, "fresh.vfs", NULL, "");
+    CHECK(are_same_bytes(get_bytes("game.vfs"), get_bytes("fresh.vfs")));
+}
+
+static uint64_t counted_bytes;
+
+static VfsStatus counter_read(VfsHandle *file, uint64_t offset, void *buffer, size_t size,
+                              size_t *got)
+{
+    VfsStatus status = file->host->read(file->below, offset, buffer, size, got);
+    counted_bytes += *got;
+    return status;
+}
+
+TEST(sampling_a_large_entry_of_a_zip_decodes_it_only_once)
+{
+    NEEDS("zstd");
+    NEEDS("lz4");
+    NEEDS("zip");
+    NEEDS("gzip");
+    static const VfsFileDevice counter = {.struct_size = sizeof counter,
+                                          .name = "counter",
+                                          .roles = VFS_ROLE_FILTER,
+                                          .read = counter_read};
+    put_file("source/prose", make_bytes(TEXTURE_PROSE, 10 * FILE_BYTES, 1));
+    Vfs *vfs = start("");
+    SHELL("cd source && 7zz a -tzip -mx=1 ../source.zip prose");
+    OK(vfs_add_device(vfs, &counter, NULL));
+    OK(vfs_mount(vfs, "source.zip", &(VfsMountOptions){.devices = "zip:counter:disk"}, NULL));
+    counted_bytes = 0;
+    pack_on(vfs, (VfsPackOptions){.source = "tree://", .output = "game.vfs", .threads = 1}, "", "");
+    CHECK(counted_bytes < 4 * get_bytes("source.zip").size);
     pack_source(vfs, "fresh.vfs", NULL, "");
     CHECK(are_same_bytes(get_bytes("game.vfs"), get_bytes("fresh.vfs")));
 }

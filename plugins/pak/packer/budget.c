@@ -27,6 +27,13 @@ typedef struct Sample {
     size_t quick_bytes;
 } Sample;
 
+/* A thread takes its samples in rising order and keeps their file open. Otherwise a compressed
+ * source, such as a zip's entry, would be decoded from its start for each of them. */
+typedef struct OpenSource {
+    VfsHandle *file;
+    size_t item;
+} OpenSource;
+
 typedef struct Survey {
     Packer *packer;
     size_t piece_bytes;
@@ -35,6 +42,7 @@ typedef struct Survey {
     size_t count;
     size_t capacity;
     uint8_t *buffers; /* two pieces for each thread */
+    OpenSource sources[MAX_WORKERS];
 } Survey;
 
 static bool takes_default(const Item *item)
@@ -78,14 +86,17 @@ static VfsStatus draw_samples(Survey *survey)
     return status;
 }
 
-static VfsStatus read_sample(const Packer *packer, const Sample *sample, uint8_t *out)
+static VfsStatus read_sample(const Packer *packer, OpenSource *source, const Sample *sample,
+                             uint8_t *out)
 {
-    VfsHandle *file = NULL;
-    VfsStatus status = source_open(packer, sample->item, &file);
-    if (status == VFS_OK)
-        status = source_read(packer, sample->item, file, sample->offset, out, sample->raw_bytes);
-    packer->host->close(file);
-    return status;
+    if (!source->file || source->item != sample->item) {
+        packer->host->close(source->file);
+        *source = (OpenSource){.item = sample->item};
+        VfsStatus status = source_open(packer, sample->item, &source->file);
+        if (status != VFS_OK)
+            return status;
+    }
+    return source_read(packer, sample->item, source->file, sample->offset, out, sample->raw_bytes);
 }
 
 static VfsStatus measure_sample(void *context, size_t index, unsigned worker)
@@ -96,7 +107,7 @@ static VfsStatus measure_sample(void *context, size_t index, unsigned worker)
     const Method *method = &packer->methods[0];
     uint8_t *raw = survey->buffers + 2 * survey->piece_bytes * worker;
     Encoder encoder;
-    VfsStatus status = read_sample(packer, sample, raw);
+    VfsStatus status = read_sample(packer, &survey->sources[worker], sample, raw);
     if (status == VFS_OK)
         status = encoder_start(packer, worker, method, &encoder);
     if (status != VFS_OK)
@@ -153,6 +164,8 @@ VfsStatus budget_settle(Packer *packer)
         status =
             host->run_jobs(host, packer->options.threads, survey.count, measure_sample, &survey);
     method->is_all_quick = status == VFS_OK && stays_small(&survey);
+    for (size_t i = 0; i < packer->options.threads; i++)
+        host->close(survey.sources[i].file);
     host->release(host, survey.samples);
     host->release(host, survey.buffers);
     return status;
