@@ -33,12 +33,10 @@ static VfsStatus take_slot(VfsQueue *queue, Submission *submission)
     if (submission->count > MAX_PENDING - queue->undelivered)
         return fail(VFS_ERROR_LIMIT, TOO_MANY_PENDING, MAX_PENDING);
     if (queue->first_free == 0) {
-        QueueSlot *slots = memory_reserve(queue->vfs, queue->slots, &queue->slot_capacity,
-                                          queue->slot_count + 1, sizeof *slots);
-        if (!slots)
+        if (!VFS_RESERVE(&queue->vfs->host, queue->slots, queue->slot_capacity,
+                         queue->slot_count + 1))
             return VFS_ERROR_NO_MEMORY;
-        queue->slots = slots;
-        slots[queue->slot_count++] = (QueueSlot){0};
+        queue->slots[queue->slot_count++] = (QueueSlot){0};
         queue->first_free = (uint32_t)queue->slot_count;
     }
     QueueSlot *slot = &queue->slots[queue->first_free - 1];

@@ -1,5 +1,6 @@
 /* Where keys come from: key files, options and passphrases. No message quotes any of them. */
 #include "crypto.h"
+#include "vfs_path.h"
 #include "vfs_secret_key.h"
 #include "vfs_secrets.h"
 
@@ -70,8 +71,7 @@ VfsStatus key_from_hex(const VfsLayer *layer, const char *option, Key *out)
 /* Half a key's digits count, since a paste may be cut. A folder may well be named by a hash. */
 static bool names_a_key(const char *path)
 {
-    const char *slash = strrchr(path, '/');
-    for (const char *at = slash ? slash : path; *at; at++)
+    for (const char *at = vfs_path_last_name(path); *at; at++)
         if (strspn(at, VFS_HEX_DIGITS) >= VFS_KEY_BYTES)
             return true;
     return false;

@@ -79,8 +79,7 @@ void root_confirm(const Disk *disk)
     if (!pin)
         return;
     if (!pin->is_current || fstat(pin->descriptor, &pinned) != 0 ||
-        lstat(disk->root, &named) != 0 || pinned.st_dev != named.st_dev ||
-        pinned.st_ino != named.st_ino)
+        lstat(disk->root, &named) != 0 || !is_same_file(&pinned, &named))
         root_refresh(disk);
 }
 

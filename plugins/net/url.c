@@ -1,5 +1,6 @@
 /* URLs, as libcurl parses them. */
 #include "http.h"
+#include "vfs_path.h"
 
 #include <curl/mprintf.h>
 #include <stdarg.h>
@@ -258,8 +259,7 @@ bool url_is_folder_of(const CURLU *folder, const CURLU *url)
 VfsStatus url_list_name(const VfsHost *host, VfsListBuilder *out, const char *name, size_t bytes,
                         VfsKind kind, bool escapes)
 {
-    bool only_dots = bytes <= 2 && memcmp(name, "..", bytes) == 0;
-    if (only_dots || bytes >= VFS_MAX_PATH_BYTES || memchr(name, '/', bytes) ||
+    if (!vfs_is_name(name, bytes) || bytes >= VFS_MAX_PATH_BYTES || memchr(name, '/', bytes) ||
         memchr(name, '\0', bytes))
         return VFS_OK;
     char escaped[TYPED_BYTES + 1];

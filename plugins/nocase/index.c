@@ -210,11 +210,8 @@ bool index_doubt(const VfsHost *host, Index *index, Change *change)
 {
     if (index->count == index->table_capacity)
         return false;
-    Slot *slots =
-        host->reserve(host, index->slots, &index->capacity, index->count + 1, sizeof *slots);
-    if (!slots)
+    if (!VFS_RESERVE(host, index->slots, index->capacity, index->count + 1))
         return false;
-    index->slots = slots;
     size_t text_bytes = index->text.size;
     if (draft(host, index, change->name, change->name_bytes) != VFS_OK)
         return false;

@@ -2,6 +2,7 @@
  * spelling of its folder, and what is found is ordered without regard to how it was typed. */
 #include "nocase.h"
 #include "vfs_host_path.h"
+#include "vfs_path.h"
 
 #include <stdlib.h>
 
@@ -64,13 +65,10 @@ static int compare_spellings(const void *left, const void *right)
 static VfsStatus add(Resolution *resolution, const char *path, Spelling spelling)
 {
     const VfsHost *host = resolution->nocase->host;
-    Spelling *spellings = host->reserve(host, resolution->spellings, &resolution->capacity,
-                                        resolution->count + 1, sizeof spelling);
-    if (!spellings)
+    if (!VFS_RESERVE(host, resolution->spellings, resolution->capacity, resolution->count + 1))
         return VFS_ERROR_NO_MEMORY;
-    resolution->spellings = spellings;
     spelling.path_offset = resolution->paths.size;
-    spellings[resolution->count++] = spelling;
+    resolution->spellings[resolution->count++] = spelling;
     return text_add(host, &resolution->paths, path, strlen(path));
 }
 
@@ -201,9 +199,7 @@ static VfsStatus probe_folder(Step *step, size_t folder, size_t listed_end)
     enter(step, folder);
     VfsStatus status = probe(step, step->name, step->name_bytes);
     for (size_t i = step->folder_count; i < listed_end && status == VFS_OK; i++) {
-        const char *path = path_of(step->resolution, i);
-        const char *slash = strrchr(path, '/');
-        const char *name = slash ? slash + 1 : path;
+        const char *name = vfs_path_last_name(path_of(step->resolution, i));
         size_t name_bytes = strlen(name);
         if (name_bytes != step->name_bytes || memcmp(name, step->name, name_bytes) != 0)
             status = probe(step, name, name_bytes);

@@ -3,6 +3,7 @@
  * Where every folder on a path is followed and has one spelling, walking it again would give the
  * same until the layer's epoch rises. So the last folder is also filed under the path as typed. */
 #include "cache.h"
+#include "vfs_path.h"
 
 #define MAX_NAME_BYTES 256 /* a longer name goes the long way */
 
@@ -99,12 +100,11 @@ typedef struct Typed {
 /* False if it has to go the long way. */
 static bool split(const VfsHost *host, const char *path, Typed *out)
 {
-    const char *slash = strrchr(path, '/');
-    out->name = slash ? slash + 1 : path;
+    out->name = vfs_path_last_name(path);
     out->folder_bytes = (size_t)(out->name - path);
     out->name_bytes = strlen(out->name);
     /* "", "." and ".." are in no index. */
-    if (out->name_bytes <= 2 && memcmp(out->name, "..", out->name_bytes) == 0)
+    if (!vfs_is_name(out->name, out->name_bytes))
         return false;
     out->key = out->folded + out->folder_bytes;
     out->key_bytes = out->name_bytes;

@@ -7,16 +7,14 @@
 
 void text_add_bytes(Text *text, const char *bytes, size_t size)
 {
-    char *data = text->is_broken ? NULL
-                                 : text->host->reserve(text->host, text->data, &text->capacity,
-                                                       text->size + size + 1, 1);
-    text->is_broken = !data;
-    if (!data)
+    if (!text->is_broken)
+        text->is_broken =
+            !VFS_RESERVE(text->host, text->data, text->capacity, text->size + size + 1);
+    if (text->is_broken)
         return;
-    text->data = data;
-    memcpy(data + text->size, bytes, size);
+    memcpy(text->data + text->size, bytes, size);
     text->size += size;
-    data[text->size] = '\0';
+    text->data[text->size] = '\0';
 }
 
 void text_add(Text *text, const char *words)

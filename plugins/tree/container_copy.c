@@ -47,15 +47,12 @@ static CopyRoom room_for_copy(const VfsLayer *archive, bool is_decrypted)
 
 static VfsStatus keep_in_memory(Vfs *vfs, ContainerCopy *copy, const char *bytes, size_t size)
 {
-    char **chunks = (char **)memory_reserve(vfs, (void *)copy->chunks, &copy->chunk_capacity,
-                                            copy->chunk_count + 1, sizeof *chunks);
-    if (!chunks)
+    if (!VFS_RESERVE(&vfs->host, copy->chunks, copy->chunk_capacity, copy->chunk_count + 1))
         return VFS_ERROR_NO_MEMORY;
-    copy->chunks = chunks;
     char *chunk = memory_resize(vfs, NULL, size);
     if (!chunk)
         return VFS_ERROR_NO_MEMORY;
-    chunks[copy->chunk_count++] = memcpy(chunk, bytes, size);
+    copy->chunks[copy->chunk_count++] = memcpy(chunk, bytes, size);
     copy->memory_end += size;
     return VFS_OK;
 }

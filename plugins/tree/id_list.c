@@ -19,12 +19,9 @@ static VfsStatus add_id_rows(IdList *list, const Match *match, size_t number)
             break;
         if (vfs_is_no_id(id))
             continue;
-        IdRow *rows = memory_reserve(match->layer->vfs, list->rows, &list->capacity,
-                                     list->count + 1, sizeof *rows);
-        if (!rows)
+        if (!VFS_RESERVE(&match->layer->vfs->host, list->rows, list->capacity, list->count + 1))
             return VFS_ERROR_NO_MEMORY;
-        list->rows = rows;
-        rows[list->count++] = (IdRow){id, number};
+        list->rows[list->count++] = (IdRow){id, number};
     }
     return VFS_OK;
 }

@@ -53,14 +53,11 @@ VfsStatus match_set_add(Vfs *vfs, MatchSet *set, Match *match)
 {
     if (!match)
         return VFS_ERROR_NO_MEMORY;
-    Match **matches =
-        memory_reserve(vfs, set->matches, &set->capacity, set->count + 1, sizeof(Match *));
-    if (!matches) {
+    if (!VFS_RESERVE(&vfs->host, set->matches, set->capacity, set->count + 1)) {
         match_release(match);
         return VFS_ERROR_NO_MEMORY;
     }
-    set->matches = matches;
-    matches[set->count++] = match;
+    set->matches[set->count++] = match;
     stray_note_ending(set, match);
     return VFS_OK;
 }

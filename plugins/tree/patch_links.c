@@ -38,13 +38,10 @@ static VfsStatus add_links(Nodes *nodes, Node *patch, size_t number, const VfsCo
         Node *base = &nodes->items[range.next->number];
         if (!base->archive || base->match == patch->match)
             continue;
-        BaseLink *links =
-            memory_reserve(patch->match->layer->vfs, nodes->links, &nodes->link_capacity,
-                           nodes->link_count + 1, sizeof *links);
-        if (!links)
+        if (!VFS_RESERVE(&patch->match->layer->vfs->host, nodes->links, nodes->link_capacity,
+                         nodes->link_count + 1))
             return VFS_ERROR_NO_MEMORY;
-        nodes->links = links;
-        links[nodes->link_count++] = (BaseLink){patch, base, .number = number};
+        nodes->links[nodes->link_count++] = (BaseLink){patch, base, .number = number};
     }
     return VFS_OK;
 }

@@ -10,13 +10,10 @@ VfsStatus path_list_add(Vfs *vfs, PathList *list, const char *folder, const char
     VfsStatus status = path_join(path, folder, name);
     if (status != VFS_OK)
         return status;
-    char **paths =
-        memory_reserve(vfs, list->paths, &list->capacity, list->count + 1, sizeof *paths);
-    if (!paths)
+    if (!VFS_RESERVE(&vfs->host, list->paths, list->capacity, list->count + 1))
         return VFS_ERROR_NO_MEMORY;
-    list->paths = paths;
-    paths[list->count] = memory_copy_text(vfs, path);
-    if (!paths[list->count])
+    list->paths[list->count] = memory_copy_text(vfs, path);
+    if (!list->paths[list->count])
         return VFS_ERROR_NO_MEMORY;
     list->count++;
     return VFS_OK;

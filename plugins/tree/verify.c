@@ -24,12 +24,10 @@ static VfsStatus note_file(void *context, const char *path, const VfsEntry *entr
     Layer *top = verification->top;
     if (entry->kind != VFS_KIND_FILE)
         return VFS_OK;
-    StoredFile *files = memory_reserve(top->vfs, verification->files, &verification->capacity,
-                                       verification->count + 1, sizeof *files);
-    if (!files)
+    if (!VFS_RESERVE(&top->vfs->host, verification->files, verification->capacity,
+                     verification->count + 1))
         return VFS_ERROR_NO_MEMORY;
-    verification->files = files;
-    StoredFile *file = &files[verification->count++];
+    StoredFile *file = &verification->files[verification->count++];
     if (layer_position(top, path, &file->position) != VFS_OK)
         error_reset(); /* reading it will say what is wrong */
     file->path = memory_copy_text(top->vfs, path);

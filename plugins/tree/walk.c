@@ -60,12 +60,9 @@ void view_end(LayerView *view)
 
 static VfsStatus enter_folder(Walk *walk)
 {
-    Level *levels = memory_reserve(layer_of(walk->view->layer)->vfs, walk->levels, &walk->capacity,
-                                   walk->depth + 1, sizeof *levels);
-    if (!levels)
+    if (!VFS_RESERVE(walk->view->layer->host, walk->levels, walk->capacity, walk->depth + 1))
         return VFS_ERROR_NO_MEMORY;
-    walk->levels = levels;
-    Level *level = &levels[walk->depth++];
+    Level *level = &walk->levels[walk->depth++];
     *level = (Level){.path_bytes = strlen(walk->path)};
     VfsStatus status = view_list(walk->view, walk->path, &level->listing);
     return explain(status, "%s", walk->path[0] ? walk->path : "/");

@@ -67,13 +67,10 @@ static int compare_serials(const void *left_serial, const void *right_serial)
 static VfsStatus note_kept_match(void *context, const Member *member)
 {
     Difference *difference = context;
-    uint64_t *serials =
-        memory_reserve(difference->paths.vfs, difference->kept_matches, &difference->kept_capacity,
-                       difference->kept_count + 1, sizeof *serials);
-    if (!serials)
+    if (!VFS_RESERVE(&difference->paths.vfs->host, difference->kept_matches,
+                     difference->kept_capacity, difference->kept_count + 1))
         return VFS_ERROR_NO_MEMORY;
-    difference->kept_matches = serials;
-    serials[difference->kept_count++] = member->match->serial;
+    difference->kept_matches[difference->kept_count++] = member->match->serial;
     return VFS_OK;
 }
 

@@ -30,11 +30,8 @@ typedef struct Inquiry {
 static VfsStatus add_found(Inquiry *inquiry, const Place *place, size_t path_bytes, Found found)
 {
     Vfs *vfs = place->member->layer->vfs;
-    Found *all =
-        memory_reserve(vfs, inquiry->found, &inquiry->capacity, inquiry->count + 1, sizeof *all);
-    if (!all)
+    if (!VFS_RESERVE(&vfs->host, inquiry->found, inquiry->capacity, inquiry->count + 1))
         return VFS_ERROR_NO_MEMORY;
-    inquiry->found = all;
     VfsStatus status = found.is_superseded ? family_of(place, &found.family) : VFS_OK;
     if (status == VFS_OK)
         status = path_list_add(vfs, &inquiry->paths, "", place->path);
@@ -45,7 +42,7 @@ static VfsStatus add_found(Inquiry *inquiry, const Place *place, size_t path_byt
     found.supplier.source = place->member->match->origin;
     found.supplier.path = path;
     found.member = place->member;
-    all[inquiry->count++] = found;
+    inquiry->found[inquiry->count++] = found;
     inquiry->has_current |= !found.is_superseded && found.rank == place->rank;
     return VFS_OK;
 }

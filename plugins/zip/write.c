@@ -6,6 +6,7 @@
  * longer one has its CRC and sizes in a descriptor after the data. Its header has room for the
  * zip64 field, which is filled in at the end if need be, or at once if there is no going back. */
 #include "device.h"
+#include "vfs_path.h"
 
 #include <time.h>
 
@@ -229,8 +230,7 @@ static VfsStatus take_packed(void *context, const void *bytes, size_t size)
 VfsStatus writer_open(Toolbox *toolbox, VfsHandle *below, const char *path, ZipWriter **out)
 {
     const VfsHost *host = below->host;
-    const char *slash = strrchr(path, '/');
-    const char *name = slash ? slash + 1 : path;
+    const char *name = vfs_path_last_name(path);
     size_t name_bytes = vfs_part_size(strlen(name), 0, VFS_MAX_PATH_BYTES);
     ZipWriter *writer = *out = vfs_allocate(host, sizeof *writer + name_bytes);
     if (!writer)

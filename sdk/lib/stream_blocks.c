@@ -53,10 +53,7 @@ static void start(Slot *slot)
 
 static bool make_room(const VfsHost *host, uint8_t **bytes, size_t *capacity, size_t size)
 {
-    uint8_t *room = host->reserve(host, *bytes, capacity, size > 0 ? size : 1, 1);
-    if (room)
-        *bytes = room;
-    return room != NULL;
+    return VFS_RESERVE(host, *bytes, *capacity, size > 0 ? size : 1);
 }
 
 /* Slots get their memory at first use: most files need only one. */

@@ -64,15 +64,13 @@ VfsStatus vfs_snapshots_offer(VfsStreamFile *file, StreamSnapshot place)
         return VFS_OK;
     while (snapshots->count == MOST_SNAPSHOTS)
         thin_out(file);
-    StreamSnapshot *items = host->reserve(host, snapshots->items, &snapshots->capacity,
-                                          snapshots->count + 1, sizeof place);
-    if (!items)
+    if (!VFS_RESERVE(host, snapshots->items, snapshots->capacity, snapshots->count + 1))
         return VFS_ERROR_NO_MEMORY;
-    snapshots->items = items;
     VfsStatus status = file->format->copying->save(host, file->decoder, &place.copy);
     if (status != VFS_OK)
         return status;
     size_t at = count_up_to(snapshots, place.raw_offset);
+    StreamSnapshot *items = snapshots->items;
     memmove(items + at + 1, items + at, (snapshots->count++ - at) * sizeof place);
     items[at] = place;
     return VFS_OK;

@@ -41,16 +41,13 @@ static VfsStatus add_location(void *context, const char *location)
             return status;
     }
     Locations *into = expansion->into;
-    char **items =
-        host->reserve(host, into->items, &into->capacity, into->count + 1, sizeof *items);
-    if (!items)
+    if (!VFS_RESERVE(host, into->items, into->capacity, into->count + 1))
         return VFS_ERROR_NO_MEMORY;
-    into->items = items;
     size_t bytes = strlen(location) + 1;
     char *copy = vfs_allocate(host, bytes);
     if (!copy)
         return VFS_ERROR_NO_MEMORY;
-    items[into->count++] = memcpy(copy, location, bytes);
+    into->items[into->count++] = memcpy(copy, location, bytes);
     return VFS_OK;
 }
 
