@@ -1,6 +1,7 @@
 /* Threads start as work arrives. Each priority may use the whole limit, whatever runs below it, so
  * an urgent request finds a thread even while all the others wait for a slow device. */
 #include "async.h"
+#include "vfs_linked_list.h"
 
 #define POLL_WORK_NS 4000000
 #define LINGER_NS 50000
@@ -79,14 +80,7 @@ static bool has_room(const Workers *workers, const Work *work, unsigned on_their
 void work_withdraw(Workers *workers, Work *work)
 {
     WorkLine *line = &workers->lines[work->line];
-    if (work->previous)
-        work->previous->next = work->next;
-    else
-        line->first = work->next;
-    if (work->next)
-        work->next->previous = work->previous;
-    else
-        line->last = work->previous;
+    VFS_UNLINK(line, work);
     work->is_queued = false;
 }
 
@@ -188,13 +182,7 @@ void work_post(Workers *workers, Work *work, VfsPriority priority, Urgency urgen
     work->line = (unsigned)(priority - VFS_PRIORITY_LOW) * URGENCY_COUNT + urgency;
     WorkLine *line = &workers->lines[work->line];
     work->is_queued = true;
-    work->next = NULL;
-    work->previous = line->last;
-    if (line->last)
-        line->last->next = work;
-    else
-        line->first = work;
-    line->last = work;
+    VFS_LINK_LAST(line, work);
     VfsWorkFunction *has_work = workers->limit == 0 ? workers->has_work : NULL;
     void *context = workers->has_work_context;
     unlock_and_wake(workers);

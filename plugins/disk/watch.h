@@ -75,9 +75,9 @@ struct Node {
     Node *first_child;
     Node *next_sibling;
     Node **sibling_link;
-    Queue *queue; /* NULL unless it is in one */
-    Node *earlier;
-    Node *later;
+    Queue *queue;   /* NULL unless it is in one */
+    Node *previous; /* in that queue */
+    Node *next;
     Hook by_name;          /* KEY_CHILD or KEY_TAG */
     Hook by_content;       /* KEY_FILE or KEY_FOLDER */
     Step *steps;           /* the last first */

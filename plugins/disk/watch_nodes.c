@@ -1,5 +1,6 @@
 /* A watcher's memory: its trees of names, the index into them, and the queues. */
 #include "vfs_host_path.h"
+#include "vfs_linked_list.h"
 #include "watch.h"
 
 #include <string.h>
@@ -62,17 +63,11 @@ void hook_set(Watcher *watcher, Hook *hook, uint64_t key, Node *node)
 
 void queue_move(Node *node, Queue *queue)
 {
-    if (node->queue) {
-        *(node->earlier ? &node->earlier->later : &node->queue->first) = node->later;
-        *(node->later ? &node->later->earlier : &node->queue->last) = node->earlier;
-    }
+    if (node->queue)
+        VFS_UNLINK(node->queue, node);
     node->queue = queue;
-    if (queue) {
-        node->earlier = queue->last;
-        node->later = NULL;
-        *(queue->last ? &queue->last->later : &queue->first) = node;
-        queue->last = node;
-    }
+    if (queue)
+        VFS_LINK_LAST(queue, node);
 }
 
 void node_suspect(Watcher *watcher, Node *node, Doubt doubt)

@@ -1,5 +1,6 @@
 /* Contents, and the hash table of nodes. The caller holds the store's lock. */
 #include "store.h"
+#include "vfs_linked_list.h"
 
 #include <string.h>
 
@@ -41,21 +42,6 @@ Node *store_find(const Store *store, const char *path, size_t path_bytes)
     return node;
 }
 
-static void link_last(Node *node)
-{
-    NodeList *list = node->list;
-    node->previous = list->last;
-    node->next = NULL;
-    *(list->last ? &list->last->next : &list->first) = node;
-    list->last = node;
-}
-
-static void take_out_of_list(Node *node)
-{
-    *(node->previous ? &node->previous->next : &node->list->first) = node->next;
-    *(node->next ? &node->next->previous : &node->list->last) = node->previous;
-}
-
 Node *store_add(Store *store, NodeList *list, const char *path, size_t path_bytes)
 {
     if (!vfs_map_reserve(&store->nodes, store->host, 1))
@@ -68,15 +54,15 @@ Node *store_add(Store *store, NodeList *list, const char *path, size_t path_byte
     memcpy(node->path, path, path_bytes);
     node->path[path_bytes] = '\0';
     vfs_map_add(&store->nodes, hash_of(store, path, path_bytes), node);
-    link_last(node);
+    VFS_LINK_LAST(node->list, node);
     watch_note(store, node->path, VFS_KIND_DELETED);
     return node;
 }
 
 void store_move_last(Node *node)
 {
-    take_out_of_list(node);
-    link_last(node);
+    VFS_UNLINK(node->list, node);
+    VFS_LINK_LAST(node->list, node);
 }
 
 static void node_free(Store *store, Node *node)
@@ -88,7 +74,7 @@ static void node_free(Store *store, Node *node)
 void store_remove(Store *store, Node *node)
 {
     vfs_map_remove(&store->nodes, hash_of(store, node->path, strlen(node->path)), node);
-    take_out_of_list(node);
+    VFS_UNLINK(node->list, node);
     node->list->version = ++store->last_version;
     watch_note(store, node->path, node->content ? VFS_KIND_FILE : VFS_KIND_FOLDER);
     node_free(store, node);

@@ -1,5 +1,6 @@
 /* The table of folders, and its budget. */
 #include "cache.h"
+#include "vfs_linked_list.h"
 
 #define BYTES_PER_SOURCE 256 /* about, with what its watch takes */
 
@@ -20,24 +21,10 @@ Folder *folder_find(const Nocase *nocase, const char *path, size_t path_bytes)
     }
 }
 
-static void join_order(Nocase *nocase, Folder *folder)
-{
-    folder->older = nocase->newest;
-    folder->newer = NULL;
-    *(nocase->newest ? &nocase->newest->newer : &nocase->oldest) = folder;
-    nocase->newest = folder;
-}
-
-static void leave_order(Nocase *nocase, const Folder *folder)
-{
-    *(folder->older ? &folder->older->newer : &nocase->oldest) = folder->newer;
-    *(folder->newer ? &folder->newer->older : &nocase->newest) = folder->older;
-}
-
 void folder_touch(Nocase *nocase, Folder *folder)
 {
-    leave_order(nocase, folder);
-    join_order(nocase, folder);
+    VFS_UNLINK(&nocase->by_use, folder);
+    VFS_LINK_LAST(&nocase->by_use, folder);
 }
 
 static void evict(Nocase *nocase, Folder *folder)
@@ -46,7 +33,7 @@ static void evict(Nocase *nocase, Folder *folder)
     follow_end(nocase, folder);
     shortcut_remove(nocase, folder);
     vfs_map_remove(&nocase->folders, hash_of(nocase, folder->path, folder->path_bytes), folder);
-    leave_order(nocase, folder);
+    VFS_UNLINK(&nocase->by_use, folder);
     nocase->cached_bytes -= folder->bytes;
     if (nocase->largest == folder)
         nocase->largest = NULL;
@@ -57,8 +44,8 @@ static void evict(Nocase *nocase, Folder *folder)
 
 void cache_clear(Nocase *nocase)
 {
-    while (nocase->newest)
-        evict(nocase, nocase->newest);
+    while (nocase->by_use.last)
+        evict(nocase, nocase->by_use.last);
     vfs_map_free(&nocase->folders, nocase->host);
     vfs_map_free(&nocase->shortcuts, nocase->host);
 }
@@ -81,7 +68,7 @@ Folder *folder_enter(Nocase *nocase, const char *path, size_t path_bytes)
     folder->path_bytes = path_bytes;
     memcpy(folder->path, path, path_bytes);
     vfs_map_add(&nocase->folders, hash_of(nocase, path, path_bytes), folder);
-    join_order(nocase, folder);
+    VFS_LINK_LAST(&nocase->by_use, folder);
     return folder;
 }
 
@@ -102,9 +89,9 @@ void folder_leave(Nocase *nocase, Folder *folder)
     if (!nocase->largest || folder->bytes > nocase->largest->bytes)
         nocase->largest = folder;
     const Folder *largest = nocase->largest;
-    for (Folder *old = nocase->oldest, *next;
+    for (Folder *old = nocase->by_use.first, *next;
          old && nocase->cached_bytes - largest->bytes > nocase->budget_bytes; old = next) {
-        next = old->newer;
+        next = old->next;
         if (old != largest && old->users == 0)
             evict(nocase, old);
     }

@@ -33,8 +33,8 @@ typedef struct Following {
 } Following;
 
 struct Folder {
-    Folder *older;
-    Folder *newer;
+    Folder *previous; /* in order of use */
+    Folder *next;
     size_t bytes;
     unsigned users; /* that have let go of the lock, and will come back to it */
 

@@ -200,7 +200,7 @@ static bool are_watches_worth_it(Start *start)
 
 static void end_all(Nocase *nocase)
 {
-    for (Folder *folder = nocase->newest; folder; folder = folder->older) {
+    for (Folder *folder = nocase->by_use.last; folder; folder = folder->previous) {
         if (folder->following.sources)
             follow_end(nocase, folder);
         folder->was_refused = false;

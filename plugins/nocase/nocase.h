@@ -37,8 +37,10 @@ typedef struct Nocase {
 
     VfsLock *lock;  /* guards the rest; never held across a call below, except to a watcher */
     VfsMap folders; /* by path */
-    Folder *oldest; /* in order of use */
-    Folder *newest;
+    struct {
+        Folder *first; /* the least recently used */
+        Folder *last;
+    } by_use;
     Folder *largest; /* outside the budget, or a folder past it would be listed at each lookup */
     uint64_t cached_bytes;
     uint64_t budget_bytes;

@@ -1,13 +1,14 @@
 /* Keeps the blocks that reading a patch has used in part: a segment that several small files share,
  * or an old block that several extents and sources draw on. The least recently used go first. */
 #include "patch.h"
+#include "vfs_linked_list.h"
 #include "vfs_table.h"
 
 #define CACHE_BYTES ((size_t)32 << 20)
 
 struct CachedBlock {
-    CachedBlock *older;
-    CachedBlock *newer;
+    CachedBlock *previous;
+    CachedBlock *next;
     const Pak *pak;
     uint64_t offset;
     size_t size;
@@ -19,8 +20,8 @@ struct BlockCache {
     const VfsHost *host;
     VfsLock *lock;
     VfsMap blocks;
-    CachedBlock *oldest;
-    CachedBlock *newest;
+    CachedBlock *first; /* the least recently used */
+    CachedBlock *last;
     size_t held_bytes;
 };
 
@@ -71,32 +72,9 @@ static CachedBlock *find(const BlockCache *cache, const Piece *piece)
     }
 }
 
-static void unlink_block(BlockCache *cache, const CachedBlock *block)
-{
-    if (block->older)
-        block->older->newer = block->newer;
-    else
-        cache->oldest = block->newer;
-    if (block->newer)
-        block->newer->older = block->older;
-    else
-        cache->newest = block->older;
-}
-
-static void link_as_newest(BlockCache *cache, CachedBlock *block)
-{
-    block->older = cache->newest;
-    block->newer = NULL;
-    if (cache->newest)
-        cache->newest->newer = block;
-    else
-        cache->oldest = block;
-    cache->newest = block;
-}
-
 static void drop(BlockCache *cache, CachedBlock *block)
 {
-    unlink_block(cache, block);
+    VFS_UNLINK(cache, block);
     vfs_map_remove(&cache->blocks, hash_place(block->pak, block->offset), block);
     cache->held_bytes -= sizeof *block + block->size;
     cache->host->release(cache->host, block);
@@ -117,8 +95,8 @@ bool cache_read(const Piece *piece, bool is_source, uint8_t *out)
         memcpy(out, block->bytes + piece->start, piece->size);
         if (!is_source || piece->coding.prefix_bytes == 0)
             block->unread_bytes -= vfs_part_size(block->unread_bytes, 0, piece->size);
-        unlink_block(cache, block);
-        link_as_newest(cache, block);
+        VFS_UNLINK(cache, block);
+        VFS_LINK_LAST(cache, block);
         if (block->unread_bytes == 0)
             drop(cache, block);
     }
@@ -152,10 +130,10 @@ void cache_add(const Piece *piece, CachedBlock *block)
         return;
     }
     vfs_map_add(&cache->blocks, hash_place(block->pak, block->offset), block);
-    link_as_newest(cache, block);
+    VFS_LINK_LAST(cache, block);
     cache->held_bytes += sizeof *block + block->size;
     while (cache->held_bytes > CACHE_BYTES)
-        drop(cache, cache->oldest);
+        drop(cache, cache->first);
     host->unlock(cache->lock);
 }
 
@@ -165,8 +143,8 @@ void cache_forget(const Pak *pak)
         return;
     BlockCache *cache = cache_of(pak);
     cache->host->lock(cache->lock);
-    for (CachedBlock *block = cache->oldest, *newer; block; block = newer) {
-        newer = block->newer;
+    for (CachedBlock *block = cache->first, *next; block; block = next) {
+        next = block->next;
         if (block->pak == pak)
             drop(cache, block);
     }
