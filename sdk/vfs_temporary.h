@@ -40,6 +40,27 @@ static inline VfsStatus vfs_temporary_report(const VfsHost *host, int error)
     return vfs_fail(host, vfs_temporary_status(error), VFS_TEMPORARY_FAILURE, strerror(error));
 }
 
+/* Whether a cache may grow to `end`. It must not take the room that a save will need. */
+static inline VfsStatus vfs_temporary_check_room(const VfsHost *host, const VfsTemporary *file,
+                                                 uint64_t end)
+{
+    if (end > file->free_bytes / 4 * 3)
+        return vfs_fail(host, VFS_ERROR_NO_SPACE, "the temporary file would fill its drive");
+    return VFS_OK;
+}
+
+/* `disk` offers the four functions as this extension, for libvfs, which links none of the SDK. */
+#define VFS_SPILL_EXTENSION "spill"
+#define VFS_SPILL_VERSION 1
+
+typedef struct VfsSpillTable {
+    uint32_t struct_size; /* sizeof(VfsSpillTable) */
+    int (*open)(const char *folder, VfsTemporary *out);
+    int (*write)(const VfsTemporary *file, uint64_t offset, const void *bytes, size_t size);
+    int (*read)(const VfsTemporary *file, uint64_t offset, void *buffer, size_t size);
+    void (*close)(VfsTemporary *file);
+} VfsSpillTable;
+
 #ifdef __cplusplus
 }
 #endif

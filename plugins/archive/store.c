@@ -95,9 +95,9 @@ static VfsStatus write_spill(Store *store, const uint8_t *bytes, size_t size)
         return status;
     const Spill *spill = store->spill;
     uint64_t offset = store->size - spill->start;
-    /* A cache must not take the room that a save will need. */
-    if (offset + size > spill->file.free_bytes / 4 * 3)
-        return vfs_fail(store->host, VFS_ERROR_NO_SPACE, "the temporary file would fill its drive");
+    status = vfs_temporary_check_room(store->host, &spill->file, offset + size);
+    if (status != VFS_OK)
+        return status;
     return vfs_temporary_report(store->host,
                                 vfs_temporary_write(&spill->file, offset, bytes, size));
 }

@@ -1,6 +1,5 @@
 disk_sources = \
-    %D%/attributes.c %D%/disk.c %D%/disk.h %D%/edit.c %D%/folder.c %D%/names.c %D%/read.c \
-    %D%/spill.c
+    %D%/attributes.c %D%/disk.c %D%/disk.h %D%/edit.c %D%/folder.c %D%/names.c %D%/read.c
 disk_watch_sources = \
     %D%/watch.c %D%/watch.h %D%/watch_examine.c %D%/watch_nodes.c %D%/watch_scan.c
 disk_posix_sources = \

@@ -3,7 +3,6 @@
 #define VFS_DISK_H
 
 #include "vfs_hash.h"
-#include "vfs_spill.h"
 #include "vfs_wall_clock.h"
 
 #ifdef _WIN32
@@ -171,8 +170,6 @@ bool edit_has_tail(VfsHandle *file);
 /* ---- Each platform implements the rest ---- */
 
 extern const VfsExtensionOffer disk_extensions[];
-/* spill.c */
-extern const VfsSpillTable disk_spill;
 
 VfsStatus shared_start(const VfsHost *host, Shared *shared);
 void shared_stop(const VfsHost *host, Shared *shared); /* also after a failed start */

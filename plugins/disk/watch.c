@@ -1,5 +1,6 @@
 /* The extension's table. */
 #include "watch.h"
+#include "vfs_temporary.h"
 
 #include <string.h>
 
@@ -128,8 +129,16 @@ static const VfsWatchTable table = {
     .names_only = name_watch_table,
 };
 
+static const VfsSpillTable spill_table = {
+    .struct_size = sizeof(VfsSpillTable),
+    .open = vfs_temporary_open,
+    .write = vfs_temporary_write,
+    .read = vfs_temporary_read,
+    .close = vfs_temporary_close,
+};
+
 const VfsExtensionOffer disk_extensions[] = {
     {VFS_WATCH_EXTENSION, VFS_WATCH_VERSION, &table},
-    {VFS_SPILL_EXTENSION, VFS_SPILL_VERSION, &disk_spill},
+    {VFS_SPILL_EXTENSION, VFS_SPILL_VERSION, &spill_table},
     {0},
 };

@@ -3,7 +3,7 @@
  * room is read from the container, which is only slower. A copy never changes once it is made. */
 #include "stack/handle.h"
 #include "tree.h"
-#include "vfs_spill.h"
+#include "vfs_temporary.h"
 
 #include <string.h>
 
@@ -26,7 +26,7 @@ typedef struct ContainerCopy {
     size_t chunk_count;
     size_t chunk_capacity;
     VfsExtension extension;
-    VfsSpillFile *spill;
+    VfsTemporary spill;
 } ContainerCopy;
 
 /* An archive device lets its users set the room by declaring these options. */
@@ -57,20 +57,29 @@ static VfsStatus keep_in_memory(Vfs *vfs, ContainerCopy *copy, const char *bytes
     return VFS_OK;
 }
 
+static VfsStatus open_spill(const VfsHost *host, ContainerCopy *copy, const char *folder)
+{
+    VfsStatus status =
+        offer_find(host, NULL, VFS_SPILL_EXTENSION, VFS_SPILL_VERSION, &copy->extension);
+    if (status != VFS_OK)
+        return status;
+    const VfsSpillTable *table = copy->extension.table;
+    return vfs_temporary_report(host, table->open(folder, &copy->spill));
+}
+
 static VfsStatus keep_in_spill(Vfs *vfs, ContainerCopy *copy, const CopyRoom *room,
                                const char *bytes, size_t size)
 {
     uint64_t offset = copy->kept_end - copy->memory_end;
     if (offset + size > room->spill_bytes)
         return VFS_ERROR_LIMIT;
-    VfsStatus status = VFS_OK;
-    if (!copy->spill)
-        status =
-            offer_find(&vfs->host, NULL, VFS_SPILL_EXTENSION, VFS_SPILL_VERSION, &copy->extension);
+    VfsStatus status = copy->spill.is_open ? VFS_OK : open_spill(&vfs->host, copy, room->folder);
+    if (status == VFS_OK)
+        status = vfs_temporary_check_room(&vfs->host, &copy->spill, offset + size);
+    if (status != VFS_OK)
+        return status;
     const VfsSpillTable *table = copy->extension.table;
-    if (status == VFS_OK && !copy->spill)
-        status = table->open(&vfs->host, room->folder, &copy->spill);
-    return status == VFS_OK ? table->write(copy->spill, offset, bytes, size) : status;
+    return vfs_temporary_report(&vfs->host, table->write(&copy->spill, offset, bytes, size));
 }
 
 /* Finding no room is no failure, but nothing further is kept. */
@@ -132,7 +141,8 @@ static VfsStatus container_copy_read(VfsHandle *file, uint64_t offset, void *buf
     if (offset >= copy->memory_end) {
         const VfsSpillTable *table = copy->extension.table;
         *got = size;
-        return table->read(copy->spill, offset - copy->memory_end, buffer, size);
+        int error = table->read(&copy->spill, offset - copy->memory_end, buffer, size);
+        return vfs_temporary_report(file->host, error);
     }
     size_t start = (size_t)(offset % COPY_CHUNK_BYTES);
     *got = vfs_part_size(COPY_CHUNK_BYTES, start, size);
@@ -148,8 +158,8 @@ static void container_copy_close(VfsHandle *file)
         memory_free(vfs, copy->chunks[i]);
     memory_free(vfs, (void *)copy->chunks);
     const VfsSpillTable *table = copy->extension.table;
-    if (copy->spill)
-        table->close(copy->spill);
+    if (copy->spill.is_open)
+        table->close(&copy->spill);
     vfs_extension_release(&copy->extension);
 }
 
