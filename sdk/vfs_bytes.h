@@ -61,6 +61,20 @@ static inline uint64_t vfs_take_u64(VfsReader *reader)
     return low | (uint64_t)vfs_take_u32(reader) << 32;
 }
 
+/* Seven bits a byte, lowest first, while the top bit is set. One that is too long is an overrun. */
+static inline uint64_t vfs_take_varint(VfsReader *reader)
+{
+    uint64_t value = 0;
+    for (unsigned shift = 0; shift < 64; shift += 7) {
+        uint8_t byte = vfs_take_u8(reader);
+        value |= (uint64_t)(byte & 0x7F) << shift;
+        if (byte < 0x80)
+            return value;
+    }
+    reader->overrun = true;
+    return 0;
+}
+
 /* Stores the low `size` bytes of `value`, and returns the position after them. */
 static inline uint8_t *vfs_put_number(uint8_t *out, uint64_t value, size_t size)
 {

@@ -56,17 +56,4 @@ static inline size_t vfs_transfer_size(size_t size)
     return size < most ? size : most;
 }
 
-/* Counts from 0. `bits` must not be 0. */
-static inline size_t vfs_lowest_set_bit(uint64_t bits)
-{
-#ifdef __GNUC__
-    return (size_t)__builtin_ctzll(bits);
-#else
-    size_t index = 0;
-    while ((bits >> index & 1) == 0)
-        index++;
-    return index;
-#endif
-}
-
 #endif

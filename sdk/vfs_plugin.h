@@ -44,6 +44,14 @@ static inline void *vfs_allocate_zeroed(const VfsHost *host, uint64_t count, siz
     return memory ? memset(memory, 0, (size_t)count * item_bytes) : NULL;
 }
 
+/* NULL when out of memory. */
+static inline char *vfs_copy_text(const VfsHost *host, const char *text)
+{
+    size_t bytes = strlen(text) + 1;
+    void *copy = vfs_allocate(host, bytes);
+    return copy ? (char *)memcpy(copy, text, bytes) : NULL;
+}
+
 /* Grows the array `items` to have room for `needed`, and updates it and `capacity`, which both
  * start as zeroes. False when out of memory, and they are then as they were. */
 #define VFS_RESERVE(host, items, capacity, needed)                                                 \

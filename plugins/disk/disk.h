@@ -121,7 +121,6 @@ static inline bool must_be_unchanged(const VfsHandle *file)
 
 /* names.c */
 VfsStatus path_join(const Disk *disk, const char *folder, const char *path, char *out);
-char *path_copy(const Disk *disk, const char *path); /* NULL when out of memory */
 /* Writes the folder that holds `path` to `folder`, and returns the name in it. */
 const char *path_split(const char *path, char *folder);
 /* A new file has one of MAX_WRITERS such names just before it replaces `target`. */

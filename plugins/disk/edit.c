@@ -25,7 +25,7 @@ VfsStatus disk_open_for_editing(VfsHandle *file, const char *path)
     VfsStatus status = path_anchor(disk, path, anchored);
     if (status != VFS_OK)
         return status;
-    state->edit.path = path_copy(disk, anchored);
+    state->edit.path = vfs_copy_text(disk->host, anchored);
     if (!state->edit.path)
         return VFS_ERROR_NO_MEMORY;
     root_refresh(disk);

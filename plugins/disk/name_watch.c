@@ -254,7 +254,7 @@ static VfsStatus note_current_folder(NameWatcher *watcher, const Disk *disk)
     if (!getcwd(path, sizeof path) || stat(".", &here) != 0 || stat(path, &there) != 0 ||
         file_identity(&here) != file_identity(&there))
         return VFS_ERROR_UNSUPPORTED;
-    watcher->current_folder = path_copy(disk, path);
+    watcher->current_folder = vfs_copy_text(disk->host, path);
     return watcher->current_folder ? VFS_OK : VFS_ERROR_NO_MEMORY;
 }
 

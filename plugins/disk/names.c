@@ -21,13 +21,6 @@ VfsStatus path_join(const Disk *disk, const char *folder, const char *path, char
     return VFS_OK;
 }
 
-char *path_copy(const Disk *disk, const char *path)
-{
-    size_t bytes = strlen(path) + 1;
-    char *copy = vfs_allocate(disk->host, bytes);
-    return copy ? memcpy(copy, path, bytes) : NULL;
-}
-
 const char *path_split(const char *path, char *folder)
 {
     const char *name = path + strlen(path);

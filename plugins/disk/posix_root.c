@@ -44,7 +44,7 @@ VfsStatus disk_set_root(Disk *disk, const char *root)
         return status;
     if (stat(absolute, &attributes) == 0 && !S_ISDIR(attributes.st_mode))
         return vfs_fail(disk->host, VFS_ERROR_NOT_FOLDER, "the root %s is not a folder", root);
-    disk->root = path_copy(disk, absolute);
+    disk->root = vfs_copy_text(disk->host, absolute);
     return disk->root ? pin_root(disk) : VFS_ERROR_NO_MEMORY;
 }
 

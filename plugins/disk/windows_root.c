@@ -71,7 +71,7 @@ VfsStatus disk_set_root(Disk *disk, const char *root)
         return vfs_fail(disk->host, VFS_ERROR_BAD_PATH, "the root %s has too long a path", root);
     if (wide[units - 2] == L':')
         memcpy(absolute + strlen(absolute), "/", 2);
-    disk->root = path_copy(disk, absolute);
+    disk->root = vfs_copy_text(disk->host, absolute);
     return disk->root ? VFS_OK : VFS_ERROR_NO_MEMORY;
 }
 

@@ -69,12 +69,9 @@ VfsStatus ram_open(VfsHandle *file, const char *path)
     if (status != VFS_OK || file->mode == VFS_READ)
         return status;
 
-    size_t path_bytes = strlen(path) + 1;
     state->content = content_resize(file->host, NULL, 0);
-    if (!state->content || !(state->path = vfs_allocate(file->host, path_bytes)))
-        return VFS_ERROR_NO_MEMORY;
-    memcpy(state->path, path, path_bytes);
-    return VFS_OK;
+    state->path = vfs_copy_text(file->host, path);
+    return state->content && state->path ? VFS_OK : VFS_ERROR_NO_MEMORY;
 }
 
 static bool set_capacity(VfsHandle *file, size_t capacity)

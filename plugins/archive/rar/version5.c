@@ -34,23 +34,9 @@ static const Fault unknown_size = {
 static const Fault unknown_hash = {
     VFS_ERROR_UNSUPPORTED, "the RAR archive gives it a kind of checksum that is not supported"};
 
-/* Seven bits a byte, lowest first. */
-static uint64_t take_number(VfsReader *fields)
-{
-    uint64_t number = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
-        uint8_t byte = vfs_take_u8(fields);
-        number |= (uint64_t)(byte & 0x7F) << shift;
-        if (byte < 0x80)
-            return number;
-    }
-    fields->overrun = true;
-    return 0;
-}
-
 static VfsReader take_sized(VfsReader *fields)
 {
-    uint64_t size = take_number(fields);
+    uint64_t size = vfs_take_varint(fields);
     fields->overrun |= size > fields->left;
     size_t bytes = vfs_part_size(size, 0, fields->left);
     return vfs_reader(vfs_take_bytes(fields, bytes), bytes);
@@ -59,7 +45,7 @@ static VfsReader take_sized(VfsReader *fields)
 static void read_hash(VfsReader record, RarEntry *entry)
 {
     entry->data.has_blake2 =
-        take_number(&record) == HASH_BLAKE2 && record.left >= BLAKE2_HASH_BYTES;
+        vfs_take_varint(&record) == HASH_BLAKE2 && record.left >= BLAKE2_HASH_BYTES;
     if (entry->data.has_blake2)
         memcpy(entry->data.blake2, record.next, BLAKE2_HASH_BYTES);
     else
@@ -68,7 +54,7 @@ static void read_hash(VfsReader record, RarEntry *entry)
 
 static void read_times(VfsReader record, RarEntry *entry)
 {
-    uint64_t flags = take_number(&record);
+    uint64_t flags = vfs_take_varint(&record);
     if (!(flags & TIMES_HAVE_MODIFIED))
         return;
     if (flags & TIMES_ARE_UNIX)
@@ -79,14 +65,14 @@ static void read_times(VfsReader record, RarEntry *entry)
 
 static void read_link(RarScan *scan, VfsReader record, RarEntry *entry)
 {
-    entry->kind = take_number(&record) >= FIRST_HARD_LINK_TYPE ? RAR_HARD_LINK : RAR_LINK;
-    (void)take_number(&record); /* whether it leads to a folder */
+    entry->kind = vfs_take_varint(&record) >= FIRST_HARD_LINK_TYPE ? RAR_HARD_LINK : RAR_LINK;
+    (void)vfs_take_varint(&record); /* whether it leads to a folder */
     entry->target = rar_copy_name(take_sized(&record), scan->target);
 }
 
 static void read_record(RarScan *scan, VfsReader record, RarEntry *entry)
 {
-    switch (take_number(&record)) {
+    switch (vfs_take_varint(&record)) {
     case RECORD_ENCRYPTION: entry->fault = &rar_encrypted; break;
     case RECORD_HASH: read_hash(record, entry); break;
     case RECORD_TIMES: read_times(record, entry); break;
@@ -109,16 +95,16 @@ static void read_compression(uint64_t field, RarEntry *entry)
 
 static VfsStatus add_file(RarScan *scan, VfsReader fields, VfsReader extra, VfsExtent packed)
 {
-    uint64_t flags = take_number(&fields);
+    uint64_t flags = vfs_take_varint(&fields);
     RarEntry entry = {.kind = flags & FILE_IS_FOLDER ? RAR_FOLDER : RAR_FILE};
-    entry.data = (RarData){.packed = packed, .size = take_number(&fields)};
-    (void)take_number(&fields); /* its attributes */
+    entry.data = (RarData){.packed = packed, .size = vfs_take_varint(&fields)};
+    (void)vfs_take_varint(&fields); /* its attributes */
     if (flags & FILE_HAS_TIME)
         entry.modified_ns = time_in_ns(vfs_take_u32(&fields), 0);
     if (flags & FILE_HAS_CRC)
         entry.data.checksum = (Checksum){.crc = vfs_take_u32(&fields), .is_known = true};
-    read_compression(take_number(&fields), &entry);
-    (void)take_number(&fields); /* the system that it comes from */
+    read_compression(vfs_take_varint(&fields), &entry);
+    (void)vfs_take_varint(&fields); /* the system that it comes from */
     entry.path = rar_copy_name(take_sized(&fields), (char *)&scan->name);
     if (flags & FILE_LACKS_SIZE) {
         entry.fault = &unknown_size;
@@ -133,7 +119,7 @@ static VfsStatus add_file(RarScan *scan, VfsReader fields, VfsReader extra, VfsE
 
 static VfsStatus read_main(RarScan *scan, VfsReader fields)
 {
-    uint64_t flags = take_number(&fields);
+    uint64_t flags = vfs_take_varint(&fields);
     scan->joins_stored = flags & RAR5_MAIN_IS_SOLID;
     return flags & MAIN_IS_VOLUME ? rar_refuse_volume(scan) : VFS_OK;
 }
@@ -145,7 +131,7 @@ static VfsStatus read_checked(RarScan *scan, VfsReader *fields, size_t *header_b
     if (status != VFS_OK)
         return status;
     uint32_t crc = vfs_take_u32(fields);
-    size_t size = (size_t)take_number(fields);
+    size_t size = (size_t)vfs_take_varint(fields);
     if (fields->overrun)
         return rar_malformed(scan);
     size_t start_bytes = LEAST_HEADER_BYTES - fields->left;
@@ -166,11 +152,11 @@ VfsStatus rar5_next(RarScan *scan)
     VfsStatus status = read_checked(scan, &fields, &header_bytes);
     if (status != VFS_OK)
         return status;
-    uint64_t type = take_number(&fields);
-    uint64_t flags = take_number(&fields);
-    uint64_t extra_bytes = flags & HAS_EXTRA ? take_number(&fields) : 0;
+    uint64_t type = vfs_take_varint(&fields);
+    uint64_t flags = vfs_take_varint(&fields);
+    uint64_t extra_bytes = flags & HAS_EXTRA ? vfs_take_varint(&fields) : 0;
     VfsExtent packed = {.offset = scan->offset + header_bytes};
-    packed.size = flags & RAR5_HAS_DATA ? take_number(&fields) : 0;
+    packed.size = flags & RAR5_HAS_DATA ? vfs_take_varint(&fields) : 0;
     if (fields.overrun || extra_bytes > fields.left)
         return rar_malformed(scan);
     fields.left -= (size_t)extra_bytes;

@@ -43,11 +43,10 @@ static VfsStatus add_location(void *context, const char *location)
     Locations *into = expansion->into;
     if (!VFS_RESERVE(host, into->items, into->capacity, into->count + 1))
         return VFS_ERROR_NO_MEMORY;
-    size_t bytes = strlen(location) + 1;
-    char *copy = vfs_allocate(host, bytes);
+    char *copy = vfs_copy_text(host, location);
     if (!copy)
         return VFS_ERROR_NO_MEMORY;
-    into->items[into->count++] = memcpy(copy, location, bytes);
+    into->items[into->count++] = copy;
     return VFS_OK;
 }
 

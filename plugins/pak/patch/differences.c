@@ -7,9 +7,9 @@ static bool apply_steps(VfsReader steps, VfsReader literals, VfsPrefix old, uint
     size_t done = 0;
     uint64_t old_at = 0;
     while (steps.left > 0) {
-        uint64_t literal_bytes = varint_take(&steps);
-        uint64_t copied_bytes = varint_take(&steps);
-        old_at = step_decode(old_at + literal_bytes, varint_take(&steps));
+        uint64_t literal_bytes = vfs_take_varint(&steps);
+        uint64_t copied_bytes = vfs_take_varint(&steps);
+        old_at = step_decode(old_at + literal_bytes, vfs_take_varint(&steps));
         if (literal_bytes > size - done || literal_bytes > literals.left)
             return false;
         memcpy(out + done, literals.next, (size_t)literal_bytes);
@@ -29,7 +29,7 @@ static bool apply_changes(VfsReader gaps, VfsReader changes, uint8_t *out, size_
 {
     size_t at = 0;
     while (changes.left > 0) {
-        uint64_t gap = varint_take(&gaps);
+        uint64_t gap = vfs_take_varint(&gaps);
         if (gap >= size - at)
             return false;
         at += (size_t)gap;

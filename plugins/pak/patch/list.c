@@ -174,7 +174,7 @@ static VfsStatus parse_entries(Parser *parser)
             continue;
         entry->kind = kind == LIST_FOLDER ? PAK_KIND_FOLDER : PAK_KIND_DELTA;
         entry->first = i;
-        entry->size = varint_take(&parser->sizes);
+        entry->size = vfs_take_varint(&parser->sizes);
         if (kind > LIST_TWIN || entry->size > INT64_MAX || parser->sizes.overrun)
             return malformed(parser);
     }
@@ -225,12 +225,12 @@ static VfsStatus parse_delta(Parser *parser, PatchEntry *file)
     uint64_t drift = 0; /* of the last copy: its place in the old file, less that in this one */
     for (uint64_t start = 0; start < file->entry.size;) {
         uint64_t left = file->entry.size - start;
-        uint64_t size = varint_take(&parser->extents);
-        uint64_t origin = varint_take(&parser->extents);
+        uint64_t size = vfs_take_varint(&parser->extents);
+        uint64_t origin = vfs_take_varint(&parser->extents);
         size = size == 0 ? left : size;
         PatchExtent extent = {.start = start, .is_own = origin == 0};
         if (!extent.is_own) {
-            extent.from = step_decode(start + drift, varint_take(&parser->extents));
+            extent.from = step_decode(start + drift, vfs_take_varint(&parser->extents));
             drift = extent.from - start;
         }
         if (size > left || parser->extents.overrun ||
@@ -281,9 +281,9 @@ static VfsStatus parse_source(Parser *parser, Segment *segment, uint64_t *last_e
     const VfsHost *host = parser->pak->host;
     Patch *patch = parser->patch;
     PatchSource source = {0};
-    uint64_t step = varint_take(&parser->sources);
-    source.offset = step_decode(step == 0 ? *last_end : 0, varint_take(&parser->sources));
-    uint64_t size = varint_take(&parser->sources);
+    uint64_t step = vfs_take_varint(&parser->sources);
+    source.offset = step_decode(step == 0 ? *last_end : 0, vfs_take_varint(&parser->sources));
+    uint64_t size = vfs_take_varint(&parser->sources);
     if (!take_old_key(parser, step, &source.key) || source.offset > INT64_MAX || size == 0 ||
         size > PATCH_MAX_PREFIX_BYTES - segment->coding.prefix_bytes)
         return malformed(parser);
@@ -299,8 +299,8 @@ static VfsStatus parse_source(Parser *parser, Segment *segment, uint64_t *last_e
 
 static VfsStatus parse_sources(Parser *parser, Segment *segment, uint64_t *last_end)
 {
-    uint64_t cost_kib = varint_take(&parser->segments);
-    uint64_t count = varint_take(&parser->segments);
+    uint64_t cost_kib = vfs_take_varint(&parser->segments);
+    uint64_t count = vfs_take_varint(&parser->segments);
     if (count == 0 || count > PATCH_MAX_SOURCES || cost_kib > UINT32_MAX)
         return malformed(parser);
     segment->cost_bytes = cost_kib * KIB;
@@ -323,9 +323,9 @@ static bool parse_coding(Parser *parser, uint64_t offset, Coding *out)
     block->offset = coding & SEGMENT_IS_ALIGNED ? pak_round_up(offset, PAK_FILE_ALIGNMENT) : offset;
     bool has_differences = block->layout == PAK_LAYOUT_DIFFERENCES;
 
-    uint64_t raw_bytes = varint_take(reader);
-    uint64_t coded_bytes = has_differences ? varint_take(reader) : raw_bytes;
-    uint64_t stored_bytes = block->codec ? varint_take(reader) : coded_bytes;
+    uint64_t raw_bytes = vfs_take_varint(reader);
+    uint64_t coded_bytes = has_differences ? vfs_take_varint(reader) : raw_bytes;
+    uint64_t stored_bytes = block->codec ? vfs_take_varint(reader) : coded_bytes;
     block->raw_checksum = vfs_take_u64(&parser->hashes);
     if (block->codec || has_differences)
         block->stored_checksum = vfs_take_u32(&parser->hashes);

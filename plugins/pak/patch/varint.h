@@ -6,20 +6,6 @@
 
 #define VARINT_MAX_BYTES 10
 
-/* One that is too long counts as an overrun. */
-static inline uint64_t varint_take(VfsReader *reader)
-{
-    uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
-        uint8_t byte = vfs_take_u8(reader);
-        value |= (uint64_t)(byte & 0x7F) << shift;
-        if (byte < 0x80)
-            return value;
-    }
-    reader->overrun = true;
-    return 0;
-}
-
 /* Returns the position after it. */
 static inline uint8_t *varint_put(uint8_t *out, uint64_t value)
 {
@@ -44,7 +30,7 @@ static inline uint64_t step_decode(uint64_t from, uint64_t step)
 /* A reader of the next bytes, whose count comes first. */
 static inline VfsReader varint_take_part(VfsReader *reader)
 {
-    uint64_t size = varint_take(reader);
+    uint64_t size = vfs_take_varint(reader);
     if (size > reader->left) {
         reader->overrun = true;
         size = 0;
