@@ -81,11 +81,8 @@ static VfsStatus ask(Net *net, const CURLU *url, const char *depth, VfsListBuild
     Spool body = {.host = net->host};
     char *answered = NULL;
     VfsStatus status = fetch(net, url, depth, &body, &answered);
-    XmlDocument document = spool_as_document(&body);
     Multistatus reply = {.url = answered,
-                         .fetch = document.fetch,
-                         .context = document.context,
-                         .size = document.size,
+                         .document = spool_as_document(&body),
                          .out = out,
                          .escapes_names = !net->settings.base};
     if (status == VFS_OK)

@@ -94,8 +94,7 @@ VfsStatus multistatus_parse(const VfsHost *host, Multistatus *reply)
     listing->reply = reply;
     (void)snprintf(listing->folder, sizeof listing->folder, "%s", reply->url);
     listing->folder_bytes = decode_path(listing->folder);
-    XmlDocument document = {reply->fetch, reply->context, reply->size};
-    VfsStatus status = xml_read(host, document, note_element, listing);
+    VfsStatus status = xml_read(host, reply->document, note_element, listing);
     if (status == VFS_OK && !reply->kind)
         status = xml_refuse(host, "is of another path than was asked for");
     host->release(host, listing);

@@ -2,13 +2,11 @@
 #ifndef VFS_NET_MULTISTATUS_H
 #define VFS_NET_MULTISTATUS_H
 
-#include "vfs_method.h"
+#include "xml.h"
 
 typedef struct Multistatus {
     const char *url; /* that answered */
-    VfsFetchFunction *fetch;
-    void *context;
-    uint64_t size;
+    XmlDocument document;
     VfsListBuilder *out; /* or NULL */
     bool escapes_names;  /* since they will be joined to a whole URL */
 

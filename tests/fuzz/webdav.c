@@ -135,9 +135,7 @@ static bool check_listing(Vfs *vfs, Message *message)
                                          .list = list_reply};
     Multistatus *reply = scratch(sizeof *reply);
     *reply = (Multistatus){.url = message->target,
-                           .fetch = fetch_body,
-                           .context = &message->body,
-                           .size = message->body.size,
+                           .document = {fetch_body, &message->body, message->body.size},
                            .escapes_names = message->header_count % 2};
     VfsListing listing;
     OK(vfs_add_device(vfs, &device, reply));
