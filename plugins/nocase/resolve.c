@@ -237,6 +237,22 @@ static VfsStatus assume_folder(Step *step, size_t folder)
     return add(step->resolution, step->path, assumed);
 }
 
+/* A link's target can turn into a folder with no change to the folder that the link is in. So a
+ * file on the way is looked at again before it ends the lookup. */
+static VfsStatus confirm_file(Resolution *resolution, size_t index)
+{
+    const Nocase *nocase = resolution->nocase;
+    Spelling *spelling = &resolution->spellings[index];
+    if (spelling->kind != VFS_KIND_FILE)
+        return VFS_OK;
+    VfsEntry entry;
+    VfsStatus status =
+        nocase->host->survey->find(nocase->below, path_of(resolution, index), 0, true, &entry);
+    if (status == VFS_OK && entry.kind == VFS_KIND_FOLDER && entry.rank == spelling->rank)
+        spelling->kind = VFS_KIND_FOLDER;
+    return status == VFS_ERROR_NOT_FOUND ? VFS_OK : status;
+}
+
 static VfsStatus search(Step *step)
 {
     const Resolution *resolution = step->resolution;
@@ -246,6 +262,8 @@ static VfsStatus search(Step *step)
     for (size_t i = 0; i < count && status == VFS_OK; i++)
         status = search_folder(step, i);
     size_t listed_end = resolution->count;
+    for (size_t i = step->folder_count; i < listed_end && status == VFS_OK && !step->is_last; i++)
+        status = confirm_file(step->resolution, i);
     for (size_t i = 0; i < count && status == VFS_OK; i++)
         if (resolution->spellings[i].is_partial)
             status = probe_folder(step, i, listed_end);

@@ -107,6 +107,19 @@ TEST(a_forked_child_and_its_parent_both_see_a_change)
     CHECK_TEXT(load(vfs, DISK, "File"), "new");
 }
 
+TEST(a_link_whose_target_turns_into_a_folder_is_followed)
+{
+    NEEDS("nocase");
+    put_text("files/far/target", "a file");
+    put_text("files/near/other", "");
+    CHECK(symlink("../far/target", "files/near/Link") == 0);
+    Vfs *vfs = start(ROOTED);
+    keep_busy(vfs, DISK, "NEAR/LINK");
+    CHECK(remove("files/far/target") == 0);
+    put_text("files/far/target/Inner", "inside");
+    CHECK_TEXT(load(vfs, DISK, "NEAR/link/inner"), "inside");
+}
+
 TEST(a_change_among_more_than_the_kernel_queues_is_seen)
 {
     NEEDS("nocase");
