@@ -87,7 +87,7 @@ run_suites() {
 test_under_qemu() {
     use_debian_libraries "$2"
     emulator=("$3" -L "/usr/$1")
-    configure_for "$1" "-Wl,--disable-new-dtags,-rpath,$libraries/lib" --disable-update
+    configure_for "$1" "-Wl,--disable-new-dtags,-rpath,$libraries/lib"
     run_suites
 }
 
@@ -98,7 +98,7 @@ test_on_musl() {
     ln -sfn /usr/include/{linux,asm-generic,x86_64-linux-gnu/asm} "$build/kernel"
     musl-gcc -shared -fPIC -fno-builtin "$here/glibc_names.c" -o "$libraries/lib/libglibc-names.so"
     configure_for x86_64-linux-musl "-Wl,--allow-shlib-undefined,-rpath,$libraries/lib" \
-        CC="musl-gcc -isystem $build/kernel" LIBS=-lglibc-names --disable-{archive,net,serve,update}
+        CC="musl-gcc -isystem $build/kernel" LIBS=-lglibc-names --disable-{archive,net,serve}
     run_suites
 }
 
@@ -188,10 +188,11 @@ test_on_the_web() {
     install_from_conda_forge emscripten emcc 4.0
     PATH=$folder/emscripten/bin:$PATH
     libraries=$folder/libraries/web
-    if ! cmp -s "$here/web/libraries.sh" "$libraries/made-by"; then
+    local recipe=("$here"/web/{libraries.sh,gcrypt_config.h})
+    if ! cat "${recipe[@]}" | cmp -s - "$libraries/made-by"; then
         say "Building Debian's libraries as WebAssembly"
         quietly "$here/web/libraries.sh" "$libraries"
-        cp "$here/web/libraries.sh" "$libraries/made-by"
+        cat "${recipe[@]}" >"$libraries/made-by"
     fi
     say "Building for $platform"
     # Emscripten would first compile its C++ library, which takes minutes.

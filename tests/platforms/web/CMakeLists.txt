@@ -1,9 +1,10 @@
-# The example page, the tests of suites.txt for node, and a page that blocks its main thread.
+# The example page, the tests of suites.txt for node, a page that blocks its main thread, and one
+# that makes a key.
 cmake_minimum_required(VERSION 3.20)
 project(web_tests C)
 
 get_filename_component(top "${PROJECT_SOURCE_DIR}/../../.." ABSOLUTE)
-set(optional_plugins debug zip idtech zstd lz4 lzma gzip bzip2 nocase)
+set(optional_plugins debug zip idtech zstd lz4 lzma gzip bzip2 crypto nocase update)
 set(VFS_PLUGINS "disk;memory;pak;${optional_plugins}" CACHE STRING "" FORCE)
 add_subdirectory("${top}/examples/web" example)
 
@@ -33,7 +34,9 @@ target_link_options(run-tests PRIVATE -sEXIT_RUNTIME -sALLOW_MEMORY_GROWTH -Wno-
   -Wl,--wrap=vfs_load_plugin "--embed-file=${top}/tests/formats@/sources/tests/formats"
   "--pre-js=${PROJECT_SOURCE_DIR}/environment.js")
 
-add_executable(blocking blocking.c)
-target_link_libraries(blocking PRIVATE vfs::vfs)
-file(CONFIGURE OUTPUT blocking.html CONTENT
-  [[<link rel="icon" href="data:,"><p id="status">Loading...</p><script src="blocking.js"></script>]])
+foreach(page blocking keys)
+  add_executable(${page} ${page}.c)
+  target_link_libraries(${page} PRIVATE vfs::vfs)
+  file(CONFIGURE OUTPUT ${page}.html CONTENT
+    [[<link rel="icon" href="data:,"><p id="status">Loading...</p><script src="${page}.js"></script>]])
+endforeach()

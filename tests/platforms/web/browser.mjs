@@ -141,9 +141,12 @@ for (const visit of [1, 2]) {
   assert.equal(await browser.open(`${site}/example/index.html`), `3 pictures, visit ${visit}`);
   await checkPictures(browser);
   await awaitStoring(browser);
-  if (visit === 1) assert.equal(await browser.open(`${site}/blocking.html`), `done ${threads} workers`);
+  if (visit === 1) {
+    assert.equal(await browser.open(`${site}/blocking.html`), `done ${threads} workers`);
+    assert.equal(await browser.open(`${site}/keys.html`), 'signed');
+  }
   await browser.close();
 }
-console.log('The page shows its pictures, its save outlives the browser, and no wait hangs');
+console.log('The page shows its pictures, its save outlives the browser, no wait hangs, and a key signs');
 server.close();
 await fs.rm(profile, { recursive: true, maxRetries: 5 });
