@@ -25,9 +25,9 @@ static VfsStatus append_from_environment(char *out, const char *name, bool start
 
 VfsStatus environment_append(const ConfigLine *line, char *out, const char *typed, size_t bytes)
 {
-    if (text_starts_with(typed, "${platform}"))
+    if (vfs_after_prefix(typed, "${platform}"))
         return config_append(out, system_name(), strlen(system_name()));
-    if (!text_starts_with(typed, ENV_START))
+    if (!vfs_after_prefix(typed, ENV_START))
         return VFS_ERROR_NOT_FOUND;
     const char *start = typed + strlen(ENV_START);
     size_t name_bytes = strcspn(start, "}/\\ ${:=");

@@ -31,10 +31,30 @@ static inline size_t vfs_utf8_next(const char *text, size_t bytes, uint32_t *poi
     return *point < least[length] || *point > 0x10FFFF || is_surrogate ? 0 : length;
 }
 
+/* Writes a character in 1 to 4 bytes, with no NUL, and gives their number. */
+static inline size_t vfs_utf8_put(uint32_t point, char *out)
+{
+    static const uint8_t leads[] = {0x00, 0xC0, 0xE0, 0xF0};
+    size_t extra = (size_t)(point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
+    out[0] = (char)(leads[extra] | point >> (6 * extra));
+    for (size_t i = 1; i <= extra; i++)
+        out[i] = (char)(0x80 | (point >> (6 * (extra - i)) & 0x3F));
+    return extra + 1;
+}
+
 /* Whatever the program's locale. */
 static inline char vfs_ascii_lower(char letter)
 {
     return (char)(letter >= 'A' && letter <= 'Z' ? letter + ('a' - 'A') : letter);
+}
+
+/* What follows `prefix` at the start of `text`, in any ASCII case; or NULL. */
+static inline const char *vfs_after_prefix(const char *text, const char *prefix)
+{
+    for (; *prefix; text++, prefix++)
+        if (vfs_ascii_lower(*text) != vfs_ascii_lower(*prefix))
+            return NULL;
+    return text;
 }
 
 /* Control characters, line separators, and the marks that reorder a line. */

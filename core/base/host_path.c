@@ -14,7 +14,7 @@ static const char *const folder_variables[] = {"${user_data}", "${user_cache}", 
 size_t path_variable(const char *text, UserFolder *out)
 {
     for (*out = 0; text[0] == '$' && *out < USER_FOLDER_COUNT; (*out)++)
-        if (text_starts_with(text, folder_variables[*out]))
+        if (vfs_after_prefix(text, folder_variables[*out]))
             return strlen(folder_variables[*out]);
     return 0;
 }
@@ -74,7 +74,7 @@ static VfsStatus refuse_foreign_variable(const char *base, const char *typed)
 /* Gives the folder that `*typed` starts from, and steps past the variable that names it, if any. */
 static VfsStatus find_start(char *out, const char *base, const char **typed)
 {
-    if (base && text_starts_with(*typed, "${")) /* a variable's own text */
+    if (base && vfs_after_prefix(*typed, "${")) /* a variable's own text */
         return copy_base(out, base);
     UserFolder folder = USER_FOLDER_DATA;
     size_t variable_bytes = path_variable(*typed, &folder);

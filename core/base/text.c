@@ -49,14 +49,6 @@ bool name_is(const Name *name, const char *text)
     return strcmp(name->text, text) == 0;
 }
 
-bool text_starts_with(const char *text, const char *prefix)
-{
-    for (; *prefix; prefix++, text++)
-        if (vfs_ascii_lower(*text) != *prefix)
-            return false;
-    return true;
-}
-
 static size_t smaller(size_t left, size_t right)
 {
     return left < right ? left : right;

@@ -33,9 +33,6 @@ INTERNAL VfsStatus name_parse_part(const char *text, size_t bytes, Name *out);
 INTERNAL VfsStatus name_parse(const char *text, Name *out);
 INTERNAL bool name_is(const Name *name, const char *text);
 
-/* `prefix` is in lower case, and `text` in any. */
-INTERNAL bool text_starts_with(const char *text, const char *prefix);
-
 INTERNAL void suggestion_offer(Suggestion *suggestion, const char *known);
 
 /* These four work in place. */

@@ -71,7 +71,7 @@ static VfsStatus append_item(char *list, const char *item)
         quote = strchr(item, '"') ? "'" : "\"";
     if (quote[0] && strchr(item, quote[0]))
         return fail(VFS_ERROR_CONFIG, "an item needs quotes, but holds both kinds of them");
-    const char *parts[] = {list[0] ? ", " : "", quote, text_starts_with(item, "${") ? "./" : "",
+    const char *parts[] = {list[0] ? ", " : "", quote, vfs_after_prefix(item, "${") ? "./" : "",
                            item, quote};
     VfsStatus status = VFS_OK;
     for (size_t i = 0; i < sizeof parts / sizeof *parts && status == VFS_OK; i++)

@@ -84,7 +84,7 @@ static bool has_token(const Request *request)
 {
     const Token *token = &request->server->token;
     const char *header = request_header(request, MHD_HTTP_HEADER_AUTHORIZATION);
-    const char *bearer = header ? after_prefix(header, "Bearer ") : NULL;
+    const char *bearer = header ? vfs_after_prefix(header, "Bearer ") : NULL;
     if (bearer)
         return is_token(token, bearer + strspn(bearer, " "));
     char *password = NULL;

@@ -50,7 +50,7 @@ static bool take_month(const char **text, int *out)
 {
     *text += strspn(*text, " -");
     for (*out = 0; *out < 12; ++*out) {
-        const char *rest = after_prefix(*text, months[*out]);
+        const char *rest = vfs_after_prefix(*text, months[*out]);
         if (rest) {
             *text = rest;
             return true;
@@ -170,7 +170,7 @@ Answer choose_range(const Request *request, const VfsStat *stat, ByteRange *out)
 {
     *out = (ByteRange){0, stat->size};
     const char *text = request_header(request, MHD_HTTP_HEADER_RANGE);
-    if (!text || !(text = after_prefix(text, "bytes=")) || !is_range_current(request, stat))
+    if (!text || !(text = vfs_after_prefix(text, "bytes=")) || !is_range_current(request, stat))
         return MHD_HTTP_OK;
     uint64_t first = 0;
     uint64_t last = 0;

@@ -31,8 +31,8 @@ static Answer decode_name(Request *request, const char **url, Target *out, size_
 Answer target_parse(Request *request, const char *url, Answer foreign, Target *out)
 {
     *out = (Target){0};
-    const char *authority = after_prefix(url, "http://");
-    if (authority || (authority = after_prefix(url, "https://")) != NULL) {
+    const char *authority = vfs_after_prefix(url, "http://");
+    if (authority || (authority = vfs_after_prefix(url, "https://")) != NULL) {
         url = authority + strcspn(authority, "/?");
         if (!is_own_authority(request->server, authority, (size_t)(url - authority)))
             return refuse(request, foreign, "the URL is that of another server");

@@ -123,7 +123,7 @@ static VfsStatus start_daemon(Server *server, const VfsServeOptions *options)
         return VFS_OK;
     /* Its message for a failed bind names the port that it was not given. */
     const char *message = server->daemon_message;
-    const char *cause = after_prefix(message, "Failed to bind to port 0: ");
+    const char *cause = vfs_after_prefix(message, "Failed to bind to port 0: ");
     message = cause ? cause : message;
     return vfs_fail(server->host, VFS_ERROR_IO, "cannot listen on %s: %.*s", options->listen,
                     (int)strcspn(message, "\n"), message);

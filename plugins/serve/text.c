@@ -1,5 +1,4 @@
 #include "text.h"
-#include "vfs_text.h"
 #include "vfs_url.h"
 
 #include <inttypes.h>
@@ -78,17 +77,9 @@ void text_free(Text *text)
     *text = (Text){.host = text->host};
 }
 
-const char *after_prefix(const char *text, const char *prefix)
-{
-    for (; *prefix; text++, prefix++)
-        if (vfs_ascii_lower(*text) != vfs_ascii_lower(*prefix))
-            return NULL;
-    return text;
-}
-
 bool is_same_word(const char *text, const char *word)
 {
-    const char *rest = after_prefix(text, word);
+    const char *rest = vfs_after_prefix(text, word);
     return rest && rest[strspn(rest, " \t")] == '\0';
 }
 

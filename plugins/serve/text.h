@@ -4,6 +4,7 @@
 #define VFS_SERVE_TEXT_H
 
 #include "vfs_plugin.h"
+#include "vfs_text.h"
 
 /* Starts as zeroes with a `host`. Adding never fails at once: check `is_broken` at the end. */
 typedef struct Text {
@@ -23,8 +24,7 @@ void text_add_url(Text *text, const char *path);
 void text_add_markup(Text *text, const char *words, size_t size);
 void text_free(Text *text);
 
-/* Both ignore the case of ASCII letters. The first gives what follows the prefix, or NULL. */
-const char *after_prefix(const char *text, const char *prefix);
+/* Ignores the case of ASCII letters, and blanks after the word. */
 bool is_same_word(const char *text, const char *word);
 /* Moves `*text` past a decimal number, which stops growing at UINT64_MAX. False with no digit. */
 bool take_number(const char **text, uint64_t *out);

@@ -171,10 +171,8 @@ static bool is_named_by_only(const VfsMount *mount, const char *name)
 {
     for (size_t i = 0; i < mount->subtrees.count; i++) {
         const char *subtree = vfs_path_inside(mount->subtrees.paths[i], mount->at);
-        size_t at = 0;
-        while (name[at] != '\0' && vfs_ascii_lower(name[at]) == vfs_ascii_lower(subtree[at]))
-            at++;
-        if (name[at] == '\0' && (subtree[at] == '\0' || subtree[at] == '/'))
+        const char *rest = vfs_after_prefix(subtree, name);
+        if (rest && (*rest == '\0' || *rest == '/'))
             return true;
     }
     return false;

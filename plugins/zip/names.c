@@ -1,4 +1,5 @@
 #include "names.h"
+#include "vfs_text.h"
 
 static const uint16_t code_page_437[128] = {
     0x00C7, 0x00FC, 0x00E9, 0x00E2, 0x00E4, 0x00E0, 0x00E5, 0x00E7, 0x00EA, 0x00EB, 0x00E8, 0x00EF,
@@ -41,13 +42,7 @@ static VfsReader from_code_page_437(VfsReader text, uint8_t *out)
     while (text.left > 0 && used < VFS_MAX_PATH_BYTES) {
         uint8_t byte = vfs_take_u8(&text);
         unsigned point = byte < 0x80 ? byte : code_page_437[byte - 0x80];
-        if (point >= 0x800) {
-            out[used++] = (uint8_t)(0xE0 | point >> 12);
-            out[used++] = (uint8_t)(0x80 | (point >> 6 & 0x3F));
-        } else if (point >= 0x80) {
-            out[used++] = (uint8_t)(0xC0 | point >> 6);
-        }
-        out[used++] = (uint8_t)(point < 0x80 ? point : 0x80 | (point & 0x3F));
+        used += vfs_utf8_put(point, (char *)out + used);
     }
     return vfs_reader(out, used);
 }

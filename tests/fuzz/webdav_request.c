@@ -98,7 +98,7 @@ static bool check_properties(Request *request, const VfsStat *stat)
 static bool check_bearer(Request *request)
 {
     const char *header = request_header(request, MHD_HTTP_HEADER_AUTHORIZATION);
-    if (!header || !after_prefix(header, "Bearer "))
+    if (!header || !vfs_after_prefix(header, "Bearer "))
         return true;
     bool is_let_in = goes_on(request, check_token(request));
     CHECK(!is_let_in || strstr(header, TOKEN));

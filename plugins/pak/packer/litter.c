@@ -8,11 +8,8 @@
 static bool is_among(const char *name, const char *const *lower_case_names)
 {
     for (; *lower_case_names; lower_case_names++) {
-        const char *known = *lower_case_names;
-        size_t i = 0;
-        while (known[i] != '\0' && vfs_ascii_lower(name[i]) == known[i])
-            i++;
-        if (known[i] == '\0' && name[i] == '\0')
+        const char *rest = vfs_after_prefix(name, *lower_case_names);
+        if (rest && *rest == '\0')
             return true;
     }
     return false;

@@ -1,5 +1,6 @@
 /* Reads a list of names into memory, as UTF-8. */
 #include "reader.h"
+#include "vfs_text.h"
 
 static bool is_utf16(const V1List *list)
 {
@@ -12,16 +13,6 @@ static uint32_t unit_at(const V1List *list, size_t index)
     const uint8_t *bytes = (const uint8_t *)list->text;
     size_t high = bytes[0] == 0xFF;
     return (uint32_t)bytes[2 * index + high] << 8 | bytes[2 * index + 1 - high];
-}
-
-static size_t put_utf8(uint32_t code, char *out)
-{
-    static const uint8_t leads[] = {0x00, 0xC0, 0xE0, 0xF0};
-    size_t extra = (size_t)(code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    out[0] = (char)(leads[extra] | code >> (6 * extra));
-    for (size_t i = 1; i <= extra; i++)
-        out[i] = (char)(0x80 | (code >> (6 * (extra - i)) & 0x3F));
-    return extra + 1;
 }
 
 /* Windows tools save "Unicode" text so. Half a pair becomes invalid UTF-8, which names nothing. */
@@ -37,7 +28,7 @@ static VfsStatus convert_utf16(const VfsHost *host, V1List *list)
         if (code >> 10 == 0xD800 >> 10 && i + 1 < units &&
             unit_at(list, i + 1) >> 10 == 0xDC00 >> 10)
             code = 0x10000 + ((code & 0x3FF) << 10 | (unit_at(list, ++i) & 0x3FF));
-        used += put_utf8(code, text + used);
+        used += vfs_utf8_put(code, text + used);
     }
     host->release(host, list->text);
     *list = (V1List){.text = text, .bytes = used};
