@@ -22,8 +22,7 @@ bool write_all(int descriptor, const void *data, size_t size)
 {
     const char *next = data;
     while (size > 0) {
-        size_t piece_bytes = vfs_part_size(size, 0, MAX_TRANSFER_BYTES);
-        ssize_t count = write(descriptor, next, (unsigned)piece_bytes);
+        ssize_t count = write(descriptor, next, (unsigned)vfs_transfer_size(size));
         if (count < 0 && errno == EINTR)
             continue;
         if (count < 0)

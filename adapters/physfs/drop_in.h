@@ -184,9 +184,6 @@ void commit_at_exit(void);
 
 /* ---- draft.c ---- */
 
-/* The most that one system call is asked to read or write. */
-#define MAX_TRANSFER_BYTES ((size_t)1 << 30)
-
 /* Grows after each change to any file, so that readers know when to distrust their pages. */
 extern _Atomic uint64_t write_count;
 

@@ -19,7 +19,7 @@ static int64_t read_descriptor(void *context, uint64_t offset, void *buffer, siz
     const Loose *loose = context;
     size_t done = 0;
     while (done < size) {
-        size_t wanted = vfs_part_size(size, done, MAX_TRANSFER_BYTES);
+        size_t wanted = vfs_transfer_size(size - done);
         int64_t count =
             host_read_at(loose->descriptor, offset + done, (char *)buffer + done, wanted);
         if (count < 0)

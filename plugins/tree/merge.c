@@ -13,7 +13,7 @@ static inline bool take_suffix(const char *name, size_t *bytes, const char *suff
     size_t start = end;
     while (start > 0 && name[start - 1] != '/')
         start--;
-    if (end - start <= 2 && memcmp(name + start, "..", end - start) == 0)
+    if (!vfs_is_name(name + start, end - start))
         return false;
     *bytes = end;
     return true;

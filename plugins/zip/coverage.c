@@ -16,13 +16,11 @@ static size_t first_reaching(const Coverage *coverage, uint64_t offset)
 static VfsStatus insert_empty(Coverage *coverage, const VfsHost *host, size_t index,
                               uint64_t offset)
 {
-    CoveredRange *ranges = host->reserve(host, coverage->ranges, &coverage->capacity,
-                                         coverage->count + 1, sizeof *ranges);
-    if (!ranges)
+    if (!VFS_RESERVE(host, coverage->ranges, coverage->capacity, coverage->count + 1))
         return VFS_ERROR_NO_MEMORY;
+    CoveredRange *ranges = coverage->ranges;
     memmove(ranges + index + 1, ranges + index, (coverage->count++ - index) * sizeof *ranges);
     ranges[index] = (CoveredRange){.start = offset, .end = offset};
-    coverage->ranges = ranges;
     return VFS_OK;
 }
 
