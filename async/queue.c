@@ -1,5 +1,6 @@
 /* A queue's side of requests: ids, delivering results, waiting and cancelling. */
 #include "async.h"
+#include "vfs_linked_list.h"
 
 /* A wait for all also delivers this often, since callbacks may free memory or submit more. */
 #define DELIVERY_MS 4
@@ -306,10 +307,7 @@ void vfs_queue_destroy(VfsQueue *queue)
         os_mutex_unlock(&queue->lock);
     }
     os_mutex_lock(&async->lock);
-    VfsQueue **link = &async->queues;
-    while (*link != queue)
-        link = &(*link)->next;
-    *link = queue->next;
+    VFS_UNLINK_SINGLE(VfsQueue, async->queues, queue, next);
     os_mutex_unlock(&async->lock);
     os_condition_destroy(&queue->progressed);
     os_mutex_destroy(&queue->lock);

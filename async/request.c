@@ -1,8 +1,6 @@
 /* Does one request, on a worker, with the calls that a game would make. */
 #include "async.h"
 
-#include <string.h>
-
 static void request_finish(Request *request, VfsStatus status, RequestList *finished)
 {
     request->status = status;

@@ -13,16 +13,12 @@ bench_vfs_bench_SOURCES = \
     %D%/million.c %D%/mods.c %D%/net.c %D%/packing.c %D%/peers.c %D%/reading.c %D%/report.c \
     %D%/failure.c %D%/solid.c %D%/streams.c %D%/support.c %D%/zip.c \
     %D%/versions/memory.c %D%/versions/rivals.c %D%/versions/versions.c %D%/versions/versions.h \
-    %D%/versions/update.c \
-    %D%/squashfs.c %D%/workers.c \
-    %D%/depth.c \
-    %D%/matrix/checking.c %D%/matrix/flushing.c \
-    %D%/growth_nocase.c %D%/matrix/lookups.c \
+    %D%/versions/update.c %D%/squashfs.c %D%/workers.c \
+    %D%/depth.c %D%/growth_mounts.c %D%/growth_nocase.c \
+    %D%/matrix/checking.c %D%/matrix/flushing.c %D%/matrix/lookups.c \
     %D%/matrix/adapters.c %D%/matrix/codecs.c %D%/matrix/commands.c %D%/matrix/devices.c \
     %D%/matrix/http.c %D%/matrix/inputs.c %D%/matrix/matrix.c %D%/matrix/matrix.h \
     %D%/matrix/operations.c tests/support/nginx.c tests/support/nginx.h
-
-bench_vfs_bench_SOURCES += %D%/growth_mounts.c
 bench_vfs_bench_CPPFLAGS += -DBUILD_FOLDER='"$(abs_builddir)"'
 bench_vfs_bench_LDADD += $(DL_LIBS)
 

@@ -87,9 +87,11 @@ bool race_mounting(const Game *game, Contestant *all, size_t count);
 /* failure.c */
 _Noreturn void die(const char *format, ...) VFS_PRINTF(1, 2);
 void *allocate(size_t size);
+void find_function(void *module, const char *name, void *out);
 
 /* support.c */
 void must(VfsStatus status);
+int serve_folder(const char *root, const char *directives); /* by nginx, whose port it returns */
 double now_ms(void);
 double cpu_ms(void); /* of this process and of its children that have ended */
 bool ends_with(const char *text, const char *suffix);

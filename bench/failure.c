@@ -1,6 +1,7 @@
 /* Any failure ends the benchmark. */
 #include "bench.h"
 
+#include <dlfcn.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,4 +22,12 @@ void *allocate(size_t size)
     if (!memory)
         die("out of memory");
     return memset(memory, 0, size);
+}
+
+void find_function(void *module, const char *name, void *out)
+{
+    void *symbol = dlsym(module, name);
+    if (!symbol)
+        die("the library lacks %s", name);
+    memcpy(out, &symbol, sizeof symbol);
 }

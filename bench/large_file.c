@@ -2,7 +2,6 @@
 #include "bench.h"
 
 #include <physfs.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define ROUNDS 3

@@ -4,7 +4,6 @@
 #include "vfs_plugin.h"
 
 #include <malloc.h>
-#include <stdlib.h>
 
 #define SOURCE "million://"
 #define FAN_OUT 1000 /* folders, and files in each */

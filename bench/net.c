@@ -1,10 +1,8 @@
 /* A pak on nginx, over loopback: loaded as one batch, beside downloading it and loading the copy.
  */
-#include "../tests/support/nginx.h"
 #include "bench.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #define ROUNDS 5
@@ -92,11 +90,7 @@ void bench_net(const Game *games, size_t count)
     double at_once[MAX_GAMES];
     double delayed[MAX_GAMES];
     double requests[MAX_GAMES];
-    if (nginx_lack())
-        die("the part \"net\" needs %s", nginx_lack());
-    int port = nginx_start(".", false, DIRECTIVES);
-    if (port == 0)
-        die("cannot start nginx");
+    int port = serve_folder(".", DIRECTIVES);
     heading("Load every file of a pak over HTTP, as one batch (ms)",
             "  game         replies      curl    local      net");
     for (size_t i = 0; i < count; i++) {

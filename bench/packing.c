@@ -1,7 +1,5 @@
 #include "bench.h"
 
-#include <stdlib.h>
-
 #define ROUNDS 4
 #define ZIP_ROUNDS 1 /* it takes ten times as long, and varies least */
 

@@ -39,14 +39,6 @@ static void *physfs_mount(const char *source)
     return mount_with(&linked, source);
 }
 
-static void find_function(void *module, const char *name, void *out)
-{
-    void *symbol = dlsym(module, name);
-    if (!symbol)
-        die("the drop-in lacks %s", name);
-    memcpy(out, &symbol, sizeof symbol);
-}
-
 /* Binding deeply keeps its calls to itself from reaching PhysicsFS. */
 static void *drop_in_mount(const char *source)
 {

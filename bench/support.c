@@ -1,3 +1,4 @@
+#include "../tests/support/nginx.h"
 #include "bench.h"
 #include "vfs_hash.h"
 
@@ -170,4 +171,14 @@ void game_load(Game *game, const char *name, const char *folder)
     }
     game->buffer = allocate(largest);
     libvfs_reader.unmount(mounted);
+}
+
+int serve_folder(const char *root, const char *directives)
+{
+    if (nginx_lack())
+        die("this part needs %s", nginx_lack());
+    int port = nginx_start(root, false, directives);
+    if (port == 0)
+        die("cannot start nginx");
+    return port;
 }

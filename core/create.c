@@ -2,7 +2,6 @@
 #include "builtin.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 const char *vfs_version(void)
 {

@@ -1,7 +1,7 @@
 /* A doubly linked list that needs no memory of its own. A list is any struct with the pointers
  * `first` and `last`, which start as NULL, and an item is any with `previous` and `next`.
  *
- * Both macros take pointers and evaluate them several times, so `item` must not be `list->first`
+ * The macros take pointers and evaluate them several times, so `item` must not be `list->first`
  * or another of the links that they change. */
 #ifndef VFS_LINKED_LIST_H
 #define VFS_LINKED_LIST_H
@@ -29,6 +29,15 @@
             (item)->next->previous = (item)->previous;                                             \
         else                                                                                       \
             (list)->last = (item)->previous;                                                       \
+    } while (0)
+
+/* For a list with only a `first` pointer and the link `next`. The item must be in it. */
+#define VFS_UNLINK_SINGLE(Item, first, item, next)                                                 \
+    do {                                                                                           \
+        Item **vfs_link = &(first); /* NOLINT(bugprone-macro-parentheses): a type */               \
+        while (*vfs_link != (item))                                                                \
+            vfs_link = &(*vfs_link)->next;                                                         \
+        *vfs_link = (item)->next;                                                                  \
     } while (0)
 
 #endif

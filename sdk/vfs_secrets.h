@@ -5,6 +5,7 @@
 #include "vfs_bytes.h"
 #include "vfs_host_path.h"
 #include "vfs_plugin.h"
+#include "vfs_text.h"
 
 #include <errno.h>
 
@@ -25,12 +26,6 @@ static inline VfsStatus vfs_read_host_file(const VfsHost *host, const char *path
     VfsStatus status = error == ENOENT ? VFS_ERROR_NOT_FOUND : VFS_ERROR_IO;
     return vfs_fail(host, status, "%s",
                     error == ENOENT ? "there is no such file" : strerror(error));
-}
-
-/* The bytes of a byte order mark at the start, or 0. */
-static inline size_t vfs_text_file_lead(const char *text, size_t size)
-{
-    return size >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
 }
 
 /* What a file of one word, such as a token, holds within all that an editor may put around it. */

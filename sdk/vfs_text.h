@@ -57,6 +57,19 @@ static inline const char *vfs_after_prefix(const char *text, const char *prefix)
     return text;
 }
 
+/* The bytes of a byte order mark at the start, or 0. */
+static inline size_t vfs_text_file_lead(const char *text, size_t size)
+{
+    return size >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+}
+
+/* Whether the name, of `bytes` bytes, is something followed by `suffix`. */
+static inline bool vfs_has_suffix(const char *name, size_t bytes, const char *suffix)
+{
+    size_t suffix_bytes = strlen(suffix);
+    return bytes > suffix_bytes && memcmp(name + bytes - suffix_bytes, suffix, suffix_bytes) == 0;
+}
+
 /* Control characters, line separators, and the marks that reorder a line. */
 static inline bool vfs_is_control(uint32_t point)
 {

@@ -2,7 +2,6 @@
  * folder of its own, so that the mounts of vfs.conf do not show through it. */
 #include "tool.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 

@@ -59,6 +59,15 @@ void print_text(FILE *stream, const char *text)
     (void)fputs(escaped, stream);
 }
 
+static void hide_progress(void)
+{
+    if (terminal.bar_is_shown) {
+        (void)fputs("\r\033[K", stderr);
+        (void)fflush(stderr);
+    }
+    terminal.bar_is_shown = false;
+}
+
 static void print_message(const char *prefix, const char *format, va_list arguments)
     VFS_PRINTF(2, 0);
 
@@ -165,13 +174,4 @@ void show_progress(uint64_t done_bytes, uint64_t total_bytes)
     (void)fflush(stderr);
     terminal.bar_is_shown = true;
     terminal.drawn_at = seconds_now();
-}
-
-void hide_progress(void)
-{
-    if (terminal.bar_is_shown) {
-        (void)fputs("\r\033[K", stderr);
-        (void)fflush(stderr);
-    }
-    terminal.bar_is_shown = false;
 }

@@ -1,5 +1,6 @@
 /* A console on one running Vfs: it splits each line into words, and runs them as a command. */
 #include "tool.h"
+#include "vfs_text.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -127,7 +128,7 @@ static int run(const Invocation *call)
             (void)fflush(stderr);
         if (!platform_read_line(&line, &capacity))
             break;
-        size_t mark_bytes = strncmp(line, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+        size_t mark_bytes = vfs_text_file_lead(line, strlen(line));
         failed |= run_line(call, line + mark_bytes, &quits) != EXIT_SUCCESS;
     }
     free(line);

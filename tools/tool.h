@@ -248,7 +248,6 @@ void *allocated(void *memory);
 void *with_room_for_one(void *items, size_t count, size_t *capacity, size_t item_bytes);
 int flush_output(void); /* says if standard output has failed, and gives the exit status */
 void show_progress(uint64_t done_bytes, uint64_t total_bytes);
-void hide_progress(void);
 double seconds_now(void);
 
 typedef struct SizeText {

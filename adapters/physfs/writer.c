@@ -5,6 +5,7 @@
  * is a file with no name. A commit replaces the old save with the draft in one step, and writing
  * goes on in place. */
 #include "host.h"
+#include "vfs_linked_list.h"
 
 #include <unistd.h>
 
@@ -185,10 +186,7 @@ static int writer_flush(PHYSFS_Io *io)
 
 static void writer_free(Writer *writer)
 {
-    Writer **link = &writers;
-    while (*link && *link != writer)
-        link = &(*link)->next;
-    *link = writer->next;
+    VFS_UNLINK_SINGLE(Writer, writers, writer, next);
     if (writer->draft >= 0)
         close(writer->draft);
     if (writer->file >= 0)

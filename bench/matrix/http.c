@@ -1,5 +1,4 @@
 /* nginx on loopback, and libcurl as a Reader of it, on one connection. */
-#include "../../tests/support/nginx.h"
 #include "matrix.h"
 
 #include <curl/curl.h>
@@ -19,10 +18,7 @@ static int port;
 
 void http_start(void)
 {
-    if (nginx_lack())
-        die("the part \"matrix\" needs %s", nginx_lack());
-    if ((port = nginx_start("matrix", false, "dav_methods PUT;")) == 0)
-        die("cannot start nginx");
+    port = serve_folder("matrix", "dav_methods PUT;");
 }
 
 const char *http_url(const char *folder)

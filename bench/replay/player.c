@@ -28,14 +28,6 @@ typedef struct Player {
     const char *real_dir; /* the last answer of PHYSFS_getRealDir */
 } Player;
 
-static void find_function(void *library, const char *name, void *out)
-{
-    void *symbol = dlsym(library, name);
-    if (!symbol)
-        die("%s is missing", name);
-    memcpy(out, &symbol, sizeof symbol);
-}
-
 static uint64_t now_ns(void)
 {
     struct timespec now;

@@ -1,5 +1,4 @@
 /* What a player downloads to get from one real version to the next, by nginx's log. */
-#include "../../tests/support/nginx.h"
 #include "versions.h"
 
 #include <stdlib.h>
@@ -78,11 +77,7 @@ static void race_first_download(void)
 
 static void start_server(void)
 {
-    if (nginx_lack())
-        die("the part \"update\" needs %s", nginx_lack());
-    int port = nginx_start(".", false, DIRECTIVES);
-    if (port == 0)
-        die("cannot start nginx");
+    int port = serve_folder(".", DIRECTIVES);
     char url[NAME_BYTES];
     (void)snprintf(url, sizeof url, "http://127.0.0.1:%d", port);
     setenv("server", url, 1);

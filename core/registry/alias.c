@@ -1,5 +1,6 @@
 /* Aliases, and the expansion of a device list into plain names. */
 #include "registry.h"
+#include "vfs_linked_list.h"
 
 #include <string.h>
 
@@ -34,10 +35,7 @@ VfsStatus alias_add(Vfs *vfs, const Name *name, const char *devices, int line)
 
 void alias_remove(Vfs *vfs, Alias *alias)
 {
-    Alias **link = &vfs->aliases;
-    while (*link != alias)
-        link = &(*link)->next;
-    *link = alias->next;
+    VFS_UNLINK_SINGLE(Alias, vfs->aliases, alias, next);
     memory_free(vfs, alias);
 }
 

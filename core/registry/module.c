@@ -2,8 +2,6 @@
 #include "registry.h"
 #include "vfs_option.h"
 
-#include <string.h>
-
 #define ENTRY_SYMBOL "vfs_plugin_entry"
 
 static Module *module_new(Vfs *vfs)

@@ -1,5 +1,6 @@
 /* The plugins that were asked for by name or path, and where their files are. */
 #include "registry.h"
+#include "vfs_linked_list.h"
 
 #include <string.h>
 
@@ -150,10 +151,7 @@ VfsStatus plugins_load_optional(Vfs *vfs, const char *wanted)
 
 void plugins_remove(Vfs *vfs, Plugin *plugin)
 {
-    Plugin **link = &vfs->plugins;
-    while (*link != plugin)
-        link = &(*link)->next;
-    *link = plugin->next;
+    VFS_UNLINK_SINGLE(Plugin, vfs->plugins, plugin, next);
     module_release(plugin->module);
     memory_free(vfs, plugin);
 }

@@ -1,5 +1,6 @@
 /* The registered devices, by name. Each holds its module. */
 #include "registry.h"
+#include "vfs_linked_list.h"
 
 #include <string.h>
 
@@ -15,10 +16,7 @@ void registry_withdraw(Vfs *vfs, Device *device)
 {
     if (!atomic_exchange(&device->is_registered, false))
         return;
-    Device **link = &vfs->devices;
-    while (*link != device)
-        link = &(*link)->next;
-    *link = device->next;
+    VFS_UNLINK_SINGLE(Device, vfs->devices, device, next);
     module_release(device->module);
 }
 

@@ -38,7 +38,8 @@ uint64_t digest_bytes(uint64_t digest, const void *bytes, size_t size)
 }
 
 /* File times advance in ticks: a few milliseconds, or two seconds on FAT. */
-uint64_t tick_left_ns(uint64_t file_ns, uint64_t now_ns)
+/* How long a file system may yet give out `file_ns` as the present. */
+static uint64_t tick_left_ns(uint64_t file_ns, uint64_t now_ns)
 {
     uint64_t tick = file_ns % NS_PER_SECOND ? NS_PER_SECOND / 50 : 2 * NS_PER_SECOND;
     uint64_t left = file_ns + tick - now_ns;

@@ -128,8 +128,6 @@ void temporary_name(const char *target, int writer, char *out);
 bool temporary_has_name(const char *name);
 
 /* attributes.c */
-/* How long a file system may yet give out `file_ns` as the present. */
-uint64_t tick_left_ns(uint64_t file_ns, uint64_t now_ns);
 /* Changes with any change to the file, unless that comes in the same clock tick as the last. */
 uint64_t file_stamp(const Attributes *attributes);
 /* Changes with any change to the file, and sometimes without. */

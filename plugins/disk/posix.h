@@ -162,9 +162,7 @@ VfsStatus path_open(const Disk *disk, const char *path, int flags, int *out);
 VfsStatus path_resolve(const Disk *disk, const char *path, char *out);
 /* The failure that `error`, an errno value, stands for. `path` may be NULL. */
 VfsStatus host_error(const Disk *disk, int error, const char *path);
-/* The same for a path that is only looked for, and so is not found if the drive cannot hold it. */
-VfsStatus lookup_error(const Disk *disk, int error, const char *path);
-/* And for a name that could not be made, which is never "not found". */
+/* The same for a name that could not be made, which is never "not found". */
 VfsStatus creation_error(const Disk *disk, int error, const char *path);
 /* Closes idle archives if it needs their descriptors. */
 int open_in(const Disk *disk, int folder, const char *name, int flags);

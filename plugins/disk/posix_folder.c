@@ -1,7 +1,6 @@
 /* Listing, making and removing. */
 #include "posix.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <time.h>
 

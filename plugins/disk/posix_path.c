@@ -46,7 +46,8 @@ VfsStatus host_error(const Disk *disk, int error, const char *path)
     return vfs_fail(disk->host, status, "%s (%s/%s)", strerror(error), disk->root, path);
 }
 
-VfsStatus lookup_error(const Disk *disk, int error, const char *path)
+/* A path that is only looked for is not found if the drive cannot hold it. */
+static VfsStatus lookup_error(const Disk *disk, int error, const char *path)
 {
     bool cannot_exist = error == ENOTDIR || error == ENAMETOOLONG || means_bad_name(error);
     return host_error(disk, cannot_exist ? ENOENT : error, path);

@@ -1,5 +1,6 @@
 /* Reports the RAM disk's changes, through the extension of vfs_watch.h. */
 #include "store.h"
+#include "vfs_linked_list.h"
 #include "vfs_path.h"
 #include "vfs_watch.h"
 
@@ -74,10 +75,7 @@ static VfsStatus watch_add(void *state, VfsLayer *layer, const char *folder, boo
 static void watch_free(const VfsHost *host, Watch *watch)
 {
     host->lock(watch->store->lock);
-    Watch **link = &watch->store->watches;
-    while (*link != watch)
-        link = &(*link)->next_in_store;
-    *link = watch->next_in_store;
+    VFS_UNLINK_SINGLE(Watch, watch->store->watches, watch, next_in_store);
     host->unlock(watch->store->lock);
     host->release(host, watch->changes.bytes);
     host->release(host, watch);

@@ -1,6 +1,7 @@
 /* The table of folders, and its budget. */
 #include "cache.h"
 #include "vfs_linked_list.h"
+#include "vfs_text.h"
 
 #define BYTES_PER_SOURCE 256 /* about, with what its watch takes */
 
@@ -108,18 +109,11 @@ void folder_forget_index(Nocase *nocase, Folder *folder)
         nocase->epoch++;
 }
 
-static bool has_suffix(const char *name, size_t name_bytes, const char *suffix)
-{
-    size_t suffix_bytes = strlen(suffix);
-    return name_bytes > suffix_bytes &&
-           memcmp(name + name_bytes - suffix_bytes, suffix, suffix_bytes) == 0;
-}
-
 /* False if the folder has to be listed again. A marker changes another name than its own. */
 static bool doubt_name(Nocase *nocase, Folder *folder, const char *name, size_t name_bytes)
 {
-    if (has_suffix(name, name_bytes, VFS_MARKER_SUFFIX) ||
-        has_suffix(name, name_bytes, VFS_REPLACE_SUFFIX))
+    if (vfs_has_suffix(name, name_bytes, VFS_MARKER_SUFFIX) ||
+        vfs_has_suffix(name, name_bytes, VFS_REPLACE_SUFFIX))
         return false;
     if (!folder->index)
         return text_add(nocase->host, &folder->missed, name, name_bytes) == VFS_OK;

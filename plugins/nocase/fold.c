@@ -37,7 +37,8 @@ VfsStatus fold_name(const VfsHost *host, const char *name, size_t name_bytes, ch
     return VFS_OK;
 }
 
-char *text_room(const VfsHost *host, Text *text, size_t bytes)
+/* Room for `bytes` more at the end, or NULL. */
+static char *text_room(const VfsHost *host, Text *text, size_t bytes)
 {
     enum {
         LEAST_BYTES = 512 /* enough for most lookups */

@@ -5,6 +5,7 @@
  * that are cheap to keep, all folders get them once the layer is busy. Other watches last only
  * through a run of changes. If anything fails, the folder goes back to being checked by version. */
 #include "cache.h"
+#include "vfs_linked_list.h"
 #include "vfs_path.h"
 #include "vfs_watch.h"
 
@@ -68,10 +69,7 @@ static void watcher_leave(Nocase *nocase, Watcher *watcher)
 {
     if (--watcher->source_count > 0)
         return;
-    Watcher **link = &nocase->watchers;
-    while (*link != watcher)
-        link = &(*link)->next;
-    *link = watcher->next;
+    VFS_UNLINK_SINGLE(Watcher, nocase->watchers, watcher, next);
     watcher->table->destroy(watcher->state);
     nocase->host->release(nocase->host, watcher);
     nocase->version_count = 0;

@@ -62,8 +62,6 @@ typedef struct Nocase {
 
 VfsStatus fold_name(const VfsHost *host, const char *name, size_t name_bytes, char *key,
                     size_t *key_bytes);
-/* Room for `bytes` more at the end, or NULL. */
-char *text_room(const VfsHost *host, Text *text, size_t bytes);
 /* Both add a NUL. */
 VfsStatus text_add(const VfsHost *host, Text *text, const char *string, size_t bytes);
 VfsStatus text_add_key(const VfsHost *host, Text *text, const char *name, size_t name_bytes);

@@ -1,6 +1,7 @@
 /* Decoders are pooled by codec, not by pak, so a thousand mounted paks need only as many as there
  * are threads reading. A pool holds its codec's plugin until the last such pak is closed. */
 #include "reader.h"
+#include "vfs_linked_list.h"
 
 struct CodecPool {
     CodecPool *next;
@@ -53,10 +54,7 @@ void codec_pool_leave(CodecPool *pool)
     host->lock(shared->lock);
     bool is_unused = --pool->users == 0;
     if (is_unused) {
-        CodecPool **link = &shared->pools;
-        while (*link != pool)
-            link = &(*link)->next;
-        *link = pool->next;
+        VFS_UNLINK_SINGLE(CodecPool, shared->pools, pool, next);
     }
     host->unlock(shared->lock);
     if (!is_unused)

@@ -4,6 +4,7 @@
  * A client has `idle_ms` of patience. Waiting for it uses that up; each byte of a body that the
  * server wants earns a millisecond back, and only a request that passes the checks refills it. */
 #include "serve.h"
+#include "vfs_linked_list.h"
 
 #define NEVER INT64_MAX
 #define CHECK_INTERVAL_MS 2000
@@ -39,10 +40,7 @@ static void add_client(Server *server, MHD_socket socket, void **out)
 
 static void remove_client(Server *server, Client *client)
 {
-    Client **link = &server->clients;
-    while (*link != client)
-        link = &(*link)->next;
-    *link = client->next;
+    VFS_UNLINK_SINGLE(Client, server->clients, client, next);
     server->host->release(server->host, client);
 }
 

@@ -6,10 +6,9 @@
 /* What is left must be a name: not "", "." or "..". */
 static inline bool take_suffix(const char *name, size_t *bytes, const char *suffix)
 {
-    size_t suffix_bytes = strlen(suffix);
-    if (*bytes <= suffix_bytes || memcmp(name + *bytes - suffix_bytes, suffix, suffix_bytes) != 0)
+    if (!vfs_has_suffix(name, *bytes, suffix))
         return false;
-    size_t end = *bytes - suffix_bytes;
+    size_t end = *bytes - strlen(suffix);
     size_t start = end;
     while (start > 0 && name[start - 1] != '/')
         start--;

@@ -6,8 +6,6 @@
 #include "roster.h"
 #include "vfs_nocase.h"
 
-#include <string.h>
-
 #define MAX_NAMES_PER_LAYER 65536
 #define LEAST_SNAPSHOT_FOLDERS 8
 

@@ -35,7 +35,7 @@ static VfsStatus mix_in_version(const Place *place, void *context)
 }
 
 /* A folder's names change with the mounts, and with each layer that is not an archive. */
-uint64_t overlay_folder_version(Overlay *overlay, const char *path)
+static uint64_t overlay_folder_version(Overlay *overlay, const char *path)
 {
     uint64_t version = vfs_hash_mix(0, overlay->serial);
     (void)query_run(&(Query){overlay, path, TRAIT_LOOSE, mix_in_version, .context = &version});

@@ -156,7 +156,8 @@ VfsStatus roster_remove(Vfs *vfs, Roster **roster, uint64_t token, const Member 
 
 /* ---- Reading ---- */
 
-const Roster *roster_find(const Roster *roster, uint64_t token, const Member *member)
+/* The node for this token and this member's place in the order, or NULL. */
+static const Roster *roster_find(const Roster *roster, uint64_t token, const Member *member)
 {
     while (roster) {
         int order = compare_with_node(token, member, roster);

@@ -50,8 +50,6 @@ INTERNAL void roster_release(Vfs *vfs, Roster *roster);
 /* These two move the caller's reference to the result. After a failure it can only be released. */
 INTERNAL VfsStatus roster_put(Vfs *vfs, Roster **roster, RosterEntry entry);
 INTERNAL VfsStatus roster_remove(Vfs *vfs, Roster **roster, uint64_t token, const Member *member);
-/* The node for this token and this member's place in the order, or NULL. */
-INTERNAL const Roster *roster_find(const Roster *roster, uint64_t token, const Member *member);
 /* The next member that has this token, or with NULL `after` the first. */
 INTERNAL const Member *roster_next_with(const Roster *roster, uint64_t token, const Member *after);
 

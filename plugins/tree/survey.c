@@ -2,8 +2,6 @@
 #include "tree.h"
 #include "vfs_watch.h"
 
-#include <string.h>
-
 static Layer *under_plain_filters(Layer *layer)
 {
     while (layer->public.below && !layer->public.container && !layer_is_overlay(layer)) {

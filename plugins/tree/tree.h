@@ -378,7 +378,6 @@ INTERNAL Tree *tree_of(const Vfs *vfs);
 INTERNAL const VfsFileDevice *overlay_device(void);
 INTERNAL VfsStatus overlay_stat(VfsLayer *layer, const char *path, VfsStatDetail detail,
                                 VfsStat *out);
-INTERNAL uint64_t overlay_folder_version(Overlay *overlay, const char *path);
 /* `snapshot` may be NULL. */
 INTERNAL VfsStatus overlay_list_folder(Overlay *overlay, const NameIndex *snapshot,
                                        const char *path, VfsListBuilder *out);

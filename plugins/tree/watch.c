@@ -1,6 +1,7 @@
 /* Turns what sources report, and the mounts that come and go, into the paths that a game sees
  * differently. A change that a higher layer hides is no change. */
 #include "watch.h"
+#include "vfs_linked_list.h"
 
 #include <string.h>
 
@@ -366,10 +367,7 @@ void vfs_watch_close(VfsWatch *watch)
         return;
     Tree *tree = tree_of(watch->top->vfs);
     os_mutex_lock(&tree->lock);
-    VfsWatch **link = &tree->watches;
-    while (*link != watch)
-        link = &(*link)->next;
-    *link = watch->next;
+    VFS_UNLINK_SINGLE(VfsWatch, tree->watches, watch, next);
     os_mutex_unlock(&tree->lock);
     watch_free(watch);
 }

@@ -1,4 +1,5 @@
 /* Decides which folders a watch needs its sources to watch. */
+#include "vfs_linked_list.h"
 #include "watch.h"
 
 #include <string.h>
@@ -50,10 +51,7 @@ static void watched_free(VfsWatch *watch, Watched *watched)
 {
     Vfs *vfs = watch->top->vfs;
     if (watched->touched.count > 0) {
-        Watched **link = &watch->touched;
-        while (*link != watched)
-            link = &(*link)->next_touched;
-        *link = watched->next_touched;
+        VFS_UNLINK_SINGLE(Watched, watch->touched, watched, next_touched);
     }
     watched->watcher->table->remove(watched->watcher->state, watched);
     layer_release(watched->source);

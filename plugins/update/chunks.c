@@ -1,6 +1,7 @@
 /* A download's chunks. One counts once it passes its checksum. So a run that was killed needs no
  * journal, and a game can read any chunk at any time: what is missing is fetched first. */
 #include "update.h"
+#include "vfs_linked_list.h"
 
 #define MOST_RUN_CHUNKS 16 /* that a read fetches in one request */
 #define MOST_EXPECTED_BYTES ((uint64_t)1 << 20)
@@ -34,10 +35,7 @@ void download_unclaim(Download *download, const Claim *claim)
 {
     const VfsHost *host = download->host;
     host->lock(download->part_lock);
-    Claim **link = &download->claims;
-    while (*link != claim)
-        link = &(*link)->next;
-    *link = claim->next;
+    VFS_UNLINK_SINGLE(Claim, download->claims, claim, next);
     host->wake_all(download->changed);
     host->unlock(download->part_lock);
 }

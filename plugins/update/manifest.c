@@ -1,5 +1,6 @@
 /* The manifest's text, and the names of a site's files. */
 #include "update.h"
+#include "vfs_text.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -7,7 +8,6 @@
 #include <xxhash.h>
 
 #define BLANKS " \t\r\n"
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define FORMAT_VERSION 1
 #define NAME_START "release-"
 #define HEX_DIGITS "0123456789abcdef"
@@ -138,8 +138,7 @@ static bool is_consistent(const Manifest *manifest)
 
 VfsStatus manifest_parse(const VfsHost *host, const char *text, Manifest *out)
 {
-    bool has_mark = strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0;
-    Words words = {.rest = has_mark ? text + strlen(BYTE_ORDER_MARK) : text};
+    Words words = {.rest = text + vfs_text_file_lead(text, strlen(text))};
     expect_word(&words, "libvfs");
     expect_word(&words, "site");
     uint64_t version = take_decimal(&words, UINT32_MAX);

@@ -1,6 +1,7 @@
 /* The source "update-part" gives the library bytes that are in no folder yet: a manifest in memory,
  * or a pak whose missing chunks are fetched as they are read. */
 #include "update.h"
+#include "vfs_linked_list.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -24,10 +25,7 @@ void offer_withdraw(Offer *offer)
     if (!shared)
         return;
     shared->host->lock(shared->lock);
-    Offer **link = &shared->offers;
-    while (*link != offer)
-        link = &(*link)->next;
-    *link = offer->next;
+    VFS_UNLINK_SINGLE(Offer, shared->offers, offer, next);
     shared->host->unlock(shared->lock);
     offer->shared = NULL;
 }

@@ -1,6 +1,7 @@
 /* An update that runs while the game plays. It starts when the folder is first mounted, settles at
  * once which paks make up the version, and downloads the rest on a thread of its own. */
 #include "update.h"
+#include "vfs_linked_list.h"
 
 #include <stdio.h>
 
@@ -300,10 +301,7 @@ void session_leave(Session *session)
     lock(session);
     bool is_last = --session->references == 0;
     if (is_last) {
-        Session **link = &session->shared->sessions;
-        while (*link != session)
-            link = &(*link)->next;
-        *link = session->next;
+        VFS_UNLINK_SINGLE(Session, session->shared->sessions, session, next);
     }
     unlock(session);
     if (is_last)

@@ -2,7 +2,6 @@
 #include "trial.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 #define RANDOM_READS 60
 #define PARALLEL_READS 24

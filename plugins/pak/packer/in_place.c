@@ -3,8 +3,6 @@
  * uses is touched. A version 2 pak is copied into a new file of version 3 instead. */
 #include "packer.h"
 
-#include <string.h>
-
 static size_t depth_of(const VfsLayer *layer)
 {
     return layer ? 1 + depth_of(layer->below) : 0;

@@ -1,7 +1,6 @@
 /* Settles what the new pak will say of others: its bases, and those that it replaces. */
 #include "packer.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* ---- Patterns ---- */

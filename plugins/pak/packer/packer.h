@@ -313,7 +313,6 @@ VfsStatus review_names(Packer *packer);
 size_t item_path(const Packer *packer, size_t item, char *out);
 PakHash item_hash(const Packer *packer, size_t item);
 VfsStatus source_explain(const Packer *packer, VfsStatus status, const char *path);
-VfsStatus source_explain_item(const Packer *packer, VfsStatus status, size_t item);
 VfsStatus source_open(const Packer *packer, size_t item, VfsHandle **out);
 VfsStatus source_read(const Packer *packer, size_t item, VfsHandle *file, uint64_t offset,
                       void *buffer, size_t size);

@@ -3,6 +3,7 @@
 #include "packer.h"
 #include "vfs_nocase.h"
 #include "vfs_table.h"
+#include "vfs_text.h"
 #include "vfs_windows_names.h"
 
 #include <string.h>
@@ -46,13 +47,11 @@ static size_t hidden_bytes(const Review *review, size_t item)
 {
     const char *name = item_name(review->packer, item);
     size_t bytes = strlen(name);
-    size_t suffix_bytes = strlen(VFS_MARKER_SUFFIX);
     if (is_deleted(review, item))
         return bytes;
     bool is_marker = is_patch(review->packer) && !review->packer->items[item].is_folder &&
-                     bytes > suffix_bytes &&
-                     strcmp(name + bytes - suffix_bytes, VFS_MARKER_SUFFIX) == 0;
-    return is_marker ? bytes - suffix_bytes : 0;
+                     vfs_has_suffix(name, bytes, VFS_MARKER_SUFFIX);
+    return is_marker ? bytes - strlen(VFS_MARKER_SUFFIX) : 0;
 }
 
 /* Both names are cut to what leaves room for the reason. */

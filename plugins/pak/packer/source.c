@@ -36,7 +36,7 @@ VfsStatus source_explain(const Packer *packer, VfsStatus status, const char *pat
     return vfs_explain(packer->host, status, "%s%s%s", source, separate ? "/" : "", path);
 }
 
-VfsStatus source_explain_item(const Packer *packer, VfsStatus status, size_t item)
+static VfsStatus source_explain_item(const Packer *packer, VfsStatus status, size_t item)
 {
     char path[VFS_MAX_PATH_BYTES];
     item_path(packer, item, path);

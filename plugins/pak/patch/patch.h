@@ -146,9 +146,6 @@ VfsStatus version_2_read_head(const Content *delta, DeltaHead *out);
 /* Moves `*range` and `*content` one step towards the blocks, and cuts the range at its extent. */
 VfsStatus version_2_follow(Content *content, VfsExtent *range);
 
-/* rebuild.c */
-VfsStatus piece_read(const Piece *piece, uint8_t *out);
-
 /* cache.c: decoded blocks, for all the patches of a Vfs and their bases. */
 BlockCache *cache_new(const VfsHost *host); /* NULL when out of memory */
 void cache_free(BlockCache *cache);         /* takes NULL */

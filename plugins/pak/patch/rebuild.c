@@ -126,7 +126,7 @@ static VfsStatus check_limits(const Rebuild *rebuild)
                     rebuild->pak->name);
 }
 
-VfsStatus piece_read(const Piece *piece, uint8_t *out)
+static VfsStatus piece_read(const Piece *piece, uint8_t *out)
 {
     const VfsHost *host = piece->pak->host;
     Rebuild rebuild = {.pak = piece->pak};

@@ -1,10 +1,9 @@
 /* Matches the lines of the lists of names to records, and builds the folder tree from them. */
 #include "reader.h"
+#include "vfs_text.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-
-#define MARK_BYTES (sizeof V1_BYTE_ORDER_MARK - 1)
 
 /* What a record is called so far. */
 typedef struct Name {
@@ -56,10 +55,9 @@ static bool is_blank(char letter)
 /* Spaces at its ends are part of a name if that finds an entry. False for a stray line. */
 static bool take_line(PakV1 *pak, Name *names, char *line, size_t bytes, bool is_given)
 {
-    if (bytes >= MARK_BYTES && memcmp(line, V1_BYTE_ORDER_MARK, MARK_BYTES) == 0) {
-        line += MARK_BYTES;
-        bytes -= MARK_BYTES;
-    }
+    size_t mark_bytes = vfs_text_file_lead(line, bytes);
+    line += mark_bytes;
+    bytes -= mark_bytes;
     if (bytes == 0 || try_line(pak, names, line, bytes, is_given))
         return true;
     size_t start = 0;

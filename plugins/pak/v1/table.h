@@ -12,7 +12,6 @@
 #define V1_LIST_NAME "__names.txt"
 #define V1_MAX_LIST_BYTES ((size_t)256 << 20)
 #define V1_NO_RECORD UINT32_MAX
-#define V1_BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 typedef struct V1Record {
     uint8_t hash[MD5_BYTES];

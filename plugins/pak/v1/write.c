@@ -3,6 +3,7 @@
 #include "../packer/packer.h"
 #include "table.h"
 #include "vfs_catalog.h"
+#include "vfs_text.h"
 
 #include <inttypes.h>
 
@@ -43,8 +44,7 @@ static VfsStatus check_name(const Packer *packer, const char *path)
         problem = "has the name that a version 1 pak keeps for its list of names";
     else if (!packer->options.no_names && strpbrk(path, LINE_END))
         problem = "has a line break in its path, which a list of names cannot hold";
-    else if (!packer->options.no_names &&
-             strncmp(path, V1_BYTE_ORDER_MARK, strlen(V1_BYTE_ORDER_MARK)) == 0)
+    else if (!packer->options.no_names && vfs_text_file_lead(path, strlen(path)) > 0)
         problem = "starts with a byte order mark, which a list of names cannot hold";
     if (!problem)
         return VFS_OK;
