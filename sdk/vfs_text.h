@@ -110,6 +110,17 @@ static inline void vfs_escape(char *out, size_t room, const char *text)
     }
 }
 
+/* Moves `*text` past a decimal number, which stops growing at UINT64_MAX. False with no digit. */
+static inline bool vfs_take_decimal(const char **text, uint64_t *out)
+{
+    const char *start = *text;
+    for (*out = 0; **text >= '0' && **text <= '9'; ++*text) {
+        uint64_t digit = (uint64_t)(**text - '0');
+        *out = *out > (UINT64_MAX - digit) / 10 ? UINT64_MAX : *out * 10 + digit;
+    }
+    return *text > start;
+}
+
 /* Reads a whole number with an optional K, M or G (powers of 1,024), such as "4096", "512k" or
  * "64 MiB". Returns false, and leaves `*out` alone, if `text` is anything else or too large. */
 static inline bool vfs_parse_size(const char *text, uint64_t *out)

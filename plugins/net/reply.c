@@ -5,6 +5,7 @@
 #endif
 
 #include "http.h"
+#include "vfs_text.h"
 
 #include <inttypes.h>
 
@@ -110,10 +111,8 @@ static bool take_number(const char **text, const char *before, uint64_t *out)
 {
     if (!curl_strnequal(*text, before, strlen(before)))
         return false;
-    const char *digits = *text += strlen(before);
-    for (*out = 0; **text >= '0' && **text <= '9' && *out < INT64_MAX / 10; ++*text)
-        *out = *out * 10 + (uint64_t)(**text - '0');
-    return *text > digits;
+    *text += strlen(before);
+    return vfs_take_decimal(text, out) && *out <= INT64_MAX;
 }
 
 static bool read_range(const char *text, Reply *reply)

@@ -5,14 +5,9 @@
 
 #define BYTES_PER_SOURCE 256 /* about, with what its watch takes */
 
-static uint64_t hash_of(const Nocase *nocase, const char *path, size_t path_bytes)
-{
-    return vfs_hash_bytes((uintptr_t)nocase, path, path_bytes);
-}
-
 Folder *folder_find(const Nocase *nocase, const char *path, size_t path_bytes)
 {
-    VfsTableSearch search = vfs_table_search(hash_of(nocase, path, path_bytes));
+    VfsTableSearch search = vfs_table_search(hash_for(nocase, path, path_bytes));
     for (;;) {
         Folder *folder = vfs_map_next(&nocase->folders, &search);
         if (!folder)
@@ -33,7 +28,7 @@ static void evict(Nocase *nocase, Folder *folder)
     const VfsHost *host = nocase->host;
     follow_end(nocase, folder);
     shortcut_remove(nocase, folder);
-    vfs_map_remove(&nocase->folders, hash_of(nocase, folder->path, folder->path_bytes), folder);
+    vfs_map_remove(&nocase->folders, hash_for(nocase, folder->path, folder->path_bytes), folder);
     VFS_UNLINK(&nocase->by_use, folder);
     nocase->cached_bytes -= folder->bytes;
     if (nocase->largest == folder)
@@ -68,7 +63,7 @@ Folder *folder_enter(Nocase *nocase, const char *path, size_t path_bytes)
     folder->since = UINT64_MAX;
     folder->path_bytes = path_bytes;
     memcpy(folder->path, path, path_bytes);
-    vfs_map_add(&nocase->folders, hash_of(nocase, path, path_bytes), folder);
+    vfs_map_add(&nocase->folders, hash_for(nocase, path, path_bytes), folder);
     VFS_LINK_LAST(&nocase->by_use, folder);
     return folder;
 }

@@ -30,12 +30,6 @@ struct Index {
     bool is_partial;
 };
 
-/* Seeded by an address, so that no archive can be made whose names all share a hash. */
-static uint64_t hash_of(const Index *index, const char *key, size_t key_bytes)
-{
-    return vfs_hash_bytes((uintptr_t)index, key, key_bytes);
-}
-
 static const char *name_of(const Index *index, const Slot *slot)
 {
     return index->text.bytes + slot->key + slot->key_bytes + 1;
@@ -48,7 +42,7 @@ static Slot *next_slot(const Index *index, const Slot *slot)
 
 static inline Slot *first_slot(const Index *index, const char *key, size_t key_bytes)
 {
-    VfsTableSearch search = vfs_table_search(hash_of(index, key, key_bytes));
+    VfsTableSearch search = vfs_table_search(hash_for(index, key, key_bytes));
     for (;;) {
         uint32_t number = vfs_table_next(&index->table, &search);
         if (number == 0)
@@ -85,7 +79,7 @@ static Slot *keep_draft(Index *index, Slot *first)
         slot->next = first->next;
         first->next = (uint32_t)index->count;
     } else {
-        uint64_t hash = hash_of(index, index->text.bytes + slot->key, slot->key_bytes);
+        uint64_t hash = hash_for(index, index->text.bytes + slot->key, slot->key_bytes);
         vfs_table_add(&index->table, hash, (uint32_t)index->count);
     }
     return slot;

@@ -243,4 +243,10 @@ VfsStatus nocase_make_folder(VfsLayer *layer, const char *path);
 VfsStatus nocase_remove(VfsLayer *layer, const char *path);
 VfsStatus nocase_rename(VfsLayer *layer, const char *from, const char *to);
 
+/* Seeded by an address, so that no archive can be made whose names all share a hash. */
+static inline uint64_t hash_for(const void *owner, const char *key, size_t key_bytes)
+{
+    return vfs_hash_bytes((uintptr_t)owner, key, key_bytes);
+}
+
 #endif

@@ -7,14 +7,9 @@
 
 #define MAX_NAME_BYTES 256 /* a longer name goes the long way */
 
-static uint64_t hash_of(const Nocase *nocase, const char *folded, size_t bytes)
-{
-    return vfs_hash_bytes((uintptr_t)nocase, folded, bytes);
-}
-
 static Folder *find_shortcut(const Nocase *nocase, const char *folded, size_t bytes)
 {
-    VfsTableSearch search = vfs_table_search(hash_of(nocase, folded, bytes));
+    VfsTableSearch search = vfs_table_search(hash_for(nocase, folded, bytes));
     for (;;) {
         Folder *folder = vfs_map_next(&nocase->shortcuts, &search);
         if (!folder)
@@ -28,7 +23,7 @@ void shortcut_remove(Nocase *nocase, Folder *folder)
 {
     if (!folder->shortcut)
         return;
-    uint64_t hash = hash_of(nocase, folder->shortcut, folder->shortcut_bytes);
+    uint64_t hash = hash_for(nocase, folder->shortcut, folder->shortcut_bytes);
     vfs_map_remove(&nocase->shortcuts, hash, folder);
     nocase->host->release(nocase->host, folder->shortcut);
     folder->shortcut = NULL;
@@ -52,7 +47,7 @@ static void file_under(Nocase *nocase, Folder *folder, const char *folded, size_
         return;
     memcpy(folder->shortcut, folded, bytes);
     folder->shortcut_bytes = bytes;
-    vfs_map_add(&nocase->shortcuts, hash_of(nocase, folded, bytes), folder);
+    vfs_map_add(&nocase->shortcuts, hash_for(nocase, folded, bytes), folder);
 }
 
 void shortcut_add(Nocase *nocase, const Lookup *lookup, const char *typed, size_t typed_bytes,

@@ -20,7 +20,7 @@ bool authority_split(const char *text, size_t size, char name[MAX_HOST_BYTES], c
     if (rest < end && *rest == ':') {
         uint64_t number = 0;
         *port = ++rest;
-        if (!take_number(&rest, &number) || number > MAX_PORT)
+        if (!vfs_take_decimal(&rest, &number) || number > MAX_PORT)
             return false;
     }
     return rest == end;

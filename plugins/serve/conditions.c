@@ -41,7 +41,7 @@ static bool take_field(const char **text, int *out)
 {
     uint64_t number = 0;
     *text += strspn(*text, " ,-:");
-    bool is_valid = take_number(text, &number) && number <= 9999;
+    bool is_valid = vfs_take_decimal(text, &number) && number <= 9999;
     *out = is_valid ? (int)number : 0;
     return is_valid;
 }
@@ -174,10 +174,10 @@ Answer choose_range(const Request *request, const VfsStat *stat, ByteRange *out)
         return MHD_HTTP_OK;
     uint64_t first = 0;
     uint64_t last = 0;
-    bool has_first = take_number(&text, &first);
+    bool has_first = vfs_take_decimal(&text, &first);
     if (*text++ != '-')
         return MHD_HTTP_OK;
-    bool has_last = take_number(&text, &last);
+    bool has_last = vfs_take_decimal(&text, &last);
     if (!is_same_word(text, "") || (has_last ? last < first : !has_first))
         return MHD_HTTP_OK;
 

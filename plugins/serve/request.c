@@ -139,7 +139,7 @@ static bool is_worth_draining(const Request *request)
     return !request_header(request, MHD_HTTP_HEADER_EXPECT) &&
            !request_header(request, MHD_HTTP_HEADER_TRANSFER_ENCODING) &&
            request_count_headers(request, MHD_HTTP_HEADER_CONTENT_LENGTH, NULL, NULL) <= 1 &&
-           (!length || (take_number(&length, &size) && size <= MAX_DRAINED_BYTES));
+           (!length || (vfs_take_decimal(&length, &size) && size <= MAX_DRAINED_BYTES));
 }
 
 static enum MHD_Result send_reply(Request *request)

@@ -82,13 +82,3 @@ bool is_same_word(const char *text, const char *word)
     const char *rest = vfs_after_prefix(text, word);
     return rest && rest[strspn(rest, " \t")] == '\0';
 }
-
-bool take_number(const char **text, uint64_t *out)
-{
-    const char *start = *text;
-    for (*out = 0; **text >= '0' && **text <= '9'; ++*text) {
-        uint64_t digit = (uint64_t)(**text - '0');
-        *out = *out > (UINT64_MAX - digit) / 10 ? UINT64_MAX : *out * 10 + digit;
-    }
-    return *text > start;
-}

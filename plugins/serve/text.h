@@ -26,7 +26,5 @@ void text_free(Text *text);
 
 /* Ignores the case of ASCII letters, and blanks after the word. */
 bool is_same_word(const char *text, const char *word);
-/* Moves `*text` past a decimal number, which stops growing at UINT64_MAX. False with no digit. */
-bool take_number(const char **text, uint64_t *out);
 
 #endif

@@ -65,18 +65,13 @@ static VfsStatus unless_deleted(VfsStatus status, const VfsStat *stat)
     return status == VFS_OK && stat->kind == VFS_KIND_DELETED ? VFS_ERROR_NOT_FOUND : status;
 }
 
-static VfsStatus stat_stored_at(const Place *place, void *context)
-{
-    return place_stat(place, VFS_STAT_STORED, context);
-}
-
 /* It leaves out a folder's version, which takes a look at each folder above it. */
 static VfsStatus stat_visible(VfsLayer *layer, const char *path, VfsStat *out)
 {
     *out = (VfsStat){.kind = VFS_KIND_FOLDER};
     if (path[0] == '\0')
         return VFS_OK;
-    Search search = {.visit = stat_stored_at, .context = out};
+    Search search = {.visit = place_stat_stored, .context = out};
     return unless_deleted(search_layer(layer_of(layer), path, &search), out);
 }
 

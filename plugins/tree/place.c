@@ -264,3 +264,8 @@ VfsStatus member_walk(const Member *member, const char *from, VfsWalkFunction *v
         return status;
     return listing_walk(layer, path, visit_in_tree, &(MemberWalk){member, visit, context});
 }
+
+VfsStatus place_stat_stored(const Place *place, void *stat)
+{
+    return place_stat(place, VFS_STAT_STORED, stat);
+}

@@ -578,6 +578,7 @@ static inline bool family_entry_has(const FamilyEntry *entry, uint32_t rank)
 
 /* place.c */
 INTERNAL VfsStatus place_stat(const Place *place, VfsStatDetail detail, VfsStat *out);
+INTERNAL VfsStatus place_stat_stored(const Place *place, void *stat); /* for Search.visit */
 INTERNAL VfsStatus place_examine(const Place *place, Presence *out);
 INTERNAL VfsStatus place_cover(const Place *place, Cover *out);
 /* Visits all that a member has, hidden or not, by its paths in the tree. `from` is one of those.

@@ -27,15 +27,10 @@ void view_take_snapshot(LayerView *view, const char *folder)
     view->snapshot = overlay_snapshot(view->overlay, folder);
 }
 
-static VfsStatus stat_in_view(const Place *place, void *context)
-{
-    return place_stat(place, VFS_STAT_STORED, context);
-}
-
 VfsStatus view_find_kind(const LayerView *view, const char *path, VfsKind *out)
 {
     VfsStat stat;
-    Search search = {.visit = stat_in_view, .context = &stat, .snapshot = view->snapshot};
+    Search search = {.visit = place_stat_stored, .context = &stat, .snapshot = view->snapshot};
     VfsStatus status = view->snapshot ? overlay_search(view->overlay, path, &search)
                                       : layer_stat(view->layer, path, VFS_STAT_STORED, &stat);
     if (status == VFS_OK)
