@@ -1,4 +1,4 @@
-/* Searching an array of structs that is sorted by an offset. */
+/* Sorting numbers, and searching an array of structs that is sorted by an offset. */
 #ifndef VFS_SORTED_H
 #define VFS_SORTED_H
 
@@ -19,6 +19,14 @@ static inline size_t vfs_sorted_count_up_to(const void *items, size_t count, siz
             high = middle;
     }
     return low;
+}
+
+/* For qsort and bsearch, on an array of uint64_t. */
+static inline int vfs_compare_u64(const void *left_value, const void *right_value)
+{
+    uint64_t left = *(const uint64_t *)left_value;
+    uint64_t right = *(const uint64_t *)right_value;
+    return (left > right) - (left < right);
 }
 
 #endif

@@ -42,6 +42,16 @@ static inline size_t vfs_utf8_put(uint32_t point, char *out)
     return extra + 1;
 }
 
+static inline bool vfs_is_blank(char letter)
+{
+    return letter == ' ' || letter == '\t';
+}
+
+static inline bool vfs_is_digit(char letter)
+{
+    return letter >= '0' && letter <= '9';
+}
+
 /* Whatever the program's locale. */
 static inline char vfs_ascii_lower(char letter)
 {
@@ -114,7 +124,7 @@ static inline void vfs_escape(char *out, size_t room, const char *text)
 static inline bool vfs_take_decimal(const char **text, uint64_t *out)
 {
     const char *start = *text;
-    for (*out = 0; **text >= '0' && **text <= '9'; ++*text) {
+    for (*out = 0; vfs_is_digit(**text); ++*text) {
         uint64_t digit = (uint64_t)(**text - '0');
         *out = *out > (UINT64_MAX - digit) / 10 ? UINT64_MAX : *out * 10 + digit;
     }
@@ -125,16 +135,11 @@ static inline bool vfs_take_decimal(const char **text, uint64_t *out)
  * "64 MiB". Returns false, and leaves `*out` alone, if `text` is anything else or too large. */
 static inline bool vfs_parse_size(const char *text, uint64_t *out)
 {
-    size_t digit_count = strspn(text, "0123456789");
+    const char *unit = text;
     uint64_t number = 0;
-    for (size_t i = 0; i < digit_count; i++) {
-        unsigned digit = (unsigned)(text[i] - '0');
-        if (number > (UINT64_MAX - digit) / 10)
-            return false;
-        number = number * 10 + digit;
-    }
+    if (!vfs_take_decimal(&unit, &number) || number == UINT64_MAX)
+        return false;
 
-    const char *unit = text + digit_count;
     unit += strspn(unit, " \t");
     unsigned shift = 0;
     if (*unit == 'K' || *unit == 'k')
@@ -147,7 +152,7 @@ static inline bool vfs_parse_size(const char *text, uint64_t *out)
         unit += unit[1] == 'i' || unit[1] == 'I' ? 2 : 1;
     if (*unit == 'B' || *unit == 'b')
         unit++;
-    if (digit_count == 0 || *unit != '\0' || number > UINT64_MAX >> shift)
+    if (*unit != '\0' || number > UINT64_MAX >> shift)
         return false;
     *out = number << shift;
     return true;

@@ -77,17 +77,10 @@ VfsStatus identities_add_mounted(Identities *identities, Vfs *vfs, const char *d
     return status == VFS_ERROR_NOT_FOUND ? VFS_OK : status;
 }
 
-static int compare_identities(const void *left_value, const void *right_value)
-{
-    uint64_t left = *(const uint64_t *)left_value;
-    uint64_t right = *(const uint64_t *)right_value;
-    return (left > right) - (left < right);
-}
-
 void identities_sort(Identities *identities)
 {
     if (identities->count > 0)
-        qsort(identities->values, identities->count, sizeof(uint64_t), compare_identities);
+        qsort(identities->values, identities->count, sizeof(uint64_t), vfs_compare_u64);
 }
 
 static size_t count_up_to(const Identities *sorted, uint64_t identity)

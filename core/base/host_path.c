@@ -32,7 +32,7 @@ static bool starts_with_foreign_variable(const char *path)
     if (path[0] != '$' && path[0] != '~' && path[0] != '%')
         return false;
     size_t name_bytes = strspn(path + 1, VARIABLE_LETTERS);
-    if (name_bytes > 0 && text_is_digit(path[1]))
+    if (name_bytes > 0 && vfs_is_digit(path[1]))
         return false;
     if (path[0] == '$')
         return name_bytes > 0 || path[1] == '{' || path[1] == '(';

@@ -18,9 +18,9 @@ static VfsStatus refuse_name(const char *text, size_t bytes, size_t quoted_bytes
 
 VfsStatus name_parse_part(const char *text, size_t bytes, Name *out)
 {
-    for (; bytes > 0 && text_is_blank(text[0]); bytes--)
+    for (; bytes > 0 && vfs_is_blank(text[0]); bytes--)
         text++;
-    while (bytes > 0 && text_is_blank(text[bytes - 1]))
+    while (bytes > 0 && vfs_is_blank(text[bytes - 1]))
         bytes--;
     if (bytes == 0)
         return fail(VFS_ERROR_CONFIG, "a name is missing");
@@ -28,7 +28,7 @@ VfsStatus name_parse_part(const char *text, size_t bytes, Name *out)
     *out = (Name){{0}};
     for (size_t i = 0; i < bytes; i++) {
         char letter = vfs_ascii_lower(text[i]);
-        bool allowed = (letter >= 'a' && letter <= 'z') || text_is_digit(letter) || letter == '_' ||
+        bool allowed = (letter >= 'a' && letter <= 'z') || vfs_is_digit(letter) || letter == '_' ||
                        letter == '-';
         if (i + 1 == sizeof out->text)
             return refuse_name(text, bytes, OVERLONG_QUOTE_BYTES);
@@ -91,10 +91,10 @@ void text_lower_all(char *text)
 
 char *text_trim(char *text)
 {
-    while (text_is_blank(*text))
+    while (vfs_is_blank(*text))
         text++;
     size_t bytes = strlen(text);
-    while (bytes > 0 && text_is_blank(text[bytes - 1]))
+    while (bytes > 0 && vfs_is_blank(text[bytes - 1]))
         text[--bytes] = '\0';
     return text;
 }

@@ -18,16 +18,6 @@ typedef struct Suggestion {
     size_t distance;
 } Suggestion;
 
-static inline bool text_is_blank(char letter)
-{
-    return letter == ' ' || letter == '\t';
-}
-
-static inline bool text_is_digit(char letter)
-{
-    return letter >= '0' && letter <= '9';
-}
-
 /* Trims and lowers the first `bytes` of `text`, and fails if that is not a name. */
 INTERNAL VfsStatus name_parse_part(const char *text, size_t bytes, Name *out);
 INTERNAL VfsStatus name_parse(const char *text, Name *out);

@@ -68,7 +68,7 @@ static bool starts_comment(const char *line, const char *at, LineScan scan)
 {
     if (*at != ';' && *at != '#')
         return false;
-    if (at == line || text_is_blank(at[-1]) || scan.is_after_quote)
+    if (at == line || vfs_is_blank(at[-1]) || scan.is_after_quote)
         return true;
     return !scan.is_in_value && at[-1] == ']';
 }
@@ -80,7 +80,7 @@ static VfsStatus cut_comment(char *line)
     LineScan scan = {0};
     char *at = line;
     for (; *at && !starts_comment(line, at, scan); at++) {
-        if (text_is_blank(*at))
+        if (vfs_is_blank(*at))
             continue;
         VfsStatus status = check_character(at);
         if (status != VFS_OK)

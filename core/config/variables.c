@@ -67,7 +67,7 @@ VfsStatus config_expand(const ConfigLine *line, const char *text)
 static VfsStatus append_item(char *list, const char *item)
 {
     const char *quote = "";
-    if (strchr(item, ',') || strchr("\"' \t", item[0]) || text_is_blank(item[strlen(item) - 1]))
+    if (strchr(item, ',') || strchr("\"' \t", item[0]) || vfs_is_blank(item[strlen(item) - 1]))
         quote = strchr(item, '"') ? "'" : "\"";
     if (quote[0] && strchr(item, quote[0]))
         return fail(VFS_ERROR_CONFIG, "an item needs quotes, but holds both kinds of them");

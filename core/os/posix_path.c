@@ -1,10 +1,15 @@
 #include "os.h"
 #include "vfs_host_path.h"
-#include "vfs_program.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#if defined(__APPLE__)
+#include <mach-o/dyld.h>
+#elif defined(__FreeBSD__)
+#include <sys/sysctl.h>
+#endif
 
 bool os_path_exists(const char *path)
 {
@@ -45,7 +50,33 @@ bool os_user_folder(UserFolder folder, char *out)
     return false;
 }
 
+/* POSIX has no call for this, so each system has its own. */
 bool os_program_file(char *out)
 {
-    return vfs_program_file(out);
+    const char *problem = "the system does not give the program's path";
+#if defined(__APPLE__)
+    char as_started[VFS_MAX_PATH_BYTES];
+    uint32_t room = sizeof as_started;
+    if (_NSGetExecutablePath(as_started, &room) == 0 && realpath(as_started, out))
+        return true;
+#elif defined(__FreeBSD__)
+    const int this_process = -1;
+    const int question[] = {CTL_KERN, KERN_PROC, KERN_PROC_PATHNAME, this_process};
+    size_t room = VFS_MAX_PATH_BYTES;
+    if (sysctl(question, sizeof question / sizeof *question, out, &room, NULL, 0) == 0 && room > 1)
+        return true;
+#elif defined(__EMSCRIPTEN__)
+    /* The program is in no file. It counts as lying at the top, where preloaded files go. */
+    if (snprintf(out, VFS_MAX_PATH_BYTES, "/program") > 0)
+        return true;
+#else
+    ssize_t size = readlink("/proc/self/exe", out, VFS_MAX_PATH_BYTES);
+    if (size > 0 && size < VFS_MAX_PATH_BYTES) {
+        out[size] = '\0';
+        return true;
+    }
+    problem = "/proc/self/exe is missing, or its path is too long";
+#endif
+    (void)snprintf(out, VFS_MAX_PATH_BYTES, "%s", problem);
+    return false;
 }

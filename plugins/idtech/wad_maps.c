@@ -1,4 +1,5 @@
 /* Which lumps make a map. A WAD says so only by their order and their names. */
+#include "vfs_text.h"
 #include "wad.h"
 
 #include <stdio.h>
@@ -32,17 +33,12 @@ static const Part *part_of(const Lump *lump)
     return NULL;
 }
 
-static bool is_digit(char letter)
-{
-    return letter >= '0' && letter <= '9';
-}
-
 /* MAP01 or E1M1, as the games themselves name maps. */
 static bool is_classic_name(const char *name)
 {
     if (strncmp(name, "MAP", 3) == 0)
-        return is_digit(name[3]) && is_digit(name[4]) && name[5] == '\0';
-    return name[0] == 'E' && is_digit(name[1]) && name[2] == 'M' && is_digit(name[3]) &&
+        return vfs_is_digit(name[3]) && vfs_is_digit(name[4]) && name[5] == '\0';
+    return name[0] == 'E' && vfs_is_digit(name[1]) && name[2] == 'M' && vfs_is_digit(name[3]) &&
            name[4] == '\0';
 }
 

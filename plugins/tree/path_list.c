@@ -24,7 +24,7 @@ static int natural_order(const char *left, const char *right)
 {
     int spelling = strcmp(left, right); /* settles "01" against "1", and "A" against "a" */
     while (*left && *right) {
-        if (!text_is_digit(*left) || !text_is_digit(*right)) {
+        if (!vfs_is_digit(*left) || !vfs_is_digit(*right)) {
             if (vfs_ascii_lower(*left) != vfs_ascii_lower(*right))
                 break;
             left++;

@@ -1,4 +1,5 @@
 /* Finds the paths that a game sees differently because mounts have come or gone. */
+#include "vfs_sorted.h"
 #include "watch.h"
 
 #include <stdlib.h>
@@ -57,13 +58,6 @@ static VfsStatus collect_path(void *context, const char *path, VfsKind kind)
     return status == VFS_OK ? listing_add_path(&difference->paths, path, KIND_REPLACING) : status;
 }
 
-static int compare_serials(const void *left_serial, const void *right_serial)
-{
-    uint64_t left = *(const uint64_t *)left_serial;
-    uint64_t right = *(const uint64_t *)right_serial;
-    return (left > right) - (left < right);
-}
-
 static VfsStatus note_kept_match(void *context, const Member *member)
 {
     Difference *difference = context;
@@ -80,7 +74,7 @@ static VfsStatus collect_member(void *context, const Member *member)
     Difference *difference = context;
     if (difference->kept_count > 0 &&
         bsearch(&member->match->serial, difference->kept_matches, difference->kept_count,
-                sizeof(uint64_t), compare_serials))
+                sizeof(uint64_t), vfs_compare_u64))
         return VFS_OK;
     difference->member = member;
     difference->turn = (ListTurn){.rank = overlay_rank_of(difference->overlay, member)};
@@ -100,7 +94,7 @@ static VfsStatus collect_difference(VfsWatch *watch, Overlay *overlay, Overlay *
     VfsStatus status =
         overlay_each_not_in(other, overlay, TRAIT_SEARCHED, note_kept_match, &difference);
     if (difference.kept_count > 1)
-        qsort(difference.kept_matches, difference.kept_count, sizeof(uint64_t), compare_serials);
+        qsort(difference.kept_matches, difference.kept_count, sizeof(uint64_t), vfs_compare_u64);
     if (status == VFS_OK)
         status = overlay_each_not_in(overlay, other, TRAIT_SEARCHED, collect_member, &difference);
     memory_free(watch->top->vfs, difference.kept_matches);

@@ -1,6 +1,7 @@
 /* Walks the source and decides what goes in. All that can stop a pack for its names or links does
  * so here, before a byte is written. */
 #include "packer.h"
+#include "vfs_sorted.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -73,16 +74,11 @@ static VfsStatus note_repository(Scan *scan)
                          &scan->repositories[scan->repository_count++]);
 }
 
-static int compare_identities(const void *left, const void *right)
-{
-    return memcmp(left, right, sizeof(uint64_t));
-}
-
 /* Only after the walk, which may meet a link before the folder that it leads to. */
 static VfsStatus check_no_link_to_repository(Scan *scan)
 {
     const Packer *packer = scan->packer;
-    qsort(scan->repositories, scan->repository_count, sizeof(uint64_t), compare_identities);
+    qsort(scan->repositories, scan->repository_count, sizeof(uint64_t), vfs_compare_u64);
     for (size_t i = 0; i < packer->item_count; i++) {
         if (!packer->items[i].is_folder || packer->items[i].fate != FATE_PACK)
             continue;
@@ -92,7 +88,7 @@ static VfsStatus check_no_link_to_repository(Scan *scan)
         if (status != VFS_OK)
             return status;
         if (identity != 0 && bsearch(&identity, scan->repositories, scan->repository_count,
-                                     sizeof identity, compare_identities))
+                                     sizeof identity, vfs_compare_u64))
             return refuse(scan, "is a folder of version control by another path");
     }
     return VFS_OK;

@@ -47,11 +47,6 @@ static bool try_line(PakV1 *pak, Name *names, char *line, size_t bytes, bool is_
     return true;
 }
 
-static bool is_blank(char letter)
-{
-    return letter == ' ' || letter == '\t';
-}
-
 /* Spaces at its ends are part of a name if that finds an entry. False for a stray line. */
 static bool take_line(PakV1 *pak, Name *names, char *line, size_t bytes, bool is_given)
 {
@@ -62,9 +57,9 @@ static bool take_line(PakV1 *pak, Name *names, char *line, size_t bytes, bool is
         return true;
     size_t start = 0;
     size_t end = bytes;
-    while (start < end && is_blank(line[start]))
+    while (start < end && vfs_is_blank(line[start]))
         start++;
-    while (start < end && is_blank(line[end - 1]))
+    while (start < end && vfs_is_blank(line[end - 1]))
         end--;
     return start == end ||
            (end - start < bytes && try_line(pak, names, line + start, end - start, is_given));
