@@ -53,6 +53,7 @@ VfsStatus match_set_add(Vfs *vfs, MatchSet *set, Match *match)
 {
     if (!match)
         return VFS_ERROR_NO_MEMORY;
+    /* NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers */
     if (!VFS_RESERVE(&vfs->host, set->matches, set->capacity, set->count + 1)) {
         match_release(match);
         return VFS_ERROR_NO_MEMORY;
