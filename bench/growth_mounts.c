@@ -281,8 +281,9 @@ static void show_conflicts_of_folders(Trial *trial)
 static void check_sections(Trial *trial)
 {
     FILE *file = fopen(PLACE "/vfs.conf", "w");
+    const size_t beside_conf = strlen(PLACE "/");
     for (size_t i = 0; file && i < trial->count; i++)
-        (void)fprintf(file, "[mount m%zu]\nsource = ../../%s\n", i, zip_of(i).text);
+        (void)fprintf(file, "[mount m%zu]\nsource = %s\n", i, zip_of(i).text + beside_conf);
     if (!file || fputs("[plugins]\nload = disk, zip\n", file) < 0 || fclose(file) != 0)
         die("cannot write a vfs.conf");
     Vfs *vfs = NULL;
