@@ -58,21 +58,27 @@ static VfsStatus stat_at(const Place *place, void *context)
     return status;
 }
 
+static VfsStatus stat_in(Overlay *overlay, const char *path, VfsStatDetail detail, VfsStat *out)
+{
+    if (path[0] == '\0') {
+        *out = (VfsStat){.kind = VFS_KIND_FOLDER};
+        return VFS_OK;
+    }
+    Search search;
+    search_prepare(&search, stat_at, &(Question){detail, out});
+    VfsStatus status = overlay_search(overlay, path, &search);
+    if (search.cover.kind != VFS_KIND_DELETED || search.last.path[search.cover.path_bytes])
+        return status;
+    *out = (VfsStat){.kind = VFS_KIND_DELETED};
+    return VFS_OK;
+}
+
 VfsStatus overlay_stat(VfsLayer *layer, const char *path, VfsStatDetail detail, VfsStat *out)
 {
     Overlay *overlay = overlay_acquire(layer_of(layer));
-    Search search = {.visit = stat_at, .context = &(Question){detail, out}};
-    VfsStatus status = VFS_OK;
-    if (path[0] == '\0')
-        *out = (VfsStat){.kind = VFS_KIND_FOLDER};
-    else
-        status = overlay_search(overlay, path, &search);
-    if (search.cover.kind == VFS_KIND_DELETED && !search.last.path[search.cover.path_bytes]) {
-        *out = (VfsStat){.kind = VFS_KIND_DELETED};
-        status = VFS_OK;
-    } else if (status == VFS_OK && out->kind == VFS_KIND_FOLDER) {
+    VfsStatus status = stat_in(overlay, path, detail, out);
+    if (status == VFS_OK && out->kind == VFS_KIND_FOLDER)
         out->version = overlay_folder_version(overlay, path);
-    }
     overlay_release(overlay);
     return status;
 }
@@ -186,7 +192,9 @@ static VfsStatus overlay_open(VfsHandle *file, const char *path)
         return overlay_open_for_writing(file, path);
     if (path[0] == '\0')
         return VFS_ERROR_IS_FOLDER;
-    return search_layer(layer_of(file->layer), path, &(Search){.visit = open_at, .context = file});
+    Search search;
+    search_prepare(&search, open_at, file);
+    return search_layer(layer_of(file->layer), path, &search);
 }
 
 static VfsStatus overlay_create(VfsLayer *layer)

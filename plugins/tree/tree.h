@@ -247,6 +247,18 @@ typedef struct Search {
     Cover cover;               /* if one ended it, in `last.path` */
 } Search;
 
+/* For the calls that games make most. A search sets where it ended, and zeroing that as well would
+ * add a tenth to the time of a lookup. */
+static inline void search_prepare(Search *search, Visit *visit, void *context)
+{
+    search->visit = visit;
+    search->context = context;
+    search->sees_hidden = false;
+    search->sees_superseded = false;
+    search->snapshot = NULL;
+    search->since = 0;
+}
+
 /* The parts that ids play for an archive. */
 typedef enum IdRole {
     ID_ANSWERED_TO,
