@@ -139,12 +139,16 @@ static bool is_local(const BatchItem *item)
     return item->store && !item->store->is_remote;
 }
 
-static bool may_be_quick(const BatchItem *item)
+static bool may_be_quick(const Batch *batch, const BatchItem *item)
 {
     if (!is_local(item) || item->request->asked.operation != VFS_OP_READ)
         return false;
-    size_t block_bytes = item->store->block_bytes;
-    return item->size <= SMALL_BYTES && block_bytes > 0 && block_bytes <= SMALL_BYTES;
+    if (item->size > SMALL_BYTES)
+        return false;
+    /* This file's reads take turns. If no other file is left, a second worker could only wait. */
+    if (item->store->block_bytes == 0)
+        return batch->items[batch->count - 1].store == item->store;
+    return item->store->block_bytes <= SMALL_BYTES;
 }
 
 /* A small read of cached bytes takes less time than announcing it or passing it to another worker.
@@ -154,7 +158,7 @@ static void start_quickly(Batch *batch)
     RequestList finished = {0};
     uint64_t start_ns = os_now_ns();
     uint64_t now_ns = start_ns;
-    while (batch->next < batch->count && may_be_quick(&batch->items[batch->next])) {
+    while (batch->next < batch->count && may_be_quick(batch, &batch->items[batch->next])) {
         uint64_t before_ns = now_ns;
         Run run = take_run(batch, batch->count);
         do_run(batch, &run, &finished);
