@@ -90,8 +90,9 @@ static VfsStatus open_delta(VfsHandle *file, Content *content, Stores *stores)
         return status;
     file->is_decrypted |= stores->is_decrypted;
     file->is_remote |= stores->is_remote;
-    /* Threads that share a segment would each decode it. */
-    file->block_bytes = segment_bytes_for(file->block_bytes);
+    /* Two threads both decode the segment in which their parts meet, so a part has several. */
+    const size_t segments_per_part = 4;
+    file->block_bytes = segments_per_part * segment_bytes_for(file->block_bytes);
     return trace_whole(content);
 }
 
