@@ -58,8 +58,10 @@ void libvfs_start(void);
 Vfs *shared_vfs(void);
 /* One with its plugins loaded, and no connection, byte or thread from earlier work. */
 Vfs *fresh_vfs(void);
+void write_through(Vfs *own, const char *devices, const char *path, const void *data, size_t size);
 /* Writes a host file and the folders above it, with no sync. */
 void write_file(const char *folder, const char *path, const void *data, size_t size);
+void pack_by_default(Vfs *own, const char *source, const char *output, const char *base);
 
 /* peers.c */
 extern const Reader physfs_reader, drop_in_reader, libzip_reader;

@@ -37,13 +37,6 @@ VFS_PRINTF(1, 2) static const char *path_of(const char *format, ...)
     return path;
 }
 
-static void save(Vfs *vfs, const char *devices, const char *path)
-{
-    VfsFile *file = NULL;
-    must(vfs_open(vfs, devices, path, VFS_WRITE | VFS_NO_SYNC, &file));
-    must(vfs_close(file));
-}
-
 static void expect(Vfs *vfs, const char *devices, const char *path, VfsStatus expected)
 {
     VfsStat stat;
@@ -56,14 +49,14 @@ static void expect(Vfs *vfs, const char *devices, const char *path, VfsStatus ex
 static void fill(Vfs *vfs, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        save(vfs, "disk", path_of("cache/shader%zu", i));
+        write_through(vfs, "disk", path_of("cache/shader%zu", i), "", 0);
 }
 
 static void look_then_save_through(Vfs *vfs, const char *devices, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         expect(vfs, DISK, path_of("Cache/Shader%zu", i), VFS_ERROR_NOT_FOUND);
-        save(vfs, devices, path_of("cache/shader%zu", i));
+        write_through(vfs, devices, path_of("cache/shader%zu", i), "", 0);
     }
 }
 
@@ -81,7 +74,7 @@ static void save_in_new_folders(Vfs *vfs, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         expect(vfs, DISK, path_of("Slot%zu/State", i), VFS_ERROR_NOT_FOUND);
-        save(vfs, DISK, path_of("slot%zu/state", i));
+        write_through(vfs, DISK, path_of("slot%zu/state", i), "", 0);
     }
 }
 
@@ -141,7 +134,7 @@ static const char *deep_path(const char *name, size_t depth)
 
 static void dig(Vfs *vfs, size_t depth)
 {
-    save(vfs, "disk", deep_path("deep", depth));
+    write_through(vfs, "disk", deep_path("deep", depth), "", 0);
 }
 
 static void look_deep(Vfs *vfs, size_t depth)
@@ -156,7 +149,7 @@ static void save_deep_in_tree(Vfs *vfs, size_t depth)
     must(vfs_mount(vfs, FOLDER, &(VfsMountOptions){.writable = true}, NULL));
     const char *path = deep_path("DEEP", depth);
     for (size_t i = 0; i < DEEP_SAVES; i++)
-        save(vfs, TREE, path);
+        write_through(vfs, TREE, path, "", 0);
 }
 
 /* ---- Many mods ---- */
@@ -180,7 +173,7 @@ static void make_paks(Vfs *vfs, size_t count)
 static void make_mod_folders(Vfs *vfs, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        save(vfs, "disk", path_of("mod%zu/mod%zu/manifest", i, i));
+        write_through(vfs, "disk", path_of("mod%zu/mod%zu/manifest", i, i), "", 0);
 }
 
 static VfsMount *mount_mod(Vfs *vfs, size_t number, int priority)

@@ -1,6 +1,7 @@
 /* libvfs as a Reader, through the device list "default". */
 #include "bench.h"
 #include "vfs_crypto.h"
+#include "vfs_pak.h"
 
 #include <unistd.h>
 
@@ -27,10 +28,10 @@ Vfs *shared_vfs(void)
     return vfs;
 }
 
-static void write_through(const char *devices, const char *path, const void *data, size_t size)
+void write_through(Vfs *own, const char *devices, const char *path, const void *data, size_t size)
 {
     VfsFile *file = NULL;
-    must(vfs_open(vfs, devices, path, VFS_WRITE | VFS_NO_SYNC, &file));
+    must(vfs_open(own, devices, path, VFS_WRITE | VFS_NO_SYNC, &file));
     must(vfs_write(file, data, size));
     must(vfs_close(file));
 }
@@ -39,7 +40,17 @@ void write_file(const char *folder, const char *path, const void *data, size_t s
 {
     char full[2 * VFS_MAX_PATH_BYTES];
     (void)snprintf(full, sizeof full, "%s/%s", folder, path);
-    write_through("disk", full, data, size);
+    write_through(vfs, "disk", full, data, size);
+}
+
+void pack_by_default(Vfs *own, const char *source, const char *output, const char *base)
+{
+    VfsPackOptions options = {.struct_size = sizeof options,
+                              .source = source,
+                              .output = output,
+                              .bases = &base,
+                              .base_count = base != NULL};
+    must(vfs_pack(own, &options, NULL));
 }
 
 static void *libvfs_mount(const char *source)
@@ -114,7 +125,7 @@ static size_t libvfs_count(void *mounted, const char *suffix)
 static void libvfs_write(void *mounted, const GameFile *file, const void *data)
 {
     (void)mounted;
-    write_through(NULL, file->path, data, file->size);
+    write_through(vfs, NULL, file->path, data, file->size);
 }
 
 static void libvfs_save(void *mounted, const GameFile *file, const void *data)

@@ -1,6 +1,5 @@
 /* A pak of a million files. They come from a device that makes them up, which spares the disk. */
 #include "bench.h"
-#include "vfs_pak.h"
 #include "vfs_plugin.h"
 
 #include <malloc.h>
@@ -66,9 +65,8 @@ static const VfsFileDevice made_up_device = {.struct_size = sizeof(VfsFileDevice
 
 static void pack_million(const void *argument)
 {
-    VfsPackOptions options = {.struct_size = sizeof options, .source = SOURCE, .output = argument};
     must(vfs_add_device(shared_vfs(), &made_up_device, NULL));
-    must(vfs_pack(shared_vfs(), &options, NULL));
+    pack_by_default(shared_vfs(), SOURCE, argument, NULL);
 }
 
 static double heap_mb(void)

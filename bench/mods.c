@@ -1,6 +1,5 @@
 /* Mods and patches: lookups with a thousand archives mounted, and the size of a delta. */
 #include "bench.h"
-#include "vfs_pak.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,16 +20,6 @@ static ArchiveName name_of(size_t number, const char *suffix)
     return name;
 }
 
-static void pack_folder(const char *source, const char *output, const char *base)
-{
-    VfsPackOptions options = {.struct_size = sizeof options,
-                              .source = source,
-                              .output = output,
-                              .bases = &base,
-                              .base_count = base != NULL};
-    must(vfs_pack(shared_vfs(), &options, NULL));
-}
-
 /* The game's paths are dealt out among the archives. Each file holds its own path. */
 static void make_archive(const Game *game, size_t number)
 {
@@ -44,7 +33,7 @@ static void make_archive(const Game *game, size_t number)
     }
     if (!zip || zip_close(zip) != 0)
         die("libzip cannot write %s.zip", folder.text);
-    pack_folder(folder.text, name_of(number, ".vfs").text, NULL);
+    pack_by_default(shared_vfs(), folder.text, name_of(number, ".vfs").text, NULL);
 }
 
 typedef struct Timing {
@@ -105,9 +94,9 @@ void bench_patch(const char *path)
     run_script("rm -rf patching");
     write_file("patching/old", "file", old.data, old.size);
     write_file("patching/new", "file", changed, old.size + INSERTED_BYTES);
-    pack_folder("patching/old", "patching/base.vfs", NULL);
+    pack_by_default(shared_vfs(), "patching/old", "patching/base.vfs", NULL);
     double start = now_ms();
-    pack_folder("patching/new", "patching/patch.vfs", "patching/base.vfs");
+    pack_by_default(shared_vfs(), "patching/new", "patching/patch.vfs", "patching/base.vfs");
     double pack_ms = now_ms() - start;
 
     VfsBlob patched;

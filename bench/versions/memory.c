@@ -2,7 +2,6 @@
  * through a filter that flips other bits of its bytes. So no copy resembles another, each changes
  * between the versions as the game does, and none has to be written out. */
 #include "versions.h"
-#include "vfs_pak.h"
 #include "vfs_plugin.h"
 
 #define COPIES 10
@@ -56,12 +55,7 @@ static void pack_copies(const void *argument)
     Vfs *vfs = fresh_vfs();
     for (uint8_t number = 0; number < COPIES; number++)
         mount_copy(vfs, job->folder, number);
-    VfsPackOptions options = {.struct_size = sizeof options,
-                              .source = "tree://",
-                              .output = job->output,
-                              .bases = &job->base,
-                              .base_count = job->base != NULL};
-    must(vfs_pack(vfs, &options, NULL));
+    pack_by_default(vfs, "tree://", job->output, job->base);
 }
 
 void bench_patch_memory(const Pair *pair)

@@ -88,10 +88,3 @@ bool path_is_absolute(const char *host_path)
 {
     return path_root_bytes(host_path) > 0;
 }
-
-const char *path_inside(const char *path, const char *folder)
-{
-    if (folder[0] == '\0') /* as in nearly every lookup */
-        return path;
-    return vfs_path_inside(path, folder);
-}

@@ -29,7 +29,4 @@ INTERNAL VfsStatus path_expand(const char *typed, char *scratch, const char **ou
  * path with a `base` is from vfs.conf, and has been expanded already. */
 INTERNAL VfsStatus path_on_host(char *out, const char *base, const char *typed);
 
-/* If normalised `path` is `folder` or lies under it, the rest of it; otherwise NULL. */
-INTERNAL const char *path_inside(const char *path, const char *folder);
-
 #endif

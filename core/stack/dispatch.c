@@ -117,7 +117,7 @@ VfsStatus layer_remove(VfsLayer *layer, const char *path)
 
 VfsStatus layer_rename(VfsLayer *layer, const char *from, const char *to)
 {
-    const char *inner = path_inside(to, from);
+    const char *inner = vfs_path_inside(to, from);
     if (from[0] == '\0' || to[0] == '\0' || (inner && inner[0] != '\0'))
         return fail(VFS_ERROR_BAD_PATH,
                     "the root cannot be renamed, nor anything moved into itself");

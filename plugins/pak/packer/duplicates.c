@@ -1,6 +1,7 @@
 /* Finds files with equal bytes. Only those that share a size are hashed, and those that also share
  * a hash are compared in full: XXH3 is quick, but collisions can be made on purpose. */
 #include "packer.h"
+#include "vfs_sorted.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,25 +22,20 @@ typedef struct Round {
     Candidate *candidates;
 } Round;
 
-static int compare_numbers(uint64_t left, uint64_t right)
-{
-    return (left > right) - (left < right);
-}
-
 /* Equal files under different rules are stored apart, each as its rule asks. */
 static int compare_looks(const Candidate *left, const Candidate *right)
 {
-    int order = compare_numbers(left->size, right->size);
-    order = order ? order : compare_numbers(left->method, right->method);
-    return order ? order : compare_numbers(left->hash, right->hash);
+    int order = vfs_compare_u64(&left->size, &right->size);
+    order = order ? order : left->method - right->method;
+    return order ? order : vfs_compare_u64(&left->hash, &right->hash);
 }
 
-static int compare_candidates(const void *left, const void *right)
+static int compare_candidates(const void *left_value, const void *right_value)
 {
+    const Candidate *left = left_value;
+    const Candidate *right = right_value;
     int order = compare_looks(left, right);
-    return order
-               ? order
-               : compare_numbers(((const Candidate *)left)->item, ((const Candidate *)right)->item);
+    return order ? order : (left->item > right->item) - (left->item < right->item);
 }
 
 /* Keeps those that look like another, and returns how many that is. */
