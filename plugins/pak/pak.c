@@ -90,8 +90,10 @@ static VfsStatus open_delta(VfsHandle *file, Content *content, Stores *stores)
         return status;
     file->is_decrypted |= stores->is_decrypted;
     file->is_remote |= stores->is_remote;
-    /* Two threads both decode the segment in which their parts meet, so a part has several. */
-    const size_t segments_per_part = 4;
+    /* Two threads both decode the segment in which their parts meet, so a part has several. But a
+     * server is told only of the reads that are larger than a part. */
+    bool is_remote = stores->is_remote || content->pak->container->is_remote;
+    size_t segments_per_part = is_remote ? 1 : 4;
     file->block_bytes = segments_per_part * segment_bytes_for(file->block_bytes);
     return trace_whole(content);
 }

@@ -1,5 +1,6 @@
 /* Large blocking reads, which idle workers share, and the batches that a waiting thread shares. */
 #include "test.h"
+#include "vfs_pak.h"
 #include "vfs_plugin.h"
 
 #include <pthread.h>
@@ -24,6 +25,7 @@ typedef struct Lookout {
     atomic_bool has_overlapped;
     atomic_bool went_back;
     atomic_int announcements;
+    bool poses_as_server;
     _Atomic uint64_t end; /* if not 0, files end here, and a read that starts well after fails */
 } Lookout;
 
@@ -38,6 +40,7 @@ static pthread_t tests_thread;
 static VfsStatus lookout_open(VfsHandle *file, const char *path)
 {
     ((WatchedFile *)file->state)->can_stick = strcmp(path, "stuck") == 0;
+    file->is_remote = lookout.poses_as_server;
     return vfs_open_below(file, path);
 }
 
@@ -348,4 +351,32 @@ TEST(a_wait_with_a_timeout_leaves_all_reading_to_the_workers)
 {
     read_as_batch(start_looking(2, VFS_THREADING_FULL), PATIENCE_MS);
     CHECK_EQUAL(lookout.reads_elsewhere, 16);
+}
+
+TEST(a_server_is_told_of_a_read_of_a_mebibyte_in_a_patched_file)
+{
+    Vfs *vfs = start_looking(0, VFS_THREADING_FULL);
+    Bytes changed = make_bytes(TEXTURE_NOISE, BIG_BYTES, 1);
+    changed.data[BIG_BYTES - 1] ^= 1;
+    put_bytes("source/big", changed.data, changed.size);
+    const char *base = "game.vfs";
+    VfsPackOptions options = {.struct_size = sizeof options,
+                              .source = "source",
+                              .output = "game2.vfs",
+                              .bases = &base,
+                              .base_count = 1};
+    OK(vfs_pack(vfs, &options, NULL));
+    lookout.poses_as_server = true;
+    OK(vfs_mount(vfs, "game*.vfs", &(VfsMountOptions){.devices = "pak:lookout:disk"}, NULL));
+
+    VfsFile *file = NULL;
+    OK(vfs_open(vfs, NULL, "big", VFS_READ, &file));
+    const size_t size = (size_t)1 << 20;
+    size_t got = 0;
+    lookout.announcements = 0;
+    memset(changed.data, 0, size);
+    OK(vfs_read_at(file, 0, changed.data, size, &got));
+    CHECK(lookout.announcements > 0);
+    CHECK(got == size && memcmp(changed.data, big.data, size) == 0);
+    OK(vfs_close(file));
 }
