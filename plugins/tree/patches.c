@@ -90,9 +90,8 @@ static const Member *find_base(const Overlay *overlay, const Member *patch, size
     return lowest;
 }
 
-static VfsStatus link_patch(void *context, const Member *patch)
+static VfsStatus link_patch(Overlay *draft, const Member *patch)
 {
-    Overlay *draft = context;
     VfsLayer *archive = &patch->layer->archive->public;
     const Member *found = NULL;
     for (size_t i = 0; i < archive->base_count; i++) {
@@ -108,6 +107,11 @@ static VfsStatus link_patch(void *context, const Member *patch)
         }
     }
     return VFS_OK;
+}
+
+static VfsStatus link_member(void *draft, const Member *patch)
+{
+    return link_patch(draft, patch);
 }
 
 static VfsStatus link_dependents(void *context, const Member *base)
@@ -135,7 +139,7 @@ VfsStatus patches_link(Overlay *draft, const Overlay *old, MatchSet *added)
             return status;
         }
     }
-    VfsStatus status = overlay_each_not_in(draft, old, TRAIT_PATCH, link_patch, draft);
+    VfsStatus status = overlay_each_not_in(draft, old, TRAIT_PATCH, link_member, draft);
     if (status != VFS_OK)
         return status;
     return overlay_each_not_in(old, draft, TRAIT_SEARCHED, link_dependents, draft);
