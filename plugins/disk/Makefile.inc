@@ -5,7 +5,7 @@ disk_watch_sources = \
 disk_posix_sources = \
     %D%/posix.h %D%/posix_access.c %D%/posix_commit.c %D%/posix_edit.c %D%/posix_folder.c \
     %D%/posix_path.c %D%/posix_pool.c %D%/posix_read.c %D%/posix_rename.c %D%/posix_root.c \
-    %D%/posix_temporary.c %D%/posix_types.h %D%/posix_write.c
+    %D%/posix_sync.c %D%/posix_temporary.c %D%/posix_types.h %D%/posix_write.c
 
 modules += plugins/disk.la
 plugins_disk_la_CFLAGS = $(AM_CFLAGS) $(LTO_CFLAGS)

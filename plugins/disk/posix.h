@@ -110,6 +110,13 @@ static inline int trouble_after(int result)
     return result < 0 && vfs_errno_is_trouble(errno) ? errno : 0;
 }
 
+/* A sync on a worker, of what has been written so far. */
+typedef struct EarlySync {
+    VfsTask task;
+    atomic_bool is_under_way;
+    int error; /* the errno value of the first that failed, or 0 */
+} EarlySync;
+
 /* The new file of a VFS_WRITE. */
 typedef struct Replacement {
     int folder;
@@ -117,6 +124,7 @@ typedef struct Replacement {
     uint64_t old_stamp;
     bool has_old_digest; /* since the stamp is weak */
     uint64_t old_digest;
+    EarlySync early_sync;
     uint64_t access_stamp;                /* of the target, when its permissions were copied */
     char temporary[TEMPORARY_NAME_BYTES]; /* empty while the new file has no such name */
     char target[];
@@ -136,6 +144,11 @@ int access_refresh(VfsHandle *file);
 /* posix_read.c */
 int descriptor_digest(int descriptor, uint64_t *out); /* of all of it; returns errno or 0 */
 bool descriptor_map(int descriptor, DiskFile *state); /* as file_map does */
+
+/* posix_sync.c */
+void sync_note_write(VfsHandle *file, size_t size);
+/* Waits for one that is running. Returns an errno value if any has failed, or 0. */
+int early_sync_stop(VfsHandle *file);
 
 /* posix_pool.c */
 VfsStatus pool_join(VfsHandle *handle, const char *path, const struct stat *attributes);

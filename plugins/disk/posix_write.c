@@ -6,9 +6,6 @@
 #include <string.h>
 #include <sys/mman.h>
 
-/* Starting the drive on this much while more is made leaves little for the closing sync. */
-#define WRITEBACK_BYTES ((uint64_t)4 << 20)
-
 static VfsStatus aim_at(VfsHandle *file, const char *path)
 {
     DiskFile *state = file->state;
@@ -30,6 +27,7 @@ static void drop_replacement(VfsHandle *file)
 {
     DiskFile *state = file->state;
     Replacement *replacement = state->replacement;
+    (void)early_sync_stop(file);
     if (replacement->temporary[0] != '\0')
         (void)unlinkat(replacement->folder, replacement->temporary, 0);
     if (replacement->folder >= 0)
@@ -150,7 +148,7 @@ VfsStatus disk_open_for_writing(VfsHandle *file, const char *path)
 
 VfsStatus file_write(VfsHandle *file, uint64_t offset, const void *buffer, size_t size)
 {
-    DiskFile *state = file->state;
+    const DiskFile *state = file->state;
     for (size_t done = 0; done < size;) {
         ssize_t count = pwrite(state->descriptor, (const char *)buffer + done,
                                vfs_transfer_size(size - done), (off_t)(offset + done));
@@ -158,28 +156,8 @@ VfsStatus file_write(VfsHandle *file, uint64_t offset, const void *buffer, size_
             return host_error(file->layer->state, count == 0 ? ENOSPC : errno, NULL);
         done += count > 0 ? (size_t)count : 0;
     }
-    state->unsent_bytes += size;
-    if (is_synced(file) && state->unsent_bytes >= WRITEBACK_BYTES) {
-        state->unsent_bytes = 0;
-        (void)kernel_start_writeback(state->descriptor);
-    }
+    sync_note_write(file, size);
     return VFS_OK;
-}
-
-/* A share may tell of a failed write only at a sync or a close, and ours is too late for that. */
-static int close_a_copy(int descriptor)
-{
-    int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
-    if (copy < 0)
-        return descriptor_sync(descriptor);
-    return close(copy) == 0 || errno == EINTR ? 0 : errno;
-}
-
-VfsStatus file_sync(VfsHandle *file)
-{
-    int descriptor = ((const DiskFile *)file->state)->descriptor;
-    int error = is_synced(file) ? descriptor_sync(descriptor) : close_a_copy(descriptor);
-    return error == 0 ? VFS_OK : host_error(file->layer->state, error, NULL);
 }
 
 void disk_close(VfsHandle *file)

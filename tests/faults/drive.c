@@ -46,6 +46,15 @@ UNWATCHED bool drive_refuses_rename_flags(const char *name)
     return refuse_if(pretended.lacks_rename_flags, EINVAL) || drive_refuses_name(name);
 }
 
+UNWATCHED bool drive_refuses_sync(void)
+{
+    if (!pretended.fails_one_sync)
+        return false;
+    pretended.fails_one_sync = false;
+    errno = EIO;
+    return true;
+}
+
 UNWATCHED int drive_round_times(int result, void *attributes)
 {
     struct stat *file = attributes;

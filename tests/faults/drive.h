@@ -11,6 +11,7 @@ typedef struct Drive {
     bool has_stopped_clock; /* as it seems to have within one of FAT's two-second ticks */
     int name_error;         /* the errno value for making a name with a colon in it, or 0 */
     bool refuses_lookups;   /* of such a name too */
+    bool fails_one_sync;    /* as Linux tells of a failed write only once */
 } Drive;
 
 void drive_pretend(Drive drive);
@@ -21,6 +22,7 @@ bool drive_refuses_lookup(const char *name);
 bool drive_refuses_name(const char *name);
 bool drive_refuses_link(const char *name);
 bool drive_refuses_rename_flags(const char *name);
+bool drive_refuses_sync(void);
 int drive_round_times(int result, void *attributes); /* returns `result` */
 
 #endif

@@ -91,3 +91,21 @@ DISK_TEST(a_checked_save_notices_a_change_that_coarse_times_hide)
     CHECK_TEXT(get_text("root/folder/file"), "INside");
     OK(vfs_close(begin(vfs, "folder/file", VFS_WRITE | VFS_IF_UNCHANGED, "kept")));
 }
+
+DISK_TEST(a_large_save_fails_if_a_sync_on_the_way_did)
+{
+    Bytes piece = make_bytes(TEXTURE_NOISE, 1 << 20, 1);
+    VfsFile *file = NULL;
+    OK(vfs_set_workers(vfs, 0, NULL, NULL));
+    OK(vfs_open(vfs, "disk", "folder/file", VFS_WRITE, &file));
+    drive_pretend((Drive){.fails_one_sync = true});
+    size_t sync_count = 0;
+    for (int i = 0; i < 25; i++) {
+        OK(vfs_write(file, piece.data, piece.size));
+        sync_count += vfs_work(vfs);
+    }
+    CHECK(sync_count >= 2);
+    FAILS(vfs_close(file), IO, strerror(EIO));
+    CHECK_TEXT(get_text("root/folder/file"), "inside");
+    CHECK_TEXT(names_in("root/folder"), "file\n");
+}

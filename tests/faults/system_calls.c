@@ -186,7 +186,7 @@ STAND_IN(long, pwrite, (file, bytes, size, offset), int file, void *bytes, size_
 /* Thousands of rounds cannot each wait for the drive. */
 STAND_IN(int, fsync, (file), int file)
 {
-    if (fault_strikes("fsync", USES_DRIVE | TAKES_SPACE | WAITS))
+    if (fault_strikes("fsync", USES_DRIVE | TAKES_SPACE | WAITS) || drive_refuses_sync())
         return -1;
     return fault_is_running() ? 0 : next(file);
 }
