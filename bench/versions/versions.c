@@ -227,7 +227,8 @@ static void bench_repacking(const Pairs *pairs)
         pack_edited(&pairs->all[i]);
         double again_ms = 0;
         for (int round = 0; round < ROUNDS; round++) {
-            run_script("cp $work/edited.vfs $work/again.vfs");
+            /* The packer leaves a pak on the drive, and cp only on its way there. */
+            run_script("cp $work/edited.vfs $work/again.vfs; sync $work/again.vfs");
             keep_least(&again_ms, time_script(PACK "$new $work/again.vfs", NULL));
             run_script("cmp $work/fresh.vfs $work/again.vfs");
         }
