@@ -1,4 +1,5 @@
 include_HEADERS += \
+    %D%/vfs_bulk_stat.h \
     %D%/vfs_bytes.h %D%/vfs_codec.h %D%/vfs_device.h %D%/vfs_hash.h %D%/vfs_host.h \
     %D%/vfs_host_path.h %D%/vfs_lineage.h %D%/vfs_linked_list.h %D%/vfs_method.h %D%/vfs_nocase.h \
     %D%/vfs_option.h %D%/vfs_pak.h %D%/vfs_path.h %D%/vfs_platform.h %D%/vfs_plugin.h \

@@ -77,6 +77,17 @@ uint64_t file_version(const Attributes *attributes)
     return vfs_hash_mix(file_stamp(attributes), answer);
 }
 
+void attributes_to_stat(const Attributes *attributes, VfsStat *out)
+{
+    Facts facts = file_facts(attributes);
+    bool is_folder = facts.kind == VFS_KIND_FOLDER;
+    out->kind = is_folder ? VFS_KIND_FOLDER : VFS_KIND_FILE;
+    out->size = is_folder ? 0 : facts.size;
+    out->modified_ns = (int64_t)facts.modified_ns;
+    out->identity = file_identity(attributes);
+    out->version = file_version(attributes);
+}
+
 VfsStatus disk_stat(VfsLayer *layer, const char *path, VfsStatDetail detail, VfsStat *out)
 {
     (void)detail;
@@ -84,12 +95,7 @@ VfsStatus disk_stat(VfsLayer *layer, const char *path, VfsStatDetail detail, Vfs
     VfsStatus status = path_examine(layer->state, path, &attributes, &out->is_behind_dot);
     if (status != VFS_OK)
         return status;
-    Facts facts = file_facts(&attributes);
-    bool is_folder = facts.kind == VFS_KIND_FOLDER;
-    out->kind = is_folder ? VFS_KIND_FOLDER : VFS_KIND_FILE;
-    out->size = is_folder ? 0 : facts.size;
-    out->modified_ns = (int64_t)facts.modified_ns;
-    out->identity = file_identity(&attributes);
-    out->version = file_version(&attributes);
-    return is_folder ? VFS_OK : file_check_kind(layer->state, facts.kind);
+    attributes_to_stat(&attributes, out);
+    VfsKind kind = file_facts(&attributes).kind;
+    return kind == VFS_KIND_FOLDER ? VFS_OK : file_check_kind(layer->state, kind);
 }

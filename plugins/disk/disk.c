@@ -1,4 +1,6 @@
 #include "disk.h"
+#include "vfs_bulk_stat.h"
+#include "vfs_temporary.h"
 
 #include <string.h>
 
@@ -71,6 +73,23 @@ static const VfsOption options[] = {
     {0},
 };
 
+static const VfsSpillTable spill_table = {
+    .struct_size = sizeof(VfsSpillTable),
+    .open = vfs_temporary_open,
+    .write = vfs_temporary_write,
+    .read = vfs_temporary_read,
+    .close = vfs_temporary_close,
+};
+
+static const VfsBulkStat bulk_stat = {sizeof(VfsBulkStat), disk_stat_files};
+
+static const VfsExtensionOffer extensions[] = {
+    {VFS_WATCH_EXTENSION, VFS_WATCH_VERSION, &disk_watch_table},
+    {VFS_SPILL_EXTENSION, VFS_SPILL_VERSION, &spill_table},
+    {VFS_BULK_STAT_EXTENSION, VFS_BULK_STAT_VERSION, &bulk_stat},
+    {0},
+};
+
 static const VfsFileDevice device = {
     .struct_size = sizeof(VfsFileDevice),
     .name = "disk",
@@ -81,7 +100,7 @@ static const VfsFileDevice device = {
     .layer_bytes = sizeof(Disk),
     .handle_bytes = sizeof(DiskFile),
     .options = options,
-    .extensions = disk_extensions,
+    .extensions = extensions,
     .create = disk_create,
     .destroy = disk_destroy,
     .open = disk_open,

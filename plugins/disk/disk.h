@@ -4,6 +4,7 @@
 
 #include "vfs_hash.h"
 #include "vfs_wall_clock.h"
+#include "vfs_watch.h"
 
 #ifdef _WIN32
 #include "windows_types.h"
@@ -137,6 +138,7 @@ bool file_stamp_is_weak(const Attributes *attributes);
 uint64_t digest_bytes(uint64_t digest, const void *bytes, size_t size);
 /* Refuses what is not a file. */
 VfsStatus file_check_kind(const Disk *disk, VfsKind kind);
+void attributes_to_stat(const Attributes *attributes, VfsStat *out);
 VfsStatus disk_stat(VfsLayer *layer, const char *path, VfsStatDetail detail, VfsStat *out);
 
 /* folder.c */
@@ -166,7 +168,7 @@ bool edit_has_tail(VfsHandle *file);
 
 /* ---- Each platform implements the rest ---- */
 
-extern const VfsExtensionOffer disk_extensions[];
+extern const VfsWatchTable disk_watch_table;
 
 VfsStatus shared_start(const VfsHost *host, Shared *shared);
 void shared_stop(const VfsHost *host, Shared *shared); /* also after a failed start */
@@ -200,6 +202,9 @@ static inline VfsStatus path_stat(const Disk *disk, const char *path, Attributes
 
 /* Gives the folder's entries, but not "." and ".." or temporary names. */
 VfsStatus folder_each(const Disk *disk, const char *path, EntryFunction *found, void *context);
+/* As in vfs_bulk_stat.h. */
+void disk_stat_files(VfsLayer *layer, const char *folder, const VfsEntry *entries, size_t count,
+                     VfsStat *out);
 /* Makes `path`, whose parent exists. */
 VfsStatus folder_make_one(const Disk *disk, const char *path, bool sync);
 

@@ -171,6 +171,8 @@ void root_confirm(const Disk *disk);
 
 /* posix_path.c: reaching a path without leaving the root. */
 VfsStatus path_open(const Disk *disk, const char *path, int flags, int *out);
+/* Returns -1 where path_open would fail or take its slow way. */
+int folder_open_without_links(const Disk *disk, const char *path);
 /* The same file's path with no link in it. */
 VfsStatus path_resolve(const Disk *disk, const char *path, char *out);
 /* The failure that `error`, an errno value, stands for. `path` may be NULL. */

@@ -43,6 +43,24 @@ VfsStatus folder_each(const Disk *disk, const char *path, EntryFunction *found, 
     return status;
 }
 
+/* From its own folder a file takes one system call, where its whole path takes three. */
+void disk_stat_files(VfsLayer *layer, const char *folder, const VfsEntry *entries, size_t count,
+                     VfsStat *out)
+{
+    int descriptor = folder_open_without_links(layer->state, folder);
+    if (descriptor < 0)
+        return;
+    for (size_t i = 0; i < count; i++) {
+        struct stat attributes;
+        if (entries[i].kind != VFS_KIND_FILE)
+            continue;
+        int result = fstatat(descriptor, entries[i].name, &attributes, AT_SYMLINK_NOFOLLOW);
+        if (result == 0 && S_ISREG(attributes.st_mode))
+            attributes_to_stat(&attributes, &out[i]);
+    }
+    close(descriptor);
+}
+
 /* Returns an errno value, or 0. */
 static int folder_sync(int folder)
 {

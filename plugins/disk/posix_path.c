@@ -215,6 +215,11 @@ VfsStatus path_open(const Disk *disk, const char *path, int flags, int *out)
                                        : lookup_error(disk, errno, path);
 }
 
+int folder_open_without_links(const Disk *disk, const char *path)
+{
+    return reach(disk, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC, NULL);
+}
+
 VfsStatus path_examine(const Disk *disk, const char *path, struct stat *out, bool *is_behind_dot)
 {
     if (reach(disk, path, 0, out) == 0)

@@ -1,6 +1,5 @@
 /* The extension's table. */
 #include "watch.h"
-#include "vfs_temporary.h"
 
 #include <string.h>
 
@@ -118,7 +117,7 @@ static void report_at_once(void *state)
     ((Watcher *)state)->reports_at_once = true;
 }
 
-static const VfsWatchTable table = {
+const VfsWatchTable disk_watch_table = {
     .struct_size = sizeof(VfsWatchTable),
     .create = watch_create,
     .destroy = watch_destroy,
@@ -127,18 +126,4 @@ static const VfsWatchTable table = {
     .poll = watch_poll,
     .report_at_once = report_at_once,
     .names_only = name_watch_table,
-};
-
-static const VfsSpillTable spill_table = {
-    .struct_size = sizeof(VfsSpillTable),
-    .open = vfs_temporary_open,
-    .write = vfs_temporary_write,
-    .read = vfs_temporary_read,
-    .close = vfs_temporary_close,
-};
-
-const VfsExtensionOffer disk_extensions[] = {
-    {VFS_WATCH_EXTENSION, VFS_WATCH_VERSION, &table},
-    {VFS_SPILL_EXTENSION, VFS_SPILL_VERSION, &spill_table},
-    {0},
 };

@@ -17,6 +17,7 @@ plugins_pak_la_SOURCES = \
     %D%/packer/patch/patcher.c %D%/packer/patch/patcher.h %D%/packer/patch/segments.c \
     %D%/packer/patch/sources.c %D%/packer/portability.c %D%/packer/previous.c \
     %D%/packer/protection.c %D%/packer/reuse.c %D%/packer/rules.c %D%/packer/scan.c \
+    %D%/packer/scan_ahead.c %D%/packer/scan_ahead.h \
     %D%/packer/source.c %D%/packer/tail.c %D%/packer/write_data.c %D%/packer/write_index.c \
     %D%/pages.c %D%/pak.c %D%/patch/cache.c %D%/patch/contents.c %D%/patch/differences.c \
     %D%/patch/differences.h %D%/patch/keys.c %D%/patch/list.c %D%/patch/patch.h \

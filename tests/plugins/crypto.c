@@ -194,6 +194,9 @@ TEST(a_pak_ships_a_public_key_but_never_a_secret_one)
     CHECK(!exists("bad.vfs"));
     SHELL("(echo Keys look like; head -c 60 k; echo ...; cat s.pub) > game/x.bin; vfs pack game "
           "ok.vfs");
+    /* Files of one size are read early, in the search for duplicates. */
+    CHECK_MENTIONS(shell("cp k game/x.bin; cp k game/y.bin; vfs pack game bad.vfs").err,
+                   "game/x.bin: is a secret key");
 }
 
 TEST(a_key_pasted_in_the_wrong_place_is_not_echoed)

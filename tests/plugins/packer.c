@@ -118,6 +118,31 @@ TEST(equal_files_are_stored_once_and_nearly_equal_ones_are_not_confused)
     CHECK(holds(vfs, "pak:disk", "deep/b", get_bytes("source/a")));
 }
 
+/* More folders than are listed at once, more files in one than a thread examines at once, and more
+ * bytes in files of one size than are kept in memory. */
+TEST(many_files_of_one_size_in_many_folders_each_keep_their_own_bytes)
+{
+    enum {
+        FILE_COUNT = 150,
+        KINDS = 140,
+        FILE_BYTES = 120000
+    };
+    Vfs *vfs = start("");
+    Bytes noise = make_bytes(TEXTURE_NOISE, FILE_BYTES + KINDS, 1);
+    const char *paths[FILE_COUNT];
+    for (size_t i = 0; i < FILE_COUNT; i++) {
+        paths[i] = text("%u/%u", (unsigned)(i % 2 ? i : 0), (unsigned)i);
+        put_bytes(text("source/%s", paths[i]), noise.data + i % KINDS, FILE_BYTES);
+    }
+    VfsPackOptions options = {.source = "source", .output = "game.vfs", .codec = "none"};
+    VfsPackSummary summary = {0};
+    OK(vfs_pack(vfs, &options, &summary));
+    CHECK_EQUAL(summary.files, FILE_COUNT);
+    CHECK_EQUAL(summary.duplicate_files, FILE_COUNT - KINDS);
+    for (size_t i = 0; i < FILE_COUNT; i++)
+        CHECK(holds(vfs, "pak:disk", paths[i], (Bytes){noise.data + i % KINDS, FILE_BYTES}));
+}
+
 TEST(arrays_of_numbers_shrink_in_byte_planes)
 {
     NEEDS("lz4");

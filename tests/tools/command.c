@@ -108,8 +108,9 @@ TEST(info_and_plugins_describe_what_is_there)
     make_game();
     CHECK_MENTIONS(SHELL("vfs info game.vfs | tr -s ' '"),
                    "pak:disk|version: 3|files: 2|folders: 2|file bytes: 13");
-    CHECK_MENTIONS(SHELL("vfs plugins"), "disk (source, watch, spill)|disk.root|memory (source, "
-                                         "filter, watch)|default: *.vfs|pak.so");
+    CHECK_MENTIONS(SHELL("vfs plugins"),
+                   "disk (source, watch, spill, bulk-stat)|disk.root|memory (source, "
+                   "filter, watch)|default: *.vfs|pak.so");
 }
 
 TEST(check_warns_of_what_is_unused_and_fails_on_what_is_broken)

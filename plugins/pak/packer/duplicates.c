@@ -8,6 +8,8 @@
 
 /* Between two such amounts of reading, the caller gets a chance to cancel. */
 #define ROUND_BYTES ((uint64_t)256 << 20)
+/* Opening a small file costs more than keeping it until it is written. */
+#define MAX_HELD_BYTES ((size_t)16 << 20)
 
 typedef struct Candidate {
     uint64_t size;
@@ -30,12 +32,18 @@ static int compare_looks(const Candidate *left, const Candidate *right)
     return order ? order : vfs_compare_u64(&left->hash, &right->hash);
 }
 
-static int compare_candidates(const void *left_value, const void *right_value)
+/* The order of the scan, in which a source is quickest to read. */
+static int compare_items(const void *left_value, const void *right_value)
 {
     const Candidate *left = left_value;
     const Candidate *right = right_value;
-    int order = compare_looks(left, right);
-    return order ? order : (left->item > right->item) - (left->item < right->item);
+    return (left->item > right->item) - (left->item < right->item);
+}
+
+static int compare_candidates(const void *left_value, const void *right_value)
+{
+    int order = compare_looks(left_value, right_value);
+    return order ? order : compare_items(left_value, right_value);
 }
 
 /* Keeps those that look like another, and returns how many that is. */
@@ -55,12 +63,30 @@ static size_t keep_look_alikes(Candidate *candidates, size_t count)
     return kept;
 }
 
+/* The candidates are in order of size, so the room goes to the smallest. */
+static VfsStatus make_room_to_hold(Packer *packer, const Candidate *candidates, size_t count)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t size = candidates[i].size;
+        if (size > packer->options.block_bytes || size > MAX_HELD_BYTES - bytes)
+            break;
+        packer->items[candidates[i].item].held = (uint32_t)bytes + 1;
+        bytes += (size_t)size;
+    }
+    if (bytes == 0)
+        return VFS_OK;
+    packer->held_bytes = vfs_allocate(packer->host, bytes);
+    return packer->held_bytes ? VFS_OK : VFS_ERROR_NO_MEMORY;
+}
+
 static VfsStatus hash_file(void *context, size_t index, unsigned worker)
 {
     const Round *round = context;
     const Packer *packer = round->packer;
     Candidate *candidate = &round->candidates[index];
-    uint8_t *buffer = packer->workers[worker].first_buffer;
+    uint8_t *held = held_bytes_of(packer, candidate->item);
+    uint8_t *buffer = held ? held : packer->workers[worker].first_buffer;
     VfsHandle *file = NULL;
     VfsStatus status = source_open(packer, candidate->item, &file);
     for (uint64_t offset = 0; offset < candidate->size && status == VFS_OK;
@@ -133,7 +159,11 @@ VfsStatus find_duplicates(Packer *packer)
                 (Candidate){.size = item->size, .item = (uint32_t)i, .method = item->method};
     }
     count = keep_look_alikes(candidates, count);
-    VfsStatus status = run_rounds(packer, candidates, count, hash_file);
+    /* A patch reads its files in its own way. */
+    VfsStatus status = is_patch(packer) ? VFS_OK : make_room_to_hold(packer, candidates, count);
+    qsort(candidates, count, sizeof *candidates, compare_items);
+    if (status == VFS_OK)
+        status = run_rounds(packer, candidates, count, hash_file);
     if (status == VFS_OK)
         status =
             run_rounds(packer, candidates, keep_look_alikes(candidates, count), compare_with_twin);

@@ -221,8 +221,9 @@ static void packer_free(Packer *packer)
     rules_free(packer);
     reuse_close(packer);
     lineage_free(packer);
-    void *const arrays[] = {packer->items, packer->names,    packer->blocks,  packer->stored_files,
-                            packer->olds,  packer->removals, packer->unnamed, packer->ids};
+    void *const arrays[] = {packer->items,        packer->names, packer->blocks,
+                            packer->stored_files, packer->olds,  packer->removals,
+                            packer->unnamed,      packer->ids,   packer->held_bytes};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         host->release(host, arrays[i]);
 }

@@ -61,6 +61,7 @@ typedef struct Item {
     size_t name; /* offset in `names` */
     uint32_t parent;
     uint32_t original; /* the earlier item with the same bytes, or 0 */
+    uint32_t held;     /* one more than the offset of its bytes in `held_bytes`, or 0 */
     uint16_t method;
     uint8_t fate;
     bool is_folder;
@@ -162,6 +163,7 @@ typedef struct Packer {
     char *names;
     size_t names_bytes;
     size_t names_capacity;
+    uint8_t *held_bytes; /* of small files that the search for duplicates had to read */
 
     PakEntry *unnamed; /* what is kept or deleted of paks that have no names */
     size_t unnamed_count;
@@ -201,6 +203,13 @@ static inline bool is_patch(const Packer *packer)
 static inline bool has_bytes_to_store(const Item *item)
 {
     return item->fate == FATE_PACK && !item->is_folder && item->original == 0 && item->size > 0;
+}
+
+/* NULL unless the file is in memory. It then has one block. */
+static inline uint8_t *held_bytes_of(const Packer *packer, size_t item)
+{
+    uint32_t held = packer->items[item].held;
+    return held ? packer->held_bytes + (held - 1) : NULL;
 }
 
 /* pack.c */

@@ -1,6 +1,6 @@
 /* Walks the source and decides what goes in. All that can stop a pack for its names or links does
  * so here, before a byte is written. */
-#include "packer.h"
+#include "scan_ahead.h"
 #include "vfs_sorted.h"
 
 #include <stdio.h>
@@ -8,15 +8,13 @@
 #include <string.h>
 
 #define MAX_ITEMS 100000000
-#define FILES_WORTH_A_THREAD 16
 #define MOST_NAMED_LITTER 10 /* there may be one for each file */
 
 typedef struct Scan {
     Packer *packer;
     uint64_t base_identities[PAK_MAX_BASES];
     char path[VFS_MAX_PATH_BYTES];
-    VfsListing listing;     /* of the folder being scanned */
-    VfsStat *stats;         /* of its files; zeroes where that failed */
+    ScanAhead ahead;
     uint64_t *repositories; /* the identities of version control's folders that were left out */
     size_t repository_count;
     size_t repository_capacity;
@@ -155,10 +153,10 @@ static bool leave_out_litter(Scan *scan, const VfsEntry *entry)
     return true;
 }
 
-static VfsStatus add_entry(Scan *scan, size_t folder, size_t index)
+static VfsStatus add_entry(Scan *scan, const ListedFolder *folder, size_t index)
 {
     Packer *packer = scan->packer;
-    const VfsEntry *entry = &scan->listing.entries[index];
+    const VfsEntry *entry = &folder->listing.entries[index];
     if (entry->kind == VFS_KIND_DELETED)
         return VFS_OK;
     bool is_private = !packer->options.keep_version_control && is_version_control(entry);
@@ -182,10 +180,11 @@ static VfsStatus add_entry(Scan *scan, size_t folder, size_t index)
     if (!packer->host->is_utf8(entry->name, strlen(entry->name)))
         return refuse(scan, "has a name that is not UTF-8");
 
-    Item item = {.parent = (uint32_t)folder, .is_folder = entry->kind == VFS_KIND_FOLDER};
-    item.method = rules_method(packer, scan->path, item.is_folder, packer->items[folder].method);
+    Item item = {.parent = (uint32_t)folder->item, .is_folder = entry->kind == VFS_KIND_FOLDER};
+    item.method =
+        rules_method(packer, scan->path, item.is_folder, packer->items[folder->item].method);
     if (!item.is_folder)
-        return add_file(scan, item, entry->name, scan->stats[index]);
+        return add_file(scan, item, entry->name, folder->stats[index]);
     packer->summary.folders++;
     return item_append(packer, item, entry->name);
 }
@@ -196,42 +195,15 @@ bool path_extend(char *out, size_t folder_bytes, const char *name)
     return (size_t)snprintf(out + folder_bytes, room, "%s%s", folder_bytes ? "/" : "", name) < room;
 }
 
-/* A failure can wait: the file may turn out to be excluded. */
-static VfsStatus stat_ahead(void *context, size_t index, unsigned worker)
+static VfsStatus scan_folder(Scan *scan, size_t item)
 {
-    const Scan *scan = context;
-    const VfsEntry *entry = &scan->listing.entries[index];
-    char path[VFS_MAX_PATH_BYTES];
-    size_t folder_bytes = strlen(scan->path);
-    memcpy(path, scan->path, folder_bytes + 1);
-    (void)worker;
-    if (entry->kind == VFS_KIND_FILE && path_extend(path, folder_bytes, entry->name) &&
-        scan->packer->host->stat(scan->packer->source, path, VFS_STAT_EXACT, &scan->stats[index]) !=
-            VFS_OK)
-        scan->stats[index] = (VfsStat){0};
-    return VFS_OK;
-}
-
-static VfsStatus scan_folder(Scan *scan, size_t folder)
-{
-    Packer *packer = scan->packer;
-    const VfsHost *host = packer->host;
-    size_t folder_bytes = item_path(packer, folder, scan->path);
-    VfsStatus status = host->list(packer->source, scan->path, &scan->listing);
-    if (status != VFS_OK)
-        return source_explain(packer, status, scan->path);
-
-    size_t count = scan->listing.count;
-    size_t workers = vfs_part_size(1 + count / FILES_WORTH_A_THREAD, 0, packer->options.threads);
-    scan->stats = vfs_allocate_zeroed(host, count, sizeof(VfsStat));
-    status = scan->stats ? host->run_jobs(host, (unsigned)workers, count, stat_ahead, scan)
-                         : VFS_ERROR_NO_MEMORY;
-    for (size_t i = 0; i < count && status == VFS_OK; i++)
-        status = path_extend(scan->path, folder_bytes, scan->listing.entries[i].name)
+    const ListedFolder *folder = NULL;
+    VfsStatus status = scan_ahead_take(&scan->ahead, item, &folder);
+    size_t folder_bytes = item_path(scan->packer, item, scan->path);
+    for (size_t i = 0; status == VFS_OK && i < folder->listing.count; i++)
+        status = path_extend(scan->path, folder_bytes, folder->listing.entries[i].name)
                      ? add_entry(scan, folder, i)
                      : refuse(scan, "has a name that makes its path too long");
-    host->release(host, scan->stats);
-    host->free_listing(&scan->listing);
     return status;
 }
 
@@ -252,7 +224,9 @@ VfsStatus scan_source(Packer *packer)
     Item root = {.is_folder = true,
                  .fate = packer->source ? FATE_PACK : FATE_KEEP,
                  .was_there = packer->previous};
-    VfsStatus status = identify_bases(&scan);
+    VfsStatus status = scan_ahead_start(&scan.ahead, packer);
+    if (status == VFS_OK)
+        status = identify_bases(&scan);
     if (status == VFS_OK)
         status = item_append(packer, root, "");
     for (size_t i = 0; i < packer->item_count && status == VFS_OK; i++) {
@@ -266,6 +240,7 @@ VfsStatus scan_source(Packer *packer)
         if (status == VFS_OK)
             status = packer_report_progress(packer);
     }
+    scan_ahead_stop(&scan.ahead);
     if (scan.litter_count > MOST_NAMED_LITTER)
         packer_notice(packer, "left out %lu more of the Finder's and Explorer's litter",
                       (unsigned long)(scan.litter_count - MOST_NAMED_LITTER));

@@ -124,14 +124,17 @@ static VfsStatus plan(Pipeline *pipeline, Batch *batch)
 
 static VfsStatus read_task(const Packer *packer, const Task *task)
 {
+    const uint8_t *held = held_bytes_of(packer, task->item);
+    if (held) {
+        memcpy(task->raw, held, task->raw_bytes);
+        return VFS_OK;
+    }
     VfsHandle *own = NULL;
     VfsStatus status = task->file ? VFS_OK : source_open(packer, task->item, &own);
     VfsHandle *file = own ? own : task->file;
     if (status == VFS_OK)
         status = source_read(packer, task->item, file, task->offset, task->raw, task->raw_bytes);
     packer->host->close(own);
-    if (status == VFS_OK && task->offset == 0)
-        status = source_check_not_secret(packer, task->item, task->raw, task->raw_bytes);
     return status;
 }
 
@@ -141,6 +144,8 @@ static VfsStatus encode_task(Packer *packer, Task *task, unsigned worker, PakBlo
     Encoder encoder;
     Encoder quick;
     VfsStatus status = read_task(packer, task);
+    if (status == VFS_OK && task->offset == 0)
+        status = source_check_not_secret(packer, task->item, task->raw, task->raw_bytes);
     if (status == VFS_OK)
         status = encoder_start(packer, worker, method, &encoder);
     if (status == VFS_OK && method->quick) {
