@@ -175,7 +175,7 @@ void shared_stop(const VfsHost *host, Shared *shared); /* also after a failed st
 
 VfsStatus disk_set_root(Disk *disk, const char *root);
 void disk_drop_root(Disk *disk);
-/* Makes sure that paths start in the folder that has the root's path now. */
+/* From now on, paths start in the folder that has the root's path now, or a later one. */
 void root_refresh(const Disk *disk);
 
 int64_t kernel_tick(void); /* nanoseconds, from a clock that is very cheap to read */

@@ -285,7 +285,7 @@ static VfsStatus names_add(void *state, VfsLayer *layer, const char *folder, boo
     if (status != VFS_OK)
         return status;
     /* If the root has just been replaced, the layer must not go on answering from the old one. */
-    root_confirm(disk);
+    root_refresh(disk);
     return subscribe(watcher, waypoint, tag);
 }
 

@@ -120,6 +120,7 @@ typedef struct EarlySync {
 /* The new file of a VFS_WRITE. */
 typedef struct Replacement {
     int folder;
+    bool was_free; /* nothing had the target's name at the open */
     int old; /* with VFS_IF_UNCHANGED, the file as it was found, if there was one; otherwise -1 */
     uint64_t old_stamp;
     bool has_old_digest; /* since the stamp is weak */
@@ -166,11 +167,11 @@ bool pool_make_room(const Disk *disk, int error);
 /* The open root, or -1 if it has to be reached by its path. */
 int root_descriptor(const Disk *disk);
 bool root_was_deleted(int descriptor);
-/* Does what root_refresh does, in half the time where the root is still the same folder. */
-void root_confirm(const Disk *disk);
 
 /* posix_path.c: reaching a path without leaving the root. */
 VfsStatus path_open(const Disk *disk, const char *path, int flags, int *out);
+/* The same after root_refresh, but it spares opening the root for this one path. */
+VfsStatus path_open_afresh(const Disk *disk, const char *path, int flags, int *out);
 /* Returns -1 where path_open would fail or take its slow way. */
 int folder_open_without_links(const Disk *disk, const char *path);
 /* The same file's path with no link in it. */

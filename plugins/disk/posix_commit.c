@@ -135,7 +135,7 @@ static VfsStatus give_temporary_name(VfsHandle *file)
     return status;
 }
 
-/* The short way for an unnamed file. If it fails, the long way will say why. */
+/* The short way for an unnamed file that replaces none. If it fails, the long way will say why. */
 static bool link_into_place(const DiskFile *state)
 {
     const Replacement *replacement = state->replacement;
@@ -150,17 +150,13 @@ static bool link_into_place(const DiskFile *state)
     return true;
 }
 
-static VfsStatus put_in_place(VfsHandle *file)
+static VfsStatus rename_over_target(VfsHandle *file)
 {
     const DiskFile *state = file->state;
     Replacement *replacement = state->replacement;
-    if (replacement->temporary[0] == '\0') {
-        if (link_into_place(state))
-            return VFS_OK;
-        VfsStatus status = give_temporary_name(file);
-        if (status != VFS_OK)
-            return status;
-    }
+    VfsStatus status = replacement->temporary[0] == '\0' ? give_temporary_name(file) : VFS_OK;
+    if (status != VFS_OK)
+        return status;
     int error = rename_into_place(file);
     if (error != 0)
         return explain_refusal(file, error);
@@ -169,17 +165,28 @@ static VfsStatus put_in_place(VfsHandle *file)
     return VFS_OK;
 }
 
-VfsStatus replacement_commit(VfsHandle *file)
+static VfsStatus put_in_place(VfsHandle *file)
 {
-    const Disk *disk = file->layer->state;
-    const Replacement *replacement = ((const DiskFile *)file->state)->replacement;
+    const DiskFile *state = file->state;
+    const Replacement *replacement = state->replacement;
+    bool is_unnamed = replacement->temporary[0] == '\0';
+    if (is_unnamed && replacement->was_free) {
+        VfsStatus status = file_sync(file);
+        if (status != VFS_OK || link_into_place(state))
+            return status;
+    }
     int error = file->mode & VFS_CREATE_ONLY ? 0 : access_refresh(file);
     if (error != 0)
-        return host_error(disk, error, NULL);
+        return host_error(file->layer->state, error, NULL);
     VfsStatus status = file_sync(file);
-    if (status == VFS_OK)
-        status = put_in_place(file);
-    if (status == VFS_OK && is_synced(file))
-        status = folder_sync_change(disk, replacement->folder);
-    return status;
+    return status == VFS_OK ? rename_over_target(file) : status;
+}
+
+VfsStatus replacement_commit(VfsHandle *file)
+{
+    const Replacement *replacement = ((const DiskFile *)file->state)->replacement;
+    VfsStatus status = put_in_place(file);
+    if (status != VFS_OK || !is_synced(file))
+        return status;
+    return folder_sync_change(file->layer->state, replacement->folder);
 }

@@ -10,8 +10,7 @@
 static VfsStatus folder_open_stream(const Disk *disk, const char *path, DIR **out)
 {
     int descriptor = -1;
-    root_confirm(disk);
-    VfsStatus status = path_open(disk, path, O_RDONLY, &descriptor);
+    VfsStatus status = path_open_afresh(disk, path, O_RDONLY, &descriptor);
     if (status != VFS_OK || (*out = fdopendir(descriptor)) != NULL)
         return status;
     status = host_error(disk, errno, path);
@@ -135,8 +134,7 @@ VfsStatus folder_make_one(const Disk *disk, const char *path, bool sync)
 
 VfsStatus folder_open_or_make(const Disk *disk, const char *path, bool sync, int *out)
 {
-    root_refresh(disk);
-    VfsStatus status = path_open(disk, path, O_RDONLY | O_DIRECTORY, out);
+    VfsStatus status = path_open_afresh(disk, path, O_RDONLY | O_DIRECTORY, out);
     if (status != VFS_ERROR_NOT_FOUND)
         return status;
     if ((status = folder_make_missing(disk, path, sync)) == VFS_OK)
@@ -164,8 +162,7 @@ VfsStatus disk_remove(VfsLayer *layer, const char *path)
     char folder[VFS_MAX_PATH_BYTES];
     const char *name = path_split(path, folder);
     int parent = -1;
-    root_refresh(disk);
-    VfsStatus status = path_open(disk, folder, O_RDONLY | O_DIRECTORY, &parent);
+    VfsStatus status = path_open_afresh(disk, folder, O_RDONLY | O_DIRECTORY, &parent);
     if (status != VFS_OK)
         return status;
     struct stat attributes;

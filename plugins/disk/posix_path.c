@@ -11,6 +11,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* O_NONBLOCK keeps a named pipe from hanging us, and means nothing for a file. */
+#define OPEN_FLAGS (O_CLOEXEC | O_NOCTTY | O_NONBLOCK)
+
 _Static_assert(PATH_MAX <= VFS_MAX_PATH_BYTES, "realpath writes up to PATH_MAX bytes");
 
 static VfsStatus status_of(int error)
@@ -207,12 +210,18 @@ static inline int reach(const Disk *disk, const char *path, int flags, struct st
 
 VfsStatus path_open(const Disk *disk, const char *path, int flags, int *out)
 {
-    /* O_NONBLOCK keeps a named pipe from hanging us, and means nothing for a file. */
-    flags |= O_CLOEXEC | O_NOCTTY | O_NONBLOCK;
+    flags |= OPEN_FLAGS;
     if ((*out = reach(disk, path, flags, NULL)) >= 0)
         return VFS_OK;
     return needs_slow_way(disk, errno) ? open_name_by_name(disk, path, flags, out)
                                        : lookup_error(disk, errno, path);
+}
+
+VfsStatus path_open_afresh(const Disk *disk, const char *path, int flags, int *out)
+{
+    root_refresh(disk);
+    *out = reach_by_whole_path(disk, path, flags | OPEN_FLAGS, NULL);
+    return *out >= 0 ? VFS_OK : path_open(disk, path, flags, out);
 }
 
 int folder_open_without_links(const Disk *disk, const char *path)

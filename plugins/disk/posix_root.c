@@ -1,7 +1,7 @@
 /* The root folder. Opening from its descriptor spares the kernel a walk down to it, which is a
  * tenth of the cost of reading a small file. But the root is whatever has its path, also after a
- * build tool has replaced it, so the descriptor is opened afresh: before a change, and otherwise
- * once a clock tick, which is a few milliseconds. A listing first compares it with the path. */
+ * build tool has replaced it, so the descriptor is opened afresh once a clock tick, which is a few
+ * milliseconds. After a change or a listing has begun, its next use compares it with the path. */
 #include "posix.h"
 
 #include <stdlib.h>
@@ -13,6 +13,9 @@ typedef struct Pin {
     int descriptor;
     atomic_bool is_current; /* false while nothing has the root's path */
     _Atomic int64_t checked_tick;
+    atomic_uint doubt_count;   /* of the calls of root_refresh */
+    atomic_uint settled_count; /* those since which it has been checked */
+    _Atomic uint64_t identity; /* of the open folder, or 0 until that is needed */
 } Pin;
 
 static int open_root(const Disk *disk)
@@ -29,7 +32,7 @@ static VfsStatus pin_root(Disk *disk)
         close(descriptor);
         return VFS_ERROR_NO_MEMORY;
     }
-    *disk->pin = (Pin){descriptor, true, kernel_tick()};
+    *disk->pin = (Pin){.descriptor = descriptor, .is_current = true, .checked_tick = kernel_tick()};
     disk->shared->pin_count++;
     return VFS_OK;
 }
@@ -58,36 +61,47 @@ void disk_drop_root(Disk *disk)
     disk->host->release(disk->host, disk->root);
 }
 
-void root_refresh(const Disk *disk)
+static void open_afresh(const Disk *disk)
 {
     Pin *pin = disk->pin;
-    if (!pin)
-        return;
     int64_t tick = kernel_tick();
     int fresh = open_root(disk);
     pin->is_current = fresh >= 0 && kernel_copy_descriptor(fresh, pin->descriptor) >= 0;
+    pin->identity = 0;
     pin->checked_tick = tick;
     if (fresh >= 0)
         close(fresh);
 }
 
-void root_confirm(const Disk *disk)
+static bool is_still_root(const Disk *disk)
 {
-    const Pin *pin = disk->pin;
-    struct stat pinned;
-    struct stat named;
-    if (!pin)
-        return;
-    if (!pin->is_current || fstat(pin->descriptor, &pinned) != 0 ||
-        lstat(disk->root, &named) != 0 || !is_same_file(&pinned, &named))
-        root_refresh(disk);
+    Pin *pin = disk->pin;
+    struct stat attributes;
+    if (!pin->is_current)
+        return false;
+    if (pin->identity == 0 && fstat(pin->descriptor, &attributes) == 0)
+        pin->identity = file_identity(&attributes);
+    return lstat(disk->root, &attributes) == 0 && file_identity(&attributes) == pin->identity;
+}
+
+void root_refresh(const Disk *disk)
+{
+    if (disk->pin)
+        disk->pin->doubt_count++;
 }
 
 int root_descriptor(const Disk *disk)
 {
-    if (disk->pin && disk->pin->checked_tick != kernel_tick())
-        root_refresh(disk);
-    return disk->pin && disk->pin->is_current ? disk->pin->descriptor : -1;
+    Pin *pin = disk->pin;
+    if (!pin)
+        return -1;
+    unsigned doubt_count = pin->doubt_count;
+    bool is_in_doubt = pin->settled_count != doubt_count;
+    if (pin->checked_tick != kernel_tick() || (is_in_doubt && !is_still_root(disk)))
+        open_afresh(disk);
+    if (is_in_doubt)
+        pin->settled_count = doubt_count;
+    return pin->is_current ? pin->descriptor : -1;
 }
 
 bool root_was_deleted(int descriptor)

@@ -137,6 +137,7 @@ VfsStatus disk_open_for_writing(VfsHandle *file, const char *path)
         return status;
 
     bool replaces = S_ISREG(old.st_mode);
+    ((DiskFile *)file->state)->replacement->was_free = !replaces;
     mode_t mode = replaces || (file->mode & VFS_PRIVATE) ? OWNER_ONLY : 0666;
     int error = open_files(file, mode);
     if (pool_make_room(disk, error))
