@@ -47,6 +47,9 @@ typedef struct VfsWatchTable {
     const struct VfsWatchTable *(*names_only)(void);
     /* Whoever makes a change, the first poll after it reports it. */
     bool is_prompt;
+    /* Whether a reported name is something that `stat` and `list` may see differently, as a link
+     * is. The cache asks once it needs that name, and then lists the folder again. */
+    bool (*is_odd)(void *watcher, void *tag, const char *name);
 } VfsWatchTable;
 
 #endif

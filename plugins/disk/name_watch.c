@@ -84,26 +84,6 @@ static void give_up(Poll *poll, Waypoint *lost)
     }
 }
 
-/* What a listing makes of a link, or of a pipe, cannot be told by asking for its name. */
-static bool is_odd(const Waypoint *folder, const char *name)
-{
-    char path[VFS_MAX_PATH_BYTES];
-    struct stat attributes;
-    if (!waypoint_path(folder, name, path))
-        return true;
-    if (lstat(path, &attributes) != 0)
-        return errno != ENOENT;
-    return !S_ISREG(attributes.st_mode);
-}
-
-static void tell_of_name(Poll *poll, const Waypoint *folder, uint32_t mask, const char *name)
-{
-    if (!folder->subscribers || !name_is_watched(name))
-        return;
-    bool has_come = (mask & (IN_CREATE | IN_MOVED_TO)) && !(mask & IN_ISDIR);
-    tell(poll, folder, has_come && is_odd(folder, name) ? "" : name);
-}
-
 /* The next waypoint that stands for the folder of an event. */
 static Waypoint *next_folder(const NameWatcher *watcher, VfsTableSearch *search, int number)
 {
@@ -138,11 +118,11 @@ static void take_event(Poll *poll, const struct inotify_event *event, const char
         return;
     }
     VfsTableSearch search = vfs_table_search(hash_of_number((uint64_t)event->wd));
-    while (name[0]) {
+    while (name[0] && name_is_watched(name)) {
         const Waypoint *folder = next_folder(watcher, &search, event->wd);
         if (!folder)
             break;
-        tell_of_name(poll, folder, event->mask, name);
+        tell(poll, folder, name);
     }
     for (;;) {
         Waypoint *lost = find_lost(watcher, event->wd, name);
@@ -302,6 +282,19 @@ static void names_remove(void *state, void *tag)
     }
 }
 
+/* What a listing makes of a link, or of a pipe, cannot be told by asking for its name. */
+static bool names_is_odd(void *state, void *tag, const char *name)
+{
+    const Subscriber *subscriber = subscriber_find(state, tag);
+    char path[VFS_MAX_PATH_BYTES];
+    struct stat attributes;
+    if (!subscriber || !waypoint_path(subscriber->waypoint, name, path))
+        return true;
+    if (lstat(path, &attributes) != 0)
+        return errno != ENOENT && errno != ENOTDIR;
+    return !S_ISREG(attributes.st_mode) && !S_ISDIR(attributes.st_mode);
+}
+
 static VfsStatus names_create(const VfsHost *host, void **out)
 {
     NameWatcher *watcher = vfs_allocate_zeroed(host, 1, sizeof *watcher);
@@ -335,6 +328,7 @@ static const VfsWatchTable table = {
     .remove = names_remove,
     .poll = names_poll,
     .is_prompt = true,
+    .is_odd = names_is_odd,
 };
 
 const VfsWatchTable *name_watch_table(void)

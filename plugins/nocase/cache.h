@@ -83,6 +83,8 @@ void follow_consider(Nocase *nocase, Folder *folder, const Query *query);
 /* The folder has just been listed. */
 void follow_count_listing(Nocase *nocase, Folder *folder, size_t name_count);
 void follow_end(Nocase *nocase, Folder *folder); /* also takes one that is not followed */
+/* Whether only a listing can tell what a name that has changed is now. */
+bool follow_is_odd(const Folder *folder, const char *name);
 /* Hands what the watches have seen to the folders. */
 void follow_catch_up(Nocase *nocase, const VfsLayerCounts *counts);
 

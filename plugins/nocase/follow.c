@@ -369,6 +369,17 @@ void follow_catch_up(Nocase *nocase, const VfsLayerCounts *counts)
         poll_watchers(nocase);
 }
 
+bool follow_is_odd(const Folder *folder, const char *name)
+{
+    for (Source *source = folder->following.sources; source; source = source->next) {
+        const Watcher *watcher = source->watcher;
+        if (HAS_SLOT(watcher->table, is_odd) &&
+            watcher->table->is_odd(watcher->state, source, name))
+            return true;
+    }
+    return false;
+}
+
 /* A watch may take a moment to report what this layer has just done. */
 void follow_note(Nocase *nocase, const char *path, size_t folder_bytes)
 {

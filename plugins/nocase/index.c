@@ -249,8 +249,8 @@ bool index_next_question(const Index *index, const char *key, uint64_t moment, Q
         slot = next_slot(index, slot);
     if (!slot)
         return false;
-    *out = (Question){name_of(index, slot), least_doubt(slot), since_of(index, slot),
-                      (size_t)(slot - index->slots), slot->change_count};
+    *out = (Question){name_of(index, slot),          least_doubt(slot),  since_of(index, slot),
+                      (size_t)(slot - index->slots), slot->change_count, slot->doubt != DOUBT_NONE};
     if (out->doubt < slot->doubt)
         out->doubt = slot->doubt;
     return true;

@@ -108,6 +108,7 @@ typedef struct Question {
     uint64_t since;
     size_t slot;
     uint32_t change_count;
+    bool has_changed; /* and is not just in doubt for its ranks */
 } Question;
 
 /* Lists a folder below. Free `*out` whatever the result. */
@@ -151,6 +152,7 @@ typedef struct Lookup {
 /* A file with one spelling, or where a missing one would be. */
 typedef struct Shortcut {
     bool is_listed;
+    size_t folder_bytes; /* of `path` */
     char path[VFS_MAX_PATH_BYTES];
 } Shortcut;
 

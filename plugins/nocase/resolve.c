@@ -368,7 +368,7 @@ static VfsStatus take_steps(Step *step, const char *path)
     out->rank_limit = NO_RANK_LIMIT;
     step->root_version = step->ranks_seen = 0;
     step->compared_ranks = false;
-    step->allows_shortcut = step->purpose == TO_READ;
+    step->allows_shortcut = step->purpose != TO_SHOW_ALL;
     step->typed = path;
     char root[VFS_MAX_PATH_BYTES];
     size_t root_bytes = out->nocase->below->takes_host_paths ? vfs_host_root_bytes(path) : 0;
@@ -430,26 +430,40 @@ static VfsStatus settle(Step *step, const char *path)
     return status;
 }
 
+/* Field by field, as with a Step, to spare each lookup clearing a path. */
+static void start_empty(Nocase *nocase, Resolution *out)
+{
+    out->nocase = nocase;
+    out->spellings = NULL;
+    out->count = out->capacity = 0;
+    out->kind = 0;
+    out->is_hidden = false;
+    out->rank_limit = NO_RANK_LIMIT;
+    out->paths = out->key = (Text){0};
+}
+
 VfsStatus resolve(Nocase *nocase, const char *path, Purpose purpose, Resolution *out)
 {
     Lookup lookup;
-    lookup_begin(nocase, &lookup);
-    return resolve_in(nocase, &lookup, path, purpose, out);
+    Shortcut shortcut;
+    bool has_shortcut = lookup_begin_with_shortcut(nocase, path, &lookup, &shortcut);
+    if (!has_shortcut || shortcut.is_listed || purpose == TO_SHOW_ALL)
+        return resolve_in(nocase, &lookup, path, purpose, out);
+    /* A new name in a folder that is followed. */
+    start_empty(nocase, out);
+    out->folder_bytes = shortcut.folder_bytes;
+    memcpy(out->path, shortcut.path, strlen(shortcut.path) + 1);
+    return VFS_OK;
 }
 
 VfsStatus resolve_in(Nocase *nocase, Lookup *lookup, const char *path, Purpose purpose,
                      Resolution *out)
 {
-    /* Field by field, to spare each lookup clearing two paths. */
     Step step;
     step.resolution = out;
     step.lookup = lookup;
     step.purpose = purpose;
-    out->nocase = nocase;
-    out->spellings = NULL;
-    out->capacity = 0;
-    out->kind = 0;
-    out->paths = out->key = (Text){0};
+    start_empty(nocase, out);
     return settle(&step, path);
 }
 

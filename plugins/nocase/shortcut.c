@@ -123,7 +123,10 @@ static bool take_shortcut(Nocase *nocase, const Typed *typed, Shortcut *out)
     if (kind != VFS_KIND_FILE && kind != 0)
         return false;
     folder_touch(nocase, folder);
+    if (folder->following.is_brief)
+        folder->following.used_ns = nocase->host->now_ns();
     out->is_listed = kind == VFS_KIND_FILE;
+    out->folder_bytes = folder->path_bytes;
     memcpy(out->path, folder->path, folder->path_bytes);
     return path_extend(nocase->host, out->path, folder->path_bytes, name, name_bytes) == VFS_OK;
 }

@@ -120,6 +120,28 @@ TEST(a_link_whose_target_turns_into_a_folder_is_followed)
     CHECK_TEXT(load(vfs, DISK, "NEAR/link/inner"), "inside");
 }
 
+TEST(a_save_in_a_busy_folder_takes_the_spelling_of_whatever_has_just_come)
+{
+    NEEDS("nocase");
+    put_text("files/Dir/file", "");
+    Vfs *vfs = start(ROOTED);
+    keep_busy(vfs, DISK, "dir/File");
+    OK(save(vfs, DISK, "DIR/New", "first"));
+    put_text("files/Dir/Other", "");
+    CHECK(symlink("nowhere", "files/Dir/Dangling") == 0);
+    OK(save(vfs, DISK, "dir/new", "second"));
+    OK(save(vfs, DISK, "dir/OTHER", "third"));
+    FAILS(save(vfs, DISK, "dir/dangling", ""), BAD_PATH, "dangling link");
+    CHECK_TEXT(names_in("files"), "Dir\n");
+    CHECK_TEXT(names_in("files/Dir"), "Dangling\nNew\nOther\nfile\n");
+    CHECK_TEXT(get_text("files/Dir/New"), "second");
+
+    VfsFile *file = NULL;
+    OK(vfs_open(vfs, DISK, "dir/late", VFS_WRITE | VFS_CREATE_ONLY, &file));
+    put_text("files/Dir/LATE", "");
+    FAILS(vfs_close(file), EXISTS, "Dir/LATE");
+}
+
 TEST(a_change_among_more_than_the_kernel_queues_is_seen)
 {
     NEEDS("nocase");
