@@ -57,8 +57,13 @@ static inline uint32_t vfs_take_u32(VfsReader *reader)
 
 static inline uint64_t vfs_take_u64(VfsReader *reader)
 {
-    uint64_t low = vfs_take_u32(reader);
-    return low | (uint64_t)vfs_take_u32(reader) << 32;
+    /* Spelled out, compilers make this one load. */
+    const uint8_t *bytes = vfs_take_bytes(reader, 8);
+    if (!bytes)
+        return 0;
+    return (uint64_t)bytes[0] | (uint64_t)bytes[1] << 8 | (uint64_t)bytes[2] << 16 |
+           (uint64_t)bytes[3] << 24 | (uint64_t)bytes[4] << 32 | (uint64_t)bytes[5] << 40 |
+           (uint64_t)bytes[6] << 48 | (uint64_t)bytes[7] << 56;
 }
 
 /* Seven bits a byte, lowest first, while the top bit is set. One that is too long is an overrun. */

@@ -11,13 +11,22 @@ static VfsStatus too_long(void)
                 VFS_MAX_PATH_BYTES - 1);
 }
 
-/* Every lookup pays for this, and nearly every path passes. The fixed-length, branch-free inner
- * loop lets the compiler test 16 bytes at once. A dotfile takes the slow way, to the same end. */
+#define STRIDE 16
+#define STRIDES_A_TURN 4 /* most paths then take one turn, so the loop's end is no surprise */
+
+/* Being fixed in length and free of branches, it lets the compiler test all the bytes at once. */
+static inline void mark_suspects(const char *part, uint8_t *suspect)
+{
+    for (size_t i = 0; i < STRIDE; i++) {
+        bool dot_or_slash_follows = (part[i + 1] | 1) == '/';
+        suspect[i] |= (uint8_t)((part[i] == '\\') | ((part[i] == '/') & dot_or_slash_follows));
+    }
+}
+
+/* Every lookup pays for this, and nearly every path passes. A dotfile takes the slow way, to the
+ * same end. */
 static bool is_plainly_clean(const char *path, size_t length)
 {
-    enum {
-        STRIDE = 16
-    };
     if (length == 0)
         return true;
     if (path[0] == '/' || path[0] == '.' || path[length - 1] == '/')
@@ -28,13 +37,12 @@ static bool is_plainly_clean(const char *path, size_t length)
         path = memcpy(padded, path, length);
         length = STRIDE;
     }
+    size_t last_start = length - STRIDE;
     uint8_t suspect[STRIDE] = {0};
-    for (size_t start = 0; start < length; start += STRIDE) {
-        const char *part = path + (start + STRIDE <= length ? start : length - STRIDE);
-        for (size_t i = 0; i < STRIDE; i++) {
-            bool dot_or_slash_follows = (part[i + 1] | 1) == '/';
-            suspect[i] |= (uint8_t)((part[i] == '\\') | ((part[i] == '/') & dot_or_slash_follows));
-        }
+    for (size_t start = 0; start < length;) {
+#pragma GCC unroll 4
+        for (int i = 0; i < STRIDES_A_TURN; i++, start += STRIDE)
+            mark_suspects(path + (start < last_start ? start : last_start), suspect);
     }
     static const uint8_t none[STRIDE] = {0};
     return memcmp(suspect, none, STRIDE) == 0;

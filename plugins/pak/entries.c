@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-#define GLANCED_BYTES ((size_t)6 * PAK_SLOT_BYTES)
+#define GLANCED_SLOTS 11
+#define HASH_TOP_OFFSET 12 /* in a slot */
 
 static inline VfsStatus check_entry(const Pak *pak, const PakEntry *entry)
 {
@@ -32,17 +33,20 @@ VfsStatus index_slot(const Pak *pak, uint64_t slot, PakEntry *out)
     return status == VFS_OK ? check_entry(pak, out) : status;
 }
 
-/* Nearly every entry is within a few slots of its home. Looking at all of those at once has no
- * branch to guess wrong. Gives the one that may be it. */
-static VfsReader glance(VfsReader slots, PakHash hash)
+/* Nearly every entry is within a few slots of its home. Counting the lower hashes among those has
+ * no branch to guess wrong. It goes by their top 32 bits, so it only suggests a slot. */
+static size_t count_lower(const uint8_t *slots, uint64_t high)
 {
-    size_t skipped_bytes = 0;
-#pragma GCC unroll 8
-    for (size_t at = PAK_SLOT_BYTES; at < GLANCED_BYTES; at += PAK_SLOT_BYTES) {
-        VfsReader slot = vfs_reader(slots.next + at, PAK_SLOT_BYTES);
-        skipped_bytes = vfs_take_u32(&slot) == (uint32_t)hash.low ? at : skipped_bytes;
+    uint32_t top = (uint32_t)(high >> 32);
+    /* Taking 1 from both sides puts the zeroes of a free slot above everything. */
+    uint32_t limit = top > 0 ? top - 1 : 0;
+    size_t count = 0;
+#pragma GCC unroll 16
+    for (size_t i = 0; i < GLANCED_SLOTS; i++) {
+        VfsReader field = vfs_reader(slots + i * PAK_SLOT_BYTES + HASH_TOP_OFFSET, sizeof top);
+        count += vfs_take_u32(&field) - 1 < limit;
     }
-    return vfs_reader(slots.next + skipped_bytes, PAK_SLOT_BYTES);
+    return count;
 }
 
 /* Gives the first entry from the hash's home on whose hash is no lower. */
@@ -74,21 +78,33 @@ VfsStatus index_find_key(const Pak *pak, uint64_t key, PakEntry *out)
     return status == VFS_OK && out->hash.high != key ? VFS_ERROR_NOT_FOUND : status;
 }
 
-VfsStatus index_find_hash(const Pak *pak, PakHash hash, PakEntry *out)
+/* The hash comes in halves. Copied whole, it would be read just after being written in two parts,
+ * and the processor waits long for that. */
+static VfsStatus find_halves(const Pak *pak, uint64_t low, uint64_t high, PakEntry *out)
 {
-    uint64_t home = pak_home_slot(hash.high, pak->trailer.home_count);
-    if (pak->trailer.slot_count - home >= GLANCED_BYTES / PAK_SLOT_BYTES) {
-        VfsReader page = {0};
-        VfsStatus status = index_read(pak, pak->sections.slots + home * PAK_SLOT_BYTES, &page);
-        if (status != VFS_OK)
-            return status;
-        VfsReader slot = page.left >= GLANCED_BYTES ? glance(page, hash) : page;
+    uint64_t home = pak_home_slot(high, pak->trailer.home_count);
+    VfsReader page = {0};
+    VfsStatus status = VFS_OK;
+    if (pak->trailer.slot_count - home > GLANCED_SLOTS)
+        status = index_read(pak, pak->sections.slots + home * PAK_SLOT_BYTES, &page);
+    if (status != VFS_OK)
+        return status;
+    if (page.left / PAK_SLOT_BYTES > GLANCED_SLOTS) {
+        size_t lower_count = count_lower(page.next, high);
+        VfsReader slot = vfs_reader(page.next + lower_count * PAK_SLOT_BYTES, PAK_SLOT_BYTES);
         *out = pak_decode_entry(&slot);
-        if (pak_same_hash(out->hash, hash) && out->kind != PAK_KIND_NONE)
+        if (out->hash.low == low && out->hash.high == high && out->kind != PAK_KIND_NONE)
             return check_entry(pak, out);
     }
-    VfsStatus status = find_from(pak, hash, out);
-    return status == VFS_OK && !pak_same_hash(out->hash, hash) ? VFS_ERROR_NOT_FOUND : status;
+    status = find_from(pak, (PakHash){low, high}, out);
+    if (status == VFS_OK && (out->hash.low != low || out->hash.high != high))
+        return VFS_ERROR_NOT_FOUND;
+    return status;
+}
+
+VfsStatus index_find_hash(const Pak *pak, PakHash hash, PakEntry *out)
+{
+    return find_halves(pak, hash.low, hash.high, out);
 }
 
 VfsStatus index_find(const Pak *pak, const char *path, PakEntry *out)
