@@ -6,6 +6,7 @@
 
 #define SMALL_INDEX_BYTES ((uint64_t)2 << 20)
 #define SMALL_REMOTE_INDEX_BYTES ((uint64_t)10 << 20)
+#define PAGES_FOR_A_FILE 3 /* those of its slot, its record and its blocks */
 #define BUSY_MISSES 16
 #define MOST_EXPECTED_BYTES ((size_t)16 << 20)
 
@@ -21,6 +22,13 @@ static PageCell *cells_new(const VfsHost *host, size_t count)
     for (size_t i = 0; cells && i < count; i++)
         atomic_init(&cells[i], NULL);
     return cells;
+}
+
+/* The last group is no larger than it has to be, since a game may mount thousands of small paks. */
+static size_t group_size(const Pak *pak, size_t group)
+{
+    uint64_t page_count = pak_divide_up(pak->trailer.stream_bytes, PAK_PAGE_BYTES);
+    return vfs_part_size(page_count, (uint64_t)group * PAGES_PER_GROUP, PAGES_PER_GROUP);
 }
 
 VfsStatus index_open(Pak *pak, VfsHandle *container, const char *name)
@@ -51,7 +59,7 @@ void index_close(Pak *pak)
 {
     for (size_t i = 0; i < pak->group_count; i++) {
         PageCell *group = pak->page_groups[i];
-        for (size_t j = 0; group && j < PAGES_PER_GROUP; j++)
+        for (size_t j = 0; group && j < group_size(pak, i); j++)
             if (group[j])
                 pak->host->release(pak->host, group[j]);
         pak->host->release(pak->host, group);
@@ -125,16 +133,19 @@ static VfsExtent index_for_lookups(const Pak *pak)
     return (VfsExtent){index.offset + skipped, index.size - skipped};
 }
 
-/* From a server, one large read is quicker than several small ones. So all that lookups need is
- * announced at once if it is small, and otherwise the whole index once much of it is in use. */
+/* One large read is quicker than several small ones. So all that lookups need is announced if it is
+ * small, and otherwise the whole index once much of it is in use. A server is told at once. A drive
+ * is not told for the first file, since a mod's description may be all that is read. */
 static void expect_pages(const Pak *pak)
 {
+    bool is_remote = pak->container->is_remote;
     unsigned misses = atomic_fetch_add((atomic_uint *)vfs_unconst(&pak->page_misses), 1) + 1;
-    if (misses != 1 && misses != BUSY_MISSES)
+    bool is_early = misses == (is_remote ? 1 : PAGES_FOR_A_FILE + 1);
+    if (!is_early && misses != BUSY_MISSES)
         return;
-    VfsExtent wanted = misses == 1 ? index_for_lookups(pak) : whole_index(pak);
-    uint64_t small = pak->container->is_remote ? SMALL_REMOTE_INDEX_BYTES : SMALL_INDEX_BYTES;
-    if (wanted.size <= PAK_PAGE_BYTES + PAK_CHECKSUM_BYTES || (misses == 1 && wanted.size > small))
+    VfsExtent wanted = is_early ? index_for_lookups(pak) : whole_index(pak);
+    uint64_t small = is_remote ? SMALL_REMOTE_INDEX_BYTES : SMALL_INDEX_BYTES;
+    if (wanted.size <= PAK_PAGE_BYTES + PAK_CHECKSUM_BYTES || (is_early && wanted.size > small))
         return;
     pak->host->expect(pak->container, pak->origin + wanted.offset,
                       vfs_part_size(wanted.size, 0, MOST_EXPECTED_BYTES));
@@ -143,10 +154,11 @@ static void expect_pages(const Pak *pak)
 VfsStatus index_load_page(const Pak *pak, uint64_t page, const uint8_t **out)
 {
     expect_pages(pak);
-    PageCell *group_cell = &pak->page_groups[page / PAGES_PER_GROUP];
+    size_t group_number = (size_t)(page / PAGES_PER_GROUP);
+    PageCell *group_cell = &pak->page_groups[group_number];
     PageCell *group = *group_cell;
     if (!group)
-        group = publish(pak, group_cell, cells_new(pak->host, PAGES_PER_GROUP));
+        group = publish(pak, group_cell, cells_new(pak->host, group_size(pak, group_number)));
     if (!group)
         return VFS_ERROR_NO_MEMORY;
     uint8_t *bytes = vfs_allocate(pak->host, page_bytes(&pak->trailer, page) + PAK_CHECKSUM_BYTES);
