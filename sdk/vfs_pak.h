@@ -12,7 +12,8 @@ extern "C" {
 #define VFS_PACKER_EXTENSION "packer"
 #define VFS_PACKER_VERSION 2
 
-/* A codec is "NAME", "NAME:LEVEL" or "none".
+/* A codec is "NAME", "NAME:LEVEL" or "none". That of a whole pak may also be "default": zstd
+ * with lz4.
  *
  * A pattern with no `/` matches a name at any depth; with one, a path from the top of the source.
  * A `/` at the end matches only folders. What matches a folder holds for all that is in it.
@@ -34,7 +35,7 @@ typedef struct VfsPackOptions {
     const char *output;  /* a host path; it appears whole or not at all */
     const char *devices; /* the stack to write it through; NULL for the plain file */
 
-    const char *codec;         /* NULL: the base's or the pak's, or else zstd with lz4 */
+    const char *codec; /* NULL: that of the pak that it changes or replaces, or the default */
     const VfsCodecRule *rules; /* the last that matches a file wins */
     size_t rule_count;
     const char *const *excludes; /* patterns */

@@ -22,7 +22,7 @@ const OptionSpec option_specs[OPTION_COUNT] = {
     [OPTION_HELP] = {"help", 'h', NULL, "show this help, or a command's"},
     [OPTION_VERSION] = {"version", 'V', NULL, "show the version"},
     [OPTION_CODEC] = {"codec", 0, "[PATTERN=]NAME[:LEVEL]",
-                      "zstd, lz4, lzma or none; default zstd with lz4"},
+                      "zstd, lz4, lzma, none, or default: zstd with lz4"},
     [OPTION_FORMAT] = {"format", 0, "v1|v3", "default v3; v1 is the classic, uncompressed pak"},
     [OPTION_BASE] = {"base", 0, "PAK|PATTERN", "store only what differs; name earlier patches too"},
     [OPTION_REPLACES] = {"replaces", 0, "PAK|PATTERN",

@@ -36,3 +36,25 @@ TEST(an_update_that_finds_no_room_leaves_the_old_version)
     update(vfs);
     CHECK_EQUAL(version_in(vfs, GAME), 2);
 }
+
+static void check_release_needs(int release, const char *options, const char *codecs)
+{
+    SHELL(text("vfs publish %s site --no-patches --keep 1 %s", game_source(release), options));
+    CHECK_MENTIONS(SHELL(text("vfs info %s", pak_in("site", "full"))), text(" %s\n", codecs));
+}
+
+TEST(a_release_needs_no_codec_that_the_one_before_did_not)
+{
+    NEEDS("update");
+    NEEDS("zstd");
+    NEEDS("lz4");
+    write_config("");
+    check_release_needs(1, "--codec zstd:1", "zstd");
+    check_release_needs(2, "", "zstd");
+    check_release_needs(3, "--codec Default", "zstd,lz4");
+    check_release_needs(4, "", "zstd,lz4");
+    SHELL(text("vfs pack %s shipped.vfs --codec lz4", game_source(1)));
+    check_release_needs(5, "--replaces shipped.vfs", "lz4");
+    CHECK_MENTIONS(shell(text("vfs publish %s site --codec default:3", game_source(1))).err,
+                   "no pattern and no level");
+}

@@ -1,6 +1,7 @@
 /* Settles what the new pak will say of others: its bases, and those that it replaces. */
 #include "packer.h"
 
+#include <stdio.h>
 #include <string.h>
 
 /* ---- Patterns ---- */
@@ -194,7 +195,22 @@ static VfsStatus replace(Packer *packer, const VfsLayer *pak)
                         PAK_MAX_REPLACED);
     if (is_patch(packer) || packer->options.generation == 0)
         come_after(packer, pak->lineage);
+    if (pak->base_count == 0 && pak_of(pak)->trailer.source_bytes > 0)
+        (void)snprintf(packer->replaced_codec, sizeof packer->replaced_codec, "%s",
+                       rules_codec_to_follow(packer, &pak_of(pak)->header));
     return VFS_OK;
+}
+
+/* A game that ships one codec must not be given a pak that needs another. The first full pak that
+ * was named decides, since it was noted last. */
+static void follow_replaced_codec(Packer *packer)
+{
+    const char *codec = packer->replaced_codec;
+    if (packer->options.codec || is_patch(packer) || codec[0] == '\0')
+        return;
+    packer->options.codec = codec;
+    if (strcmp(codec, DEFAULT_CODEC) != 0)
+        packer_notice(packer, "the codec is %s, as in the pak that this one replaces", codec);
 }
 
 static VfsStatus note_replaced(Packer *packer, const char *location, bool inherits)
@@ -229,6 +245,8 @@ static VfsStatus name_replaced(Packer *packer)
     for (size_t i = locations.count; i-- > 0 && status == VFS_OK;)
         status = note_replaced(packer, locations.items[i], true);
     free_locations(packer->host, &locations);
+    if (status == VFS_OK)
+        follow_replaced_codec(packer);
     return status;
 }
 

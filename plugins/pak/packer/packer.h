@@ -16,6 +16,7 @@
 /* The default codec's partner. Deeper searches than this slow packing for little gain. */
 #define QUICK_CODEC "lz4"
 #define QUICK_CODEC_LEVEL 4
+#define DEFAULT_CODEC "default"
 #define TREE_SCHEME "tree://"
 
 /* A codec at a level. */
@@ -154,7 +155,8 @@ typedef struct Packer {
 
     Method *methods; /* the default, then one for each rule */
     Method quick_method;
-    Pattern *patterns; /* one for each rule, then one for each exclude */
+    char replaced_codec[VFS_MAX_NAME_BYTES]; /* to follow; empty unless it replaces a full pak */
+    Pattern *patterns;                       /* one for each rule, then one for each exclude */
     PakHeader header;
 
     Item *items; /* the root first */
@@ -228,7 +230,7 @@ VfsStatus packer_reserve(Packer *packer, size_t stored_files, uint64_t blocks);
 VfsStatus rules_find_codec(const VfsHost *host, Method *method);
 /* The codec's default if it lacks that level, as another plugin of the same name may. */
 int32_t usable_level(const VfsCodec *codec, int32_t level);
-/* The codec for what builds on a pak with this header, or NULL for the default. */
+/* The codec for what builds on, or replaces, a pak with this header. */
 const char *rules_codec_to_follow(const Packer *packer, const PakHeader *old);
 VfsStatus rules_prepare(Packer *packer);
 bool rules_exclude(Packer *packer, const char *path, bool is_folder);

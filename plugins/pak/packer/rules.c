@@ -65,6 +65,8 @@ static VfsStatus parse_method(const VfsHost *host, const char *typed, Method *me
         return vfs_fail(host, VFS_ERROR_ARGUMENT, "a rule has no codec");
     const char *colon = strchr(typed, ':');
     VfsStatus status = parse_name(host, typed, method);
+    if (status == VFS_OK && strcmp(method->name, DEFAULT_CODEC) == 0)
+        status = vfs_fail(host, VFS_ERROR_ARGUMENT, "it takes no pattern and no level");
     if (status == VFS_OK && strcmp(method->name, "none") != 0)
         status = rules_find_codec(host, method);
     if (status == VFS_OK && colon)
@@ -93,13 +95,20 @@ static VfsStatus add_quick_codec(Packer *packer, Method *method)
     return VFS_OK;
 }
 
+static bool needs_codec(const PakHeader *header, const char *name)
+{
+    for (size_t i = 0; i < header->codec_count; i++)
+        if (strcmp(header->codecs[i], name) == 0)
+            return true;
+    return false;
+}
+
 const char *rules_codec_to_follow(const Packer *packer, const PakHeader *old)
 {
     if (old->codec_count == 0)
         return "none";
-    bool has_default = old->codec_count > 1 && strcmp(old->codecs[0], "zstd") == 0 &&
-                       strcmp(old->codecs[1], QUICK_CODEC) == 0;
-    return has_default && !is_patch(packer) ? NULL : old->codecs[0];
+    bool has_default = needs_codec(old, "zstd") && needs_codec(old, QUICK_CODEC);
+    return has_default && !is_patch(packer) ? DEFAULT_CODEC : old->codecs[0];
 }
 
 static VfsStatus choose_default(Packer *packer, Method *method)
@@ -118,6 +127,18 @@ static VfsStatus choose_default(Packer *packer, Method *method)
     return vfs_fail(packer->host, VFS_ERROR_PLUGIN,
                     "none of the plugins zstd, lz4 and lzma is available; add one to vfs.conf, or "
                     "choose another codec, or the codec \"none\"");
+}
+
+static VfsStatus settle_usual_method(Packer *packer)
+{
+    const char *typed = packer->options.codec;
+    Method named = {0};
+    bool is_default =
+        !typed || (!strchr(typed, ':') && parse_name(packer->host, typed, &named) == VFS_OK &&
+                   strcmp(named.name, DEFAULT_CODEC) == 0);
+    if (is_default)
+        return choose_default(packer, packer->methods);
+    return parse_method(packer->host, typed, packer->methods);
 }
 
 static VfsStatus parse_pattern(const VfsHost *host, const char *typed, Pattern *pattern)
@@ -155,8 +176,7 @@ VfsStatus rules_prepare(Packer *packer)
     if (!packer->methods || !packer->patterns)
         return VFS_ERROR_NO_MEMORY;
 
-    VfsStatus status = options->codec ? parse_method(host, options->codec, packer->methods)
-                                      : choose_default(packer, packer->methods);
+    VfsStatus status = settle_usual_method(packer);
     for (size_t i = 0; i < rule_count && status == VFS_OK; i++)
         if ((status = parse_pattern(host, options->rules[i].pattern, &packer->patterns[i])) ==
             VFS_OK)
