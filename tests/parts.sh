@@ -17,6 +17,7 @@ uses() {
     for source in $(cd "$1" && find core async compose edit manage plugins/tree -name '*.c'); do
         part=$(dirname "$source")
         [ "$part" != core ] || part=$source
+        [[ $part != plugins/tree/* ]] || part=plugins/tree
         for object in "$2/$(dirname "$source")"/.libs/*la-"$(basename "$source" .c)".o; do
             [ ! -f "$object" ] || nm -gP "$object" | sed "s|^|$part |"
         done

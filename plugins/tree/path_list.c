@@ -1,5 +1,5 @@
 /* Lists of whole paths, which own their text. */
-#include "tree.h"
+#include "paths.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Wildcards. Both matchers only ever go back to the latest star, so no pattern takes longer than
  * its length times the path's. */
-#include "tree.h"
+#include "paths.h"
 #include "vfs_url.h"
 
 #include <string.h>

@@ -1,5 +1,6 @@
 /* Starts and stops the built-in, and registers all that the core reaches it through. */
-#include "tree.h"
+#include "device/device.h"
+#include "inspect/inspect.h"
 
 static bool host_matches(const char *pattern, const char *path)
 {
