@@ -237,20 +237,34 @@ static VfsStatus assume_folder(Step *step, size_t folder)
     return add(step->resolution, step->path, assumed);
 }
 
-/* A link's target can turn into a folder with no change to the folder that the link is in. So a
- * file on the way is looked at again before it ends the lookup. */
-static VfsStatus confirm_file(Resolution *resolution, size_t index)
+/* A link's target can come, go or turn into a folder with no change to the folder that the link is
+ * in. That matters where a file would end the lookup, and where it decides among spellings. */
+static bool may_be_stale_link(const Step *step, VfsKind kind)
 {
-    const Nocase *nocase = resolution->nocase;
-    Spelling *spelling = &resolution->spellings[index];
-    if (spelling->kind != VFS_KIND_FILE)
+    bool has_rivals = step->resolution->count - step->folder_count > 1;
+    if (kind == VFS_KIND_DELETED)
+        return false;
+    if (has_rivals && (kind == VFS_KIND_UNUSABLE || step->lookup->distrusts_watches))
+        return true;
+    return kind == VFS_KIND_FILE && !step->is_last;
+}
+
+static VfsStatus confirm_kind(const Step *step, size_t index)
+{
+    const Nocase *nocase = step->resolution->nocase;
+    Spelling *spelling = &step->resolution->spellings[index];
+    if (!may_be_stale_link(step, spelling->kind))
         return VFS_OK;
+    const char *path = path_of(step->resolution, index);
     VfsEntry entry;
-    VfsStatus status =
-        nocase->host->survey->find(nocase->below, path_of(resolution, index), 0, true, &entry);
-    if (status == VFS_OK && entry.kind == VFS_KIND_FOLDER && entry.rank == spelling->rank)
-        spelling->kind = VFS_KIND_FOLDER;
-    return status == VFS_ERROR_NOT_FOUND ? VFS_OK : status;
+    VfsStatus status = nocase->host->survey->find(nocase->below, path, 0, true, &entry);
+    bool is_usable = entry.kind == VFS_KIND_FILE || entry.kind == VFS_KIND_FOLDER;
+    if (status == VFS_OK && is_usable && entry.rank == spelling->rank)
+        spelling->kind = entry.kind;
+    if (status == VFS_ERROR_NOT_FOUND && step->lookup->distrusts_watches)
+        spelling->kind = VFS_KIND_UNUSABLE;
+    bool is_as_listed = spelling->kind == VFS_KIND_UNUSABLE && !vfs_is_trouble(status);
+    return status == VFS_ERROR_NOT_FOUND || is_as_listed ? VFS_OK : status;
 }
 
 static VfsStatus search(Step *step)
@@ -262,8 +276,8 @@ static VfsStatus search(Step *step)
     for (size_t i = 0; i < count && status == VFS_OK; i++)
         status = search_folder(step, i);
     size_t listed_end = resolution->count;
-    for (size_t i = step->folder_count; i < listed_end && status == VFS_OK && !step->is_last; i++)
-        status = confirm_file(step->resolution, i);
+    for (size_t i = step->folder_count; i < listed_end && status == VFS_OK; i++)
+        status = confirm_kind(step, i);
     for (size_t i = 0; i < count && status == VFS_OK; i++)
         if (resolution->spellings[i].is_partial)
             status = probe_folder(step, i, listed_end);

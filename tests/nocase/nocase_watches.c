@@ -120,6 +120,29 @@ TEST(a_link_whose_target_turns_into_a_folder_is_followed)
     CHECK_TEXT(load(vfs, DISK, "NEAR/link/inner"), "inside");
 }
 
+TEST(a_link_wins_over_its_twin_just_while_it_leads_somewhere)
+{
+    NEEDS("nocase");
+    put_text("files/near/ab", "plain");
+    put_text("files/near/dir/one", "one");
+    put_folder("files/far");
+    CHECK(symlink("../far/file", "files/near/AB") == 0);
+    CHECK(symlink("../far/folder", "files/near/DIR") == 0);
+    Vfs *vfs = start(ROOTED);
+    keep_busy(vfs, DISK, "near/Ab");
+    CHECK_TEXT(list(vfs, DISK, "near/Dir"), "one");
+    put_text("files/far/file", "linked");
+    put_text("files/far/folder/two", "two");
+    CHECK_TEXT(load(vfs, DISK, "near/Ab"), "linked");
+    CHECK_TEXT(list(vfs, DISK, "near/Dir"), "one two");
+
+    Vfs *later = start(ROOTED);
+    keep_busy(later, DISK, "near/Ab");
+    remove_tree("files/far");
+    CHECK_TEXT(load(later, DISK, "near/Ab"), "plain");
+    CHECK_TEXT(list(later, DISK, "near/Dir"), "one");
+}
+
 TEST(a_save_in_a_busy_folder_takes_the_spelling_of_whatever_has_just_come)
 {
     NEEDS("nocase");
