@@ -15,7 +15,7 @@ typedef struct Pin {
     _Atomic int64_t checked_tick;
     atomic_uint doubt_count;   /* of the calls of root_refresh */
     atomic_uint settled_count; /* those since which it has been checked */
-    _Atomic uint64_t identity; /* of the open folder, or 0 until that is needed */
+    _Atomic uint64_t identity; /* of the open folder, or 0 if that is not known */
 } Pin;
 
 static int open_root(const Disk *disk)
@@ -66,8 +66,10 @@ static void open_afresh(const Disk *disk)
     Pin *pin = disk->pin;
     int64_t tick = kernel_tick();
     int fresh = open_root(disk);
+    struct stat attributes;
+    bool is_known = fresh >= 0 && fstat(fresh, &attributes) == 0;
     pin->is_current = fresh >= 0 && kernel_copy_descriptor(fresh, pin->descriptor) >= 0;
-    pin->identity = 0;
+    pin->identity = is_known ? file_identity(&attributes) : 0;
     pin->checked_tick = tick;
     if (fresh >= 0)
         close(fresh);
@@ -75,13 +77,10 @@ static void open_afresh(const Disk *disk)
 
 static bool is_still_root(const Disk *disk)
 {
-    Pin *pin = disk->pin;
     struct stat attributes;
-    if (!pin->is_current)
+    if (!disk->pin->is_current || lstat(disk->root, &attributes) != 0)
         return false;
-    if (pin->identity == 0 && fstat(pin->descriptor, &attributes) == 0)
-        pin->identity = file_identity(&attributes);
-    return lstat(disk->root, &attributes) == 0 && file_identity(&attributes) == pin->identity;
+    return file_identity(&attributes) == disk->pin->identity;
 }
 
 void root_refresh(const Disk *disk)
