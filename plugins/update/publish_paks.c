@@ -162,13 +162,16 @@ VfsStatus write_full_pak(Publisher *publisher)
         host, (uint64_t)options.replaced_count + publisher->replaced_count + 1, sizeof *replaced);
     if (!replaced)
         return VFS_ERROR_NO_MEMORY;
-    for (size_t i = 0; i < options.replaced_count; i++)
-        replaced[i] = options.replaced[i];
-    for (size_t i = 0; i < publisher->replaced_count; i++)
-        replaced[options.replaced_count++] = publisher->replaced[i];
+    /* The release before comes last, so that its codec is the one that is kept. */
+    size_t count = 0;
     if (source_is_pak(publisher))
-        replaced[options.replaced_count++] = options.source;
+        replaced[count++] = options.source;
+    for (size_t i = 0; i < options.replaced_count; i++)
+        replaced[count++] = options.replaced[i];
+    for (size_t i = 0; i < publisher->replaced_count; i++)
+        replaced[count++] = publisher->replaced[i];
     options.replaced = replaced;
+    options.replaced_count = count;
     options.generation = publisher->summary.release;
 
     Location location;

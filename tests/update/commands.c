@@ -54,7 +54,12 @@ TEST(a_release_needs_no_codec_that_the_one_before_did_not)
     check_release_needs(3, "--codec Default", "zstd,lz4");
     check_release_needs(4, "", "zstd,lz4");
     SHELL(text("vfs pack %s shipped.vfs --codec lz4", game_source(1)));
-    check_release_needs(5, "--replaces shipped.vfs", "lz4");
+    check_release_needs(5, "--replaces shipped.vfs", "zstd,lz4");
+    /* The file "a" is the first that the packer meets. */
+    check_release_needs(6, "--codec lz4 --codec a=zstd", "lz4,zstd");
+    check_release_needs(7, "", "lz4");
+    remove_tree("site");
+    check_release_needs(1, "--replaces shipped.vfs", "lz4");
     CHECK_MENTIONS(shell(text("vfs publish %s site --codec default:3", game_source(1))).err,
                    "no pattern and no level");
 }

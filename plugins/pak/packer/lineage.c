@@ -195,14 +195,15 @@ static VfsStatus replace(Packer *packer, const VfsLayer *pak)
                         PAK_MAX_REPLACED);
     if (is_patch(packer) || packer->options.generation == 0)
         come_after(packer, pak->lineage);
-    if (pak->base_count == 0 && pak_of(pak)->trailer.source_bytes > 0)
+    bool shows_codec = pak->base_count == 0 && pak_of(pak)->trailer.source_bytes > 0;
+    if (shows_codec && packer->replaced_codec[0] == '\0')
         (void)snprintf(packer->replaced_codec, sizeof packer->replaced_codec, "%s",
                        rules_codec_to_follow(packer, &pak_of(pak)->header));
     return VFS_OK;
 }
 
-/* A game that ships one codec must not be given a pak that needs another. The first full pak that
- * was named decides, since it was noted last. */
+/* A game that ships one codec must not be given a pak that needs another. The last full pak that
+ * was named decides, as the newest. */
 static void follow_replaced_codec(Packer *packer)
 {
     const char *codec = packer->replaced_codec;

@@ -107,7 +107,7 @@ const char *rules_codec_to_follow(const Packer *packer, const PakHeader *old)
 {
     if (old->codec_count == 0)
         return "none";
-    bool has_default = needs_codec(old, "zstd") && needs_codec(old, QUICK_CODEC);
+    bool has_default = strcmp(old->codecs[0], "zstd") == 0 && needs_codec(old, QUICK_CODEC);
     return has_default && !is_patch(packer) ? DEFAULT_CODEC : old->codecs[0];
 }
 
@@ -232,6 +232,26 @@ static VfsStatus name_in_header(Packer *packer, Method *method)
     return VFS_OK;
 }
 
+static bool needs_place_in_header(const Packer *packer, const Item *item)
+{
+    const Method *method = &packer->methods[item->method];
+    return !item->is_folder && item->fate == FATE_PACK && method->codec && method->number == 0;
+}
+
+/* The usual codec goes before those of the rules, since later paks follow the first. */
+static VfsStatus name_codecs_of_files(Packer *packer)
+{
+    const Item *end = packer->items + packer->item_count;
+    VfsStatus status = VFS_OK;
+    for (const Item *item = packer->items; item < end && status == VFS_OK; item++)
+        if (item->method == 0 && needs_place_in_header(packer, item))
+            status = name_in_header(packer, &packer->methods[0]);
+    for (const Item *item = packer->items; item < end && status == VFS_OK; item++)
+        if (needs_place_in_header(packer, item))
+            status = name_in_header(packer, &packer->methods[item->method]);
+    return status;
+}
+
 VfsStatus rules_conclude(Packer *packer)
 {
     const VfsPackOptions *options = &packer->options;
@@ -239,13 +259,7 @@ VfsStatus rules_conclude(Packer *packer)
         if (!packer->patterns[i].was_used)
             packer_notice(packer, "the pattern %s matches nothing", packer->patterns[i].typed);
 
-    VfsStatus status = VFS_OK;
-    for (size_t i = 0; i < packer->item_count && status == VFS_OK; i++) {
-        Method *method = &packer->methods[packer->items[i].method];
-        if (!packer->items[i].is_folder && packer->items[i].fate == FATE_PACK && method->codec &&
-            method->number == 0)
-            status = name_in_header(packer, method);
-    }
+    VfsStatus status = name_codecs_of_files(packer);
     Method *usual = &packer->methods[0];
     if (status == VFS_OK && usual->number != 0 && usual->quick)
         status = name_in_header(packer, usual->quick);
