@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): they are glibc's */
+/* NOLINTBEGIN(bugprone-reserved-identifier): they are glibc's */
 /* NOLINTBEGIN(clang-analyzer-security.insecureAPI.strcpy,clang-analyzer-valist.Uninitialized) */
 char __libc_single_threaded = 0;
 
@@ -86,4 +86,4 @@ int __snprintf_chk(char *to, size_t size, int flag, size_t room, const char *for
     WITH_ARGUMENTS(__vsnprintf_chk(to, size, flag, room, format, arguments));
 }
 /* NOLINTEND(clang-analyzer-security.insecureAPI.strcpy,clang-analyzer-valist.Uninitialized) */
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+/* NOLINTEND(bugprone-reserved-identifier) */
