@@ -10,6 +10,7 @@ typedef struct Format {
     size_t sample_mib;
     int write_rounds;
     int read_rounds;
+    double least_foreign_ratio; /* over the tool, in reading the tool's own file */
 } Format;
 
 /* An equal share of each game's files, in their shuffled order. */
@@ -58,14 +59,17 @@ static void bench_format(const Format *format)
            (double)file_bytes("theirs") / 1e6);
     verdict("writing", write_ms[1] / write_ms[0], "x", AT_LEAST, 1);
     verdict("reading our file", own_ms[1] / own_ms[0], "x", AT_LEAST, 1.6);
-    verdict("reading the tool's file", foreign_ms[1] / foreign_ms[0], "x", AT_LEAST, 1);
+    verdict("reading the tool's file", foreign_ms[1] / foreign_ms[0], "x", AT_LEAST,
+            format->least_foreign_ratio);
 }
 
 void bench_streams(const Game *games, size_t count)
 {
-    static const Format formats[] = {{"zstd:disk", "zstd", 90, 3, 15},
-                                     {"gzip:disk", "gzip", 90, 1, 3},
-                                     {"lzma:disk", "xz", 24, 1, 3}};
+    /* An xz file is one block, and we use the tool's own decoder. That is a tie, which noise
+     * decides. */
+    static const Format formats[] = {{"zstd:disk", "zstd", 90, 3, 15, 1},
+                                     {"gzip:disk", "gzip", 90, 1, 3, 1},
+                                     {"lzma:disk", "xz", 24, 1, 3, 0.95}};
     heading(
         "Compression filters beside the tools (ms)",
         "               write        read ours       read theirs              MB\n"
