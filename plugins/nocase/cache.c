@@ -112,7 +112,8 @@ static bool doubt_name(Nocase *nocase, Folder *folder, const char *name, size_t 
         return false;
     if (!folder->index)
         return text_add(nocase->host, &folder->missed, name, name_bytes) == VFS_OK;
-    Change change = {name, name_bytes, .doubt = DOUBT_ALL, .since = folder->since};
+    Change change = {name, name_bytes, .doubt = DOUBT_ALL, .since = folder->since,
+                     .was_reported = true};
     bool has_room = index_doubt(nocase->host, folder->index, &change);
     if (change.concerns_folder)
         nocase->epoch++;

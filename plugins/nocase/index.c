@@ -13,8 +13,9 @@ typedef struct Slot {
     uint32_t next; /* the number, from 1, of the next slot with this key; or 0 */
     uint32_t rank;
     uint32_t cut_rank;
-    VfsKind kind; /* 0 if it is not there */
-    Doubt doubt;
+    VfsKind kind;  /* 0 if it is not there */
+    uint8_t doubt; /* a Doubt */
+    bool was_reported;
     uint32_t change_count;
     uint64_t moment; /* of the mounts that the ranks are from */
     uint64_t since;
@@ -91,6 +92,7 @@ static void set_facts(Slot *slot, const VfsEntry *entry, uint64_t moment)
     slot->rank = entry->rank;
     slot->cut_rank = entry->cut_rank;
     slot->doubt = DOUBT_NONE;
+    slot->was_reported = false;
     slot->moment = moment;
 }
 
@@ -228,7 +230,8 @@ bool index_doubt(const VfsHost *host, Index *index, Change *change)
     if (own->since > change->since)
         own->since = change->since;
     if (own->doubt < change->doubt)
-        own->doubt = change->doubt;
+        own->doubt = (uint8_t)change->doubt;
+    own->was_reported |= change->was_reported;
     own->change_count++;
     return true;
 }
@@ -250,7 +253,7 @@ bool index_next_question(const Index *index, const char *key, uint64_t moment, Q
     if (!slot)
         return false;
     *out = (Question){name_of(index, slot),          least_doubt(slot),  since_of(index, slot),
-                      (size_t)(slot - index->slots), slot->change_count, slot->doubt != DOUBT_NONE};
+                      (size_t)(slot - index->slots), slot->change_count, slot->was_reported};
     if (out->doubt < slot->doubt)
         out->doubt = slot->doubt;
     return true;

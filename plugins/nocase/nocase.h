@@ -99,6 +99,7 @@ typedef struct Change {
     size_t name_bytes;
     Doubt doubt;
     uint64_t since;       /* the change is in a layer that came after that */
+    bool was_reported;    /* by a watch, which does not tell a link from a file as a listing does */
     bool concerns_folder; /* set if a spelling of the name was a folder */
 } Change;
 
@@ -108,7 +109,7 @@ typedef struct Question {
     uint64_t since;
     size_t slot;
     uint32_t change_count;
-    bool has_changed; /* and is not just in doubt for its ranks */
+    bool was_reported; /* as in a Change */
 } Question;
 
 /* Lists a folder below. Free `*out` whatever the result. */

@@ -85,7 +85,7 @@ static void keep_up_with_mounts(Nocase *nocase, Folder *folder, const VfsLayerCo
 static bool ask_for(Nocase *nocase, Folder *folder, const Question *question, uint64_t moment)
 {
     const VfsHost *host = nocase->host;
-    if (question->has_changed && follow_is_odd(folder, question->name))
+    if (question->was_reported && follow_is_odd(folder, question->name))
         return false;
     char path[VFS_MAX_PATH_BYTES];
     memcpy(path, folder->path, folder->path_bytes);
