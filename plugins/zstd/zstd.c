@@ -142,7 +142,7 @@ static const VfsCodec codec = {
     .compress_after = compress_after,
     .decompress_after = decompress_after,
     .version = ZSTD_versionString,
-    .patch_level = 18,
+    .patch_level = 17,
 };
 
 static VfsMatch probe(VfsHandle *container, const uint8_t *head, size_t head_bytes)
