@@ -59,7 +59,8 @@ void index_close(Pak *pak)
 {
     for (size_t i = 0; i < pak->group_count; i++) {
         PageCell *group = pak->page_groups[i];
-        for (size_t j = 0; group && j < group_size(pak, i); j++)
+        size_t cell_count = group ? group_size(pak, i) : 0;
+        for (size_t j = 0; j < cell_count; j++)
             if (group[j])
                 pak->host->release(pak->host, group[j]);
         pak->host->release(pak->host, group);

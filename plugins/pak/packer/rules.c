@@ -95,19 +95,21 @@ static VfsStatus add_quick_codec(Packer *packer, Method *method)
     return VFS_OK;
 }
 
-static bool needs_codec(const PakHeader *header, const char *name)
+/* The header's `codec_count` if it has no such codec. */
+static size_t place_in_header(const PakHeader *header, const char *name)
 {
-    for (size_t i = 0; i < header->codec_count; i++)
-        if (strcmp(header->codecs[i], name) == 0)
-            return true;
-    return false;
+    size_t place = 0;
+    while (place < header->codec_count && strcmp(header->codecs[place], name) != 0)
+        place++;
+    return place;
 }
 
 const char *rules_codec_to_follow(const Packer *packer, const PakHeader *old)
 {
     if (old->codec_count == 0)
         return "none";
-    bool has_default = strcmp(old->codecs[0], "zstd") == 0 && needs_codec(old, QUICK_CODEC);
+    bool has_quick = place_in_header(old, QUICK_CODEC) < old->codec_count;
+    bool has_default = has_quick && strcmp(old->codecs[0], "zstd") == 0;
     return has_default && !is_patch(packer) ? DEFAULT_CODEC : old->codecs[0];
 }
 
@@ -220,9 +222,7 @@ uint16_t rules_method(Packer *packer, const char *path, bool is_folder, uint16_t
 static VfsStatus name_in_header(Packer *packer, Method *method)
 {
     PakHeader *header = &packer->header;
-    size_t place = 0;
-    while (place < header->codec_count && strcmp(header->codecs[place], method->name) != 0)
-        place++;
+    size_t place = place_in_header(header, method->name);
     if (place == PAK_MAX_CODECS)
         return vfs_fail(packer->host, VFS_ERROR_LIMIT, "a pak can use %d codecs at most",
                         PAK_MAX_CODECS);

@@ -4,8 +4,6 @@
 #include "vfs_bulk_stat.h"
 #include "vfs_path.h"
 
-#include <string.h>
-
 #define ENTRIES_IN_A_RUN 32 /* which one thread examines */
 
 static VfsStatus list_folder(void *context, size_t index, unsigned worker)
@@ -15,16 +13,13 @@ static VfsStatus list_folder(void *context, size_t index, unsigned worker)
     ListedFolder *folder = &ahead->folders[index];
     char path[VFS_MAX_PATH_BYTES];
     (void)worker;
-    size_t path_bytes = item_path(packer, folder->item, path);
+    item_path(packer, folder->item, path);
     VfsStatus status = packer->host->list(packer->source, path, &folder->listing);
     if (status != VFS_OK)
         return source_explain(packer, status, path);
-    folder->path = vfs_allocate(packer->host, path_bytes + 1);
+    folder->path = vfs_copy_text(packer->host, path);
     folder->stats = vfs_allocate_zeroed(packer->host, folder->listing.count, sizeof(VfsStat));
-    if (!folder->path || !folder->stats)
-        return VFS_ERROR_NO_MEMORY;
-    memcpy(folder->path, path, path_bytes + 1);
-    return VFS_OK;
+    return folder->path && folder->stats ? VFS_OK : VFS_ERROR_NO_MEMORY;
 }
 
 static size_t run_count_of(const ListedFolder *folder)
